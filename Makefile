@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/installed
+export PATH := $(BIN):$(PATH)
+
+.PHONY: run test lint test-services test-cluster test-install benchmarks up down constraints
+
+run: $(INSTALLED)  ## Run an example study through Airflow
+	mkdir -p example
+	cd example && { test -f anes96.yaml || $(BIN)/lacre init --example; } && $(BIN)/lacre run anes96.yaml
+
+test: lint  ## Linters and the quick tests
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-services: $(INSTALLED)  ## Needs chromium, PostgreSQL and pdflatex
+	$(BIN)/pytest -m services
+
+test-cluster: $(INSTALLED)  ## Needs PostgreSQL, redis-server, weed, curl and docker-compose
+	$(BIN)/pytest -m cluster
+
+test-install: $(INSTALLED)  ## Installs into fresh environments
+	$(BIN)/pytest -m install
+
+benchmarks: $(INSTALLED)  ## All but the comparison of accuracy, which takes two hours
+	$(BIN)/python benchmarks/simulation.py
+	$(BIN)/python benchmarks/speed.py
+
+up: .env  ## The production stack, with Docker
+	mkdir -p studies
+	docker compose up --build --detach
+	@echo "Airflow http://127.0.0.1:8080 (user admin; AIRFLOW_PASSWORD in .env)   MLflow http://127.0.0.1:5000"
+
+down:
+	docker compose down
+
+.env:
+	$(PYTHON) deploy/secrets_file.py .env
+
+constraints: $(INSTALLED)
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras \
+		--no-header --no-annotate pyproject.toml --output-file constraints.txt
+
+$(INSTALLED): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+		--constraint constraints.txt --editable ".[dev,production]"
+	touch $@

@@ -1,0 +1,3 @@
+from lacre.cli.main import main
+
+main()
