@@ -1,0 +1,1 @@
+"""Raw values to typed columns: decided once, replayed at predict."""

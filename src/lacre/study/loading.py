@@ -1,0 +1,76 @@
+"""A study file to a `Study`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.tokens import AliasToken
+
+from lacre.study import limits
+from lacre.study.errors import StudyError
+from lacre.study.schema import Study
+from lacre.study.secrets import redact
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def load_study(path: Path) -> Study:
+    if not path.is_file():
+        raise StudyError("there is no such study file. `lacre init` writes one.")
+    if path.stat().st_size > limits.STUDY_BYTES:
+        raise StudyError(f"a study file may hold {limits.STUDY_BYTES:,} bytes. Is this the data?")
+    decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=ENCODINGS).best()
+    if decoded is None:
+        raise StudyError("the file is not text. A study is YAML, saved as UTF-8.")
+    keys = _parse(str(decoded))
+    if not isinstance(keys, dict):
+        raise StudyError("a study is a list of keys, such as `data:` and `target:`.")
+    keys = {str(key): value for key, value in keys.items()}
+    study = Study(**{**keys, "name": keys.get("name") or name_for(path)})
+    study._file, study._text = path.resolve(), str(decoded)
+    return study
+
+
+def name_for(path: Path) -> str:
+    """The name of a study that gives none."""
+    return re.sub(r"[^\w.-]+|\.{2,}", "_", path.stem).lstrip(".-")[:100]
+
+
+def _parse(text: str) -> Any:
+    try:
+        aliases = 0
+        if text.count("*") > limits.STUDY_ALIASES:
+            aliases = sum(isinstance(t, AliasToken) for t in YAML(typ="safe", pure=True).scan(text))
+        if aliases > limits.STUDY_ALIASES:
+            raise StudyError(f"a study may use {limits.STUDY_ALIASES} YAML aliases, not {aliases}.")
+        keys = YAML(typ="safe", pure=True).load(text)
+    except RecursionError:
+        raise StudyError(f"a study may nest {limits.STUDY_DEPTH} levels deep.") from None
+    except StudyError:
+        raise
+    except (YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = redact(str(getattr(error, "problem", None) or error))
+        if "'@'" in problem or "'%'" in problem:
+            problem += "; put the value in quotes"
+        where = f"line {mark.line + 1}" if mark else "the file"
+        raise StudyError(f"{where} is not valid YAML: {problem}.") from None
+    _bound_expansion(keys)
+    return keys
+
+
+def _bound_expansion(keys: Any) -> None:
+    """A few aliases of aliases stand for billions of values, and one inside itself for no end."""
+    level, count = [keys], 0
+    for _ in range(limits.STUDY_DEPTH):
+        below: list[Any] = []
+        for value in level:
+            if isinstance(value, dict | list):
+                below += value.values() if isinstance(value, dict) else value
+            if count + len(below) > limits.STUDY_VALUES:
+                raise StudyError(f"the YAML aliases expand past {limits.STUDY_VALUES:,} values.")
+        level, count = below, count + len(below)
+    if level:
+        raise StudyError(f"a study may nest {limits.STUDY_DEPTH} levels deep, aliases included.")

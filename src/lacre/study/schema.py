@@ -1,0 +1,210 @@
+"""A study: what to predict, from which table, and how to judge it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
+
+from lacre.study.errors import StudyError
+from lacre.study.faults import explain
+from lacre.study.formula import parse_formula
+from lacre.study.sections import (
+    Backtest,
+    Clean,
+    Data,
+    Features,
+    Gate,
+    Listed,
+    OneOrMore,
+    Positive,
+    Query,
+    Resample,
+    Schedule,
+    Score,
+    Section,
+    Share,
+    Split,
+    Task,
+    ThresholdAim,
+    Value,
+)
+
+NAME = re.compile(r"\w[\w.-]{0,99}")
+
+
+class Study(Section):
+    """The keys of a study file, as keyword arguments. A fault raises `StudyError`."""
+
+    name: str = "study"
+    """DAG id, MLflow experiment and registered model. Default: the file's stem."""
+    schedule: Schedule | None = None
+    """A cron line or a preset such as "@weekly". Default: manual."""
+    data: Data = Field(default_factory=Data)
+    target: str = ""
+    """The column to predict."""
+    task: Task | None = None
+    positive: OneOrMore[Value] | None = None
+    """Default: the rarer class. A list is merged into `positive`, against `other`."""
+    target_transform: Literal["log"] | None = None
+    id: OneOrMore[str] = []
+    """What identifies a row from run to run."""
+    entity: OneOrMore[str] = []
+    """Whose rows are not independent. Default: the group column."""
+    weight: str | None = None
+    features: Features = Field(default_factory=Features)
+    formula: str | None = None
+    """Instead of target and features, as in "mpg ~ . - model"."""
+    clean: Clean = Field(default_factory=Clean)
+    split: Split = Field(default_factory=Split)
+    resample: Resample | None = None
+    backtest: Backtest | None = None
+    metric: str | None = None
+    """What selection aims at. Default: log_loss, or rmse for regression."""
+    threshold: Share | ThresholdAim | str | None = None
+    models: Annotated[OneOrMore[Listed], Field(min_length=1, max_length=200)] | None = None
+    """Default: the built-in portfolio and its blend."""
+    budget: Positive | None = None
+    """Seconds of fitting, summed over tasks. Default: a fixed amount of work."""
+    refit: bool | Literal["all"] = True
+    slices: OneOrMore[str] = []
+    gate: Gate = Field(default_factory=Gate)
+    score: Score | None = None
+    language: Literal["en", "pt"] = "en"
+    seed: Annotated[int, Field(ge=0, lt=2**30)] = 0
+
+    _file: Path | None = PrivateAttr(default=None)
+    _text: str | None = PrivateAttr(default=None)
+
+    def __init__(self, /, **keys: Any) -> None:
+        try:
+            super().__init__(**keys)
+        except ValidationError as error:
+            raise StudyError(explain(error)) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_formula(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(given.get("formula"), str):
+            return given
+        features = given.get("features") or {}
+        if not isinstance(features, dict):
+            return given
+        if given.get("target") or features.get("include") or features.get("exclude"):
+            raise ValueError("formula replaces target, features.include and features.exclude")
+        try:
+            formula = parse_formula(given["formula"])
+        except ValueError as error:
+            raise ValueError(f"formula: {error}") from None
+        if formula.include is None:
+            features = {**features, "exclude": formula.exclude}
+        else:
+            kept = [name for name in formula.include if name not in formula.exclude]
+            features = {**features, "include": kept}
+        return {**given, "formula": None, "target": formula.target, "features": features}
+
+    @field_validator("name")
+    @classmethod
+    def _usable_name(cls, name: str) -> str:
+        if not NAME.fullmatch(name) or ".." in name:
+            raise ValueError(f"'{name}' may hold only letters, digits, '_', '-' and single dots")
+        return name
+
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _probability(cls, value: Any) -> Any:
+        if isinstance(value, int | float) and not 0 <= value <= 1:
+            raise ValueError(f"{value} is not a probability between 0 and 1")
+        return value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for fault in self._faults():
+            raise ValueError(fault)
+        return self
+
+    def _faults(self) -> Iterator[str]:
+        if not self.target:
+            yield "target is required: name the column to predict"
+        if self.positive == []:
+            yield "positive is empty"
+        for key, column in self.named_columns():
+            barred = key in ("id", "entity", "weight", "split.column", "features.include", "models")
+            if barred and column.strip().casefold() == self.target.strip().casefold():
+                yield f"{key} names the target '{column}'"
+        names = [model.name for model in self.models or []]
+        for model in self.models or []:
+            if names.count(model.name) > 1:
+                yield f"models: two are named '{model.name}'; give each its own name"
+            if (model.name == "baseline") != (model.learner == "baseline"):
+                yield "models: the name 'baseline' belongs to the baseline learner, and it alone"
+        if self.split.by != "time" and self.features.lags:
+            yield "features.lags needs a time split: set split.by: time"
+        if self.split.by != "time" and self.backtest:
+            yield "backtest needs a time split: set split.by: time"
+        if self.features.lags and not self.entity:
+            yield "features.lags needs an entity: name the column that says whose history a row has"
+        if self.resample and self.split.by == "time":
+            yield "resample would mix past and future; in a time split, use backtest"
+        if self.resample and self.split.by == "none":
+            yield "resample needs a split; for all rows, set split.sizes: {train: 0.7, test: 0.3}"
+
+    def named_columns(self) -> list[tuple[str, str]]:
+        """Every column that the study mentions, with the key that mentions it."""
+        mentions = {
+            "target": [self.target],
+            "id": self.id,
+            "entity": self.entity,
+            "weight": [self.weight] if self.weight else [],
+            "split.column": self.split.column,
+            "features.include": self.features.include or [],
+            "features.exclude": self.features.exclude,
+            "features.categorical": self.features.categorical,
+            "features.trusted": self.features.trusted,
+            "features.lags": list(self.features.lags),
+            "clean.keep": list(self.clean.keep),
+            "clean.drop": list(self.clean.drop),
+            "slices": self.slices,
+            "models": [name for model in self.models or [] for name in model.columns],
+        }
+        return [(key, name) for key, names in mentions.items() for name in names]
+
+    def require_source(self) -> str | Query:
+        if self.data.source is None:
+            raise StudyError(
+                "data.source is required: name the file, the URL or the query to read."
+            )
+        return self.data.source
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
+
+    @property
+    def text(self) -> str:
+        """The study as its author wrote it; JSON, which is also YAML, if it had no file."""
+        return self._text or self.model_dump_json(exclude_defaults=True, indent=2)
+
+    @property
+    def folder(self) -> Path:
+        """What relative paths start from."""
+        return self._file.parent if self._file else Path.cwd()
+
+    @property
+    def entity_columns(self) -> list[str]:
+        return self.entity or (self.split.column if self.split.by == "group" else [])
+
+    @property
+    def time_column(self) -> str | None:
+        return self.split.column[0] if self.split.by == "time" else None
+
+    @property
+    def lag_columns(self) -> dict[str, tuple[str, int]]:
+        """Each lag's name, with the column that it copies and how many periods back."""
+        lags = self.features.lags
+        return {f"{name}_lag{steps}": (name, steps) for name in lags for steps in lags[name]}
+
+    @property
+    def promotion(self) -> str:
+        return self.gate.promote or ("not_worse" if self.schedule else "better")
