@@ -1,0 +1,59 @@
+"""Whether one model is better than another, or than chance, on the same rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lacre.judging.jackknife import Jackknife
+from lacre.judging.metrics import Metric
+from lacre.judging.scored import Scored
+
+LEVEL = 0.05
+SHUFFLES = 399
+SHUFFLES_OF_MANY_ROWS = 59
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A paired comparison, one-sided at 95% in each direction."""
+
+    better: bool = False
+    worse: bool = False
+    decidable: bool = True
+
+
+def compare(metric: Metric, ours: Scored, theirs: Scored) -> Comparison:
+    jackknife = Jackknife(ours)
+    gain = metric.merit_of(ours) - metric.merit_of(theirs)
+    if not np.isfinite(gain):
+        return Comparison(decidable=False)
+    first, second = (metric.merit(jackknife.replicates(metric, s)) for s in (ours, theirs))
+    spread = jackknife.spread(first - second)
+    if spread is None:
+        return Comparison(decidable=False)
+    margin = spread.quantile(1 - LEVEL) * spread.error + 1e-12 * abs(metric.value(ours))
+    # A skewed difference misleads in the direction away from its tail, whose rare rows a sample
+    # tends to miss. Hall's correction widens that side; neither side is ever narrowed.
+    lean = spread.skew * (2 * 1.645**2 + 1) / 6 * spread.error
+    return Comparison(better=gain > margin + max(-lean, 0), worse=-gain > margin + max(lean, 0))
+
+
+def beats_shuffles(metric: Metric, scored: Scored) -> bool:
+    """Whether the predictions beat 95% of their own shuffles. Entities move as blocks."""
+    rows = len(scored.truth)
+    shuffles = SHUFFLES if rows <= 20_000 else SHUFFLES_OF_MANY_ROWS
+    allowed = round(LEVEL * (shuffles + 1)) - 1
+    units = np.arange(rows)
+    if scored.entity is not None:
+        units = np.unique(scored.entity, return_inverse=True)[1]
+    scored, units = scored.take(np.argsort(units, kind="stable")), np.sort(units)
+    merit, rng = metric.merit_of(scored), np.random.default_rng(0)
+    if not np.isfinite(merit):
+        return False
+    for _ in range(shuffles):
+        order = np.argsort(rng.permutation(units[-1] + 1)[units], kind="stable")
+        shuffled = metric.merit_of(replace(scored, predicted=scored.predicted[order]))
+        allowed -= shuffled >= merit - 1e-9 * abs(merit)
+        if allowed < 0:
+            return False
+    return True

@@ -1,0 +1,81 @@
+"""Whether a column's values have moved away from those that a model learned from."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from lacre.columns.text import is_date, is_number
+from lacre.judging.result import Record
+
+# The usual reading of the population stability index: 0.2 and up is a large change.
+LARGE = 0.2
+FALSE_ALARMS = 0.01
+_BINS = 10
+_LEVELS = 30
+
+
+class Histogram(Record):
+    """Counts by bin or by common level; then one for all other levels, and one for blanks."""
+
+    edges: list[float] | None = None
+    levels: list[str] = []
+    counts: list[int] = []
+
+    def count(self, column: pd.Series) -> np.ndarray:
+        present = column.dropna()
+        if self.edges is not None:
+            bins, size = np.searchsorted(self.edges, _numeric(present)), len(self.edges) + 1
+            return np.append(np.bincount(bins, minlength=size), len(column) - len(present))
+        known = present.value_counts().reindex(self.levels, fill_value=0).to_numpy()
+        return np.append(known, [len(present) - known.sum(), len(column) - len(present)])
+
+
+class Drift(Record):
+    column: str
+    psi: float
+    p_value: float
+    drifted: bool
+
+
+def _numeric(column: pd.Series) -> np.ndarray:
+    return column.to_numpy().astype("int64" if is_date(column) else "float64").astype(float)
+
+
+def profile(rows: pd.DataFrame) -> dict[str, Histogram]:
+    return {name: _histogram(rows[name]) for name in rows}
+
+
+def _histogram(column: pd.Series) -> Histogram:
+    present = column.dropna()
+    if is_number(column) or is_date(column):
+        values = _numeric(present)[:: max(1, len(present) // 50_000)]
+        cuts = np.linspace(0, 1, _BINS + 1)[1:-1]
+        edges = np.unique(np.quantile(values, cuts, method="lower")) if len(values) else values
+        shape = Histogram(edges=edges.tolist())
+    else:
+        counts = present.value_counts()
+        shape = Histogram(levels=counts[counts >= 5].index[:_LEVELS].tolist())
+    return shape.model_copy(update={"counts": shape.count(column).tolist()})
+
+
+def tally(reference: dict[str, Histogram], rows: pd.DataFrame) -> dict[str, np.ndarray]:
+    """New rows in the reference's bins. Tallies of chunks add up."""
+    return {name: histogram.count(rows[name]) for name, histogram in reference.items()}
+
+
+def drift(reference: dict[str, Histogram], counts: dict[str, np.ndarray]) -> list[Drift]:
+    """A column has drifted when the change is both large and beyond chance, over all columns."""
+    found = []
+    for name, histogram in reference.items():
+        table = np.array([histogram.counts, counts[name]], dtype=float)
+        table = table[:, table.sum(axis=0) > 0]
+        before, now = (table + 0.5) / (table + 0.5).sum(axis=1, keepdims=True)
+        psi = float(((now - before) * np.log(now / before)).sum())
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+        # The likelihood-ratio statistic: Pearson's explodes on one row in a rare level.
+        seen = table > 0
+        statistic = 2 * (table[seen] * np.log(table[seen] / expected[seen])).sum()
+        p_value = float(chdtrc(max(table.shape[1] - 1, 1), max(statistic, 0)))
+        drifted = psi >= LARGE and p_value < FALSE_ALARMS / len(reference)
+        found.append(Drift(column=name, psi=psi, p_value=p_value, drifted=drifted))
+    return sorted(found, key=lambda each: -each.psi)

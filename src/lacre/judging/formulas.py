@@ -1,0 +1,139 @@
+"""The metrics' arithmetic, for many weightings of the rows at once.
+
+`weights` has one row for each weighting; each function returns one value for each, and NaN where
+the metric is undefined. That is what lets an interval cost little more than the estimate.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from lacre.judging.scored import Scored
+
+EPSILON = float(np.finfo(float).eps)
+
+
+def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return ratio(weights @ values, weights.sum(axis=1))
+
+
+def margins(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each class: the rows that were right, that were in it, and that were put in it."""
+    return np.einsum("bii->bi", matrix), matrix.sum(axis=2), matrix.sum(axis=1)
+
+
+def _over_classes(values: np.ndarray, matrix: np.ndarray, binary: bool) -> np.ndarray:
+    if binary:
+        return values[:, 1]
+    _, actual, called = margins(matrix)
+    return ratio(np.nansum(values, axis=1), (actual + called > 0).sum(axis=1))
+
+
+def accuracy(matrix: np.ndarray, binary: bool) -> np.ndarray:
+    right, actual, _ = margins(matrix)
+    return ratio(right.sum(axis=1), actual.sum(axis=1))
+
+
+def balanced_accuracy(matrix: np.ndarray, binary: bool) -> np.ndarray:
+    right, actual, _ = margins(matrix)
+    present = (actual > 0).sum(axis=1)
+    return ratio(np.nansum(ratio(right, actual), axis=1), present * (present > 1))
+
+
+def precision(matrix: np.ndarray, binary: bool) -> np.ndarray:
+    right, _, called = margins(matrix)
+    return _over_classes(ratio(right, called), matrix, binary)
+
+
+def recall(matrix: np.ndarray, binary: bool) -> np.ndarray:
+    right, actual, _ = margins(matrix)
+    return _over_classes(ratio(right, actual), matrix, binary)
+
+
+def specificity(matrix: np.ndarray, binary: bool) -> np.ndarray:
+    return ratio(matrix[:, 0, 0], matrix[:, 0].sum(axis=1))
+
+
+def f1(matrix: np.ndarray, binary: bool) -> np.ndarray:
+    right, actual, called = margins(matrix)
+    return _over_classes(ratio(2 * right, actual + called), matrix, binary)
+
+
+def mcc(matrix: np.ndarray, binary: bool) -> np.ndarray:
+    right, actual, called = margins(matrix)
+    total = actual.sum(axis=1)
+    agreement = right.sum(axis=1) * total - (actual * called).sum(axis=1)
+    spread = (total**2 - (actual**2).sum(axis=1)) * (total**2 - (called**2).sum(axis=1))
+    varied = ((actual > 0).sum(axis=1) > 1) & ((called > 0).sum(axis=1) > 1)
+    return ratio(agreement, np.sqrt(np.abs(spread)) * varied)
+
+
+def ranked(
+    event: np.ndarray, score: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct scores from the top, with the weight of events and of the others at each."""
+    order = np.argsort(-score, kind="stable")
+    starts = np.flatnonzero(np.diff(score[order], prepend=np.inf))
+    weights = weights[:, order]
+    hits, misses = weights * event[order], weights * ~event[order]
+    if len(starts) < len(score):
+        hits, misses = (np.add.reduceat(part, starts, axis=1) for part in (hits, misses))
+    return score[order][starts], hits, misses
+
+
+def _area(event: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    _, hits, misses = ranked(event, score, weights)
+    above = hits.cumsum(axis=1) - hits / 2
+    return ratio(np.einsum("bi,bi->b", misses, above), hits.sum(axis=1) * misses.sum(axis=1))
+
+
+def roc_auc(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+    codes = [1] if scored.task == "binary" else np.unique(scored.truth).tolist()
+    areas = np.array([_area(scored.truth == c, scored.predicted[:, c], weights) for c in codes])
+    return ratio(np.nansum(areas, axis=0), (~np.isnan(areas)).sum(axis=0))
+
+
+def average_precision(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+    _, hits, misses = ranked(scored.truth == 1, scored.predicted[:, 1], weights)
+    caught = hits.cumsum(axis=1)
+    precisions = caught / np.maximum(caught + misses.cumsum(axis=1), np.finfo(float).tiny)
+    return ratio(np.einsum("bi,bi->b", hits, precisions), caught[:, -1])
+
+
+def log_loss(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+    given = scored.predicted[np.arange(len(scored.truth)), scored.truth]
+    return _mean(-np.log(given.clip(EPSILON, 1 - EPSILON)), weights)
+
+
+def brier(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+    return _mean((scored.predicted[:, 1] - scored.truth) ** 2, weights)
+
+
+def of_errors(
+    each: Callable[[np.ndarray], np.ndarray], *, root: bool = False
+) -> Callable[["Scored", np.ndarray], np.ndarray]:
+    def metric(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+        mean = _mean(each(scored.predicted - scored.truth), weights)
+        return np.sqrt(mean) if root else mean
+
+    return metric
+
+
+def r2(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+    centred = scored.truth - scored.truth.mean()
+    square = _mean(centred**2, weights)
+    variance = square - _mean(centred, weights) ** 2
+    error = _mean((scored.predicted - scored.truth) ** 2, weights)
+    return 1 - ratio(error, variance * (variance > 1e-12 * square))
+
+
+def rmsle(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+    if min(scored.truth.min(), scored.predicted.min()) <= -1:
+        return np.full(len(weights), np.nan)
+    return np.sqrt(_mean((np.log1p(scored.predicted) - np.log1p(scored.truth)) ** 2, weights))

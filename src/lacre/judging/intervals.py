@@ -1,0 +1,90 @@
+"""95% intervals. docs/method.md gives the reasoning and the measured coverage."""
+
+import numpy as np
+
+from lacre.judging.jackknife import Jackknife, Spread
+from lacre.judging.metrics import Metric
+from lacre.judging.result import Estimate
+from lacre.judging.scored import Scored
+from lacre.study.language import _
+
+Z = 1.959963984540054
+ENOUGH_EVENTS = 100
+ENOUGH_ENTITIES = 30
+
+
+def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
+    centre = share + z * z / (2 * count)
+    half = z * np.sqrt(max(share * (1 - share), 0) / count + z * z / (4 * count * count))
+    shrink = 1 + z * z / count
+    return max(0.0, (centre - half) / shrink), min(1.0, (centre + half) / shrink)
+
+
+def events_in(scored: Scored) -> int:
+    """What the precision of a score hangs on: the rarest class that is there, or all the rows."""
+    if not scored.classes:
+        return len(scored.truth)
+    counts = np.bincount(scored.truth, minlength=scored.classes)
+    return int(counts.min() if scored.task == "binary" else counts[counts > 0].min())
+
+
+def estimate(metric: Metric, scored: Scored, jackknife: Jackknife) -> Estimate:
+    value = metric.value(scored)
+    if not np.isfinite(value):
+        return Estimate(value=None, reason=_(metric.undefined))
+    trials = _trials(metric, scored)
+    if trials and scored.weight is None and scored.entity is None:
+        low, high = wilson(value, trials)
+        return Estimate(value=value, low=min(low, value), high=max(high, value))
+    spread = jackknife.spread(jackknife.replicates(metric, scored))
+    bounds = _bounds(metric, value, spread, scored, trials, jackknife.units)
+    if bounds is None:
+        return Estimate(value=value, approximate=True, reason=_("too few rows for an interval"))
+    few = events_in(scored) < ENOUGH_EVENTS or jackknife.units < ENOUGH_ENTITIES
+    low, high = min(bounds[0], value), max(bounds[1], value)
+    return Estimate(value=value, low=low, high=high, approximate=few)
+
+
+def _trials(metric: Metric, scored: Scored) -> int | None:
+    """The denominator, if the metric is a plain proportion."""
+    if metric.name == "accuracy":
+        return len(scored.truth)
+    if scored.task != "binary":
+        return None
+    among = {"precision": scored.labels, "recall": scored.truth, "specificity": 1 - scored.truth}
+    return int(among[metric.name].sum()) if metric.name in among else None
+
+
+def _bounds(
+    metric: Metric,
+    value: float,
+    spread: Spread | None,
+    scored: Scored,
+    trials: int | None,
+    units: int,
+) -> tuple[float, float] | None:
+    if metric.scale in ("unit", "signed_unit"):
+        floor = 0.0 if metric.scale == "unit" else -1.0
+        if spread is None:
+            return floor, 1.0
+        share = (value - floor) / (1 - floor)
+        if not 1e-12 < share < 1 - 1e-12:
+            # A perfect score shows no spread, yet a few rows do not prove perfection.
+            low, high = wilson(share, min(trials or max(events_in(scored), 1), units))
+        elif not spread.error:
+            return value, value
+        else:
+            # As many independent trials as would leave a proportion this uncertain.
+            effective = share * (1 - share) / (spread.error / (1 - floor)) ** 2
+            low, high = wilson(share, effective, spread.quantile(0.975))
+        return floor + low * (1 - floor), floor + high * (1 - floor)
+    if spread is None:
+        return None
+    half = spread.quantile(0.975) * spread.error
+    size = 1 - value if metric.scale == "up_to_one" else value
+    if metric.scale == "real" or size <= 0:
+        return value - half, value + half
+    factor = float(np.exp(min(half / size, 10)))
+    if metric.scale == "up_to_one":
+        return 1 - size * factor, 1 - size / factor
+    return size / factor, size * factor

@@ -1,0 +1,161 @@
+"""The records of a run's result: the fields of `result.json`."""
+
+import html
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from lacre.study.errors import StudyError
+
+FORMAT = 1
+SAMPLES = ("train", "test", "validation")
+Label = bool | int | float | str
+
+
+def check_format(found: int, what: str) -> None:
+    if found > FORMAT:
+        raise StudyError(
+            f"{what} is in format {found}, from a newer Lacre; this one reads up to format "
+            f"{FORMAT}. Upgrade Lacre."
+        )
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, protected_namespaces=(), defer_build=True, ser_json_inf_nan="strings"
+    )
+
+
+class Estimate(Record):
+    """A metric with its 95% interval. An undefined one is None, with the reason."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    approximate: bool = False
+    reason: str | None = None
+
+
+class ClassScore(Record):
+    label: Label
+    rows: int
+    metrics: dict[str, Estimate]
+
+
+class Scorecard(Record):
+    rows: int
+    metrics: dict[str, Estimate]
+    confusion: dict[str, Any] | None = None
+    """Binary: tp, fp, fn and tn. Multiclass: labels, and matrix with a row for each true class."""
+    per_class: list[ClassScore] = []
+
+
+class Entry(Scorecard):
+    """A row of the leaderboard."""
+
+    name: str
+    learner: str
+    threshold: float | None = None
+    tied_with_winner: bool = False
+    params: dict[str, Any] = {}
+    fit_seconds: float = 0.0
+
+
+class Slice(Scorecard):
+    column: str
+    value: str | None
+    sample: str
+
+
+class Final(Scorecard):
+    """The chosen model on the validation sample."""
+
+    looks: int
+    baseline: dict[str, Estimate]
+    coverage: Estimate | None = None
+    """Regression: the share of rows inside their 90% prediction interval."""
+
+
+class PeriodScore(Scorecard):
+    period: int | float | str
+    events: int | None
+    used_in_choice: bool
+
+
+class BacktestScores(Record):
+    periods: list[PeriodScore]
+    pooled: Scorecard
+    pooled_after_choice: Scorecard | None
+
+
+class Finding(Record):
+    code: str
+    columns: list[str] = []
+    message: str
+    remedy: str
+
+
+class Verdict(Record):
+    outcome: Literal["promoted", "held", "rejected"]
+    reasons: list[str]
+    champion_version: int | None = None
+    """The champion at the time of the comparison."""
+
+
+class SampleSize(Record):
+    rows: int
+    events: int | None = None
+
+
+class Result(Record):
+    """What a run found. In a notebook it displays its report."""
+
+    format: int = FORMAT
+    study: str
+    run_dir: str
+    mlflow_run_id: str
+    unchanged: bool = False
+    target: str
+    task: str
+    positive: Label | None
+    classes: list[Label]
+    metric: str
+    threshold: float | None
+    features: list[str]
+    samples: dict[str, SampleSize]
+    dropped: dict[str, int]
+    selection: Literal["test", "resample", "in_sample"]
+    """Which rows the leaderboard was scored on."""
+    leaderboard: list[Entry]
+    winner: str
+    refit: bool | Literal["all"]
+    validation: Final | None
+    slices: list[Slice]
+    backtest: BacktestScores | None
+    findings: list[Finding]
+    verdict: Verdict
+    model_version: int
+    fit_seconds: float
+    language: str
+    started: str
+    data_hash: str
+    study_hash: str
+    versions: dict[str, str]
+
+    _report: str = PrivateAttr(default="")
+
+    def entry(self, name: str) -> Entry:
+        return next(entry for entry in self.leaderboard if entry.name == name)
+
+    @property
+    def final(self) -> Scorecard:
+        """The scores that the verdict rests on."""
+        return self.validation or self.entry(self.winner)
+
+    @property
+    def final_baseline(self) -> dict[str, Estimate]:
+        return self.validation.baseline if self.validation else self.entry("baseline").metrics
+
+    def _repr_html_(self) -> str | None:
+        frame = '<iframe sandbox srcdoc="{}" style="width:100%;height:46em;border:0"></iframe>'
+        return frame.format(html.escape(self._report)) if self._report else None
