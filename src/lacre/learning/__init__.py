@@ -1,0 +1,1 @@
+"""Cleaning, splitting, learners, search, blending and thresholds. Pure: no storage."""

@@ -1,0 +1,120 @@
+"""The sample ledger: every row that a study has seen, and the sample that it was given."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.fingerprints import mix, numbered, row_hashes
+from lacre.columns.target import Target
+from lacre.columns.text import fold, match_names
+from lacre.judging.result import FORMAT, Record
+from lacre.study.schema import Study
+
+TRAIN, TEST, VALIDATION = range(3)
+UNDEALT = -1
+ENTRY_TYPES = {
+    "key": "uint64",  # given once; what models and looks refer to
+    "identity": "int16",  # which of the terms' identities made the fingerprint
+    "fingerprint": "uint64",
+    "label": "uint64",  # a hash that tells apart rows with one fingerprint
+    "stratum": "uint64",  # as dealt, so that editing a sealed target moves no other row
+    "group": "uint64",
+    "sample": "int8",
+    "learned": "bool",  # ever in train or test
+    "present": "bool",  # in the table at the last run
+}
+
+
+class Identity(Record):
+    """The columns by which a row is recognised."""
+
+    columns: list[str]
+    is_id: bool
+
+    def fingerprints(self, table: pd.DataFrame) -> np.ndarray | None:
+        found = match_names(self.columns, table.columns)
+        if len(found) < len(self.columns):
+            return None
+        return row_hashes(table, [found[name] for name in self.columns])
+
+
+class Terms(Record):
+    """What the ledger was dealt under."""
+
+    format: int = FORMAT
+    target: Target
+    identities: list[Identity]
+    split: dict[str, Any]
+    seed: int
+    edges: list[float]
+    """Regression: the bounds between the strata."""
+    cut_offs: list[float | None]
+
+
+def _no_entries() -> pd.DataFrame:
+    return pd.DataFrame({name: np.array([], dtype=kind) for name, kind in ENTRY_TYPES.items()})
+
+
+@dataclass(frozen=True)
+class Ledger:
+    terms: Terms | None = None
+    entries: pd.DataFrame = field(default_factory=_no_entries)
+
+    @property
+    def identities(self) -> list[Identity]:
+        return self.terms.identities if self.terms else []
+
+    def same_as(self, other: "Ledger") -> bool:
+        return self.terms == other.terms and self.entries.equals(other.entries)
+
+    def identity_for(self, study: Study, table: pd.DataFrame) -> Identity:
+        if study.id:
+            return Identity(columns=sorted(study.id, key=fold), is_id=True)
+        for identity in self.identities:
+            if not identity.is_id and len(match_names(identity.columns, table)) == len(
+                identity.columns
+            ):
+                return identity
+        return Identity(columns=sorted(table.columns.drop(study.target), key=fold), is_id=False)
+
+    def recognise(self, table: pd.DataFrame, labels: np.ndarray) -> np.ndarray:
+        """For each row, the position of its entry, or -1."""
+        found = np.full(len(table), -1)
+        for number, identity in reversed(list(enumerate(self.identities))):
+            entries = np.flatnonzero(self.entries["identity"] == number)
+            prints = identity.fingerprints(table) if len(entries) and (found < 0).any() else None
+            if prints is not None:
+                self._match(found, prints, labels, entries)
+        return found
+
+    def _match(
+        self, found: np.ndarray, prints: np.ndarray, labels: np.ndarray, entries: np.ndarray
+    ) -> None:
+        """Look-alike rows pair up by place and label, then by label, then by place."""
+        stored = self.entries["fingerprint"].to_numpy(), self.entries["label"].to_numpy()
+        for way in (
+            lambda print_, label: mix(numbered(print_), label),
+            lambda print_, label: numbered(mix(print_, label)),
+            lambda print_, label: numbered(print_),
+        ):
+            rows = np.flatnonzero(found < 0)
+            known = pd.Index(way(stored[0][entries], stored[1][entries]))
+            hits = known.get_indexer(way(prints[rows], labels[rows]))
+            found[rows[hits >= 0]] = entries[hits[hits >= 0]]
+            entries = np.delete(entries, hits[hits >= 0])
+
+    def new_keys(self, prints: np.ndarray) -> np.ndarray:
+        return mix(numbered(prints), len(self.entries))
+
+    def with_rows(self, terms: Terms, rows: pd.DataFrame, found: np.ndarray) -> "Ledger":
+        """The next ledger. An entry keeps its place; the rows that are not `found` go last."""
+        known, columns = found >= 0, {}
+        for name, kind in ENTRY_TYPES.items():
+            before, now = self.entries[name].to_numpy().copy(), rows[name].to_numpy()
+            if name == "present":
+                before[:] = False
+            before[found[known]] = now[known]
+            columns[name] = np.concatenate([before, now[~known]]).astype(kind)
+        return Ledger(terms, pd.DataFrame(columns))

@@ -1,0 +1,1 @@
+"""What is registered: column types, estimator, threshold and labels."""

@@ -1,0 +1,47 @@
+"""Opening a stored model, in Lacre or as an `mlflow.pyfunc` model.
+
+A registered model holds a copy of this code under a package name of its own, so that it needs no
+Lacre installed and never hides the one that is.
+"""
+
+import json
+import pickle
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+
+from lacre.judging.result import check_format
+from lacre.model.model import Model
+
+_PACKAGE = __name__.partition(".")[0]
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        package, dot, rest = module.partition(".")
+        return super().find_class(_PACKAGE + dot + rest if package == "lacre" else module, name)
+
+
+def unpickle(file: IO[bytes]) -> Any:
+    return _Unpickler(file).load()
+
+
+def load_model(folder: Path, *, sealed: bool = False) -> Model:
+    """With `sealed`, the model as it was before any `refit: all`."""
+    check_format(json.loads((folder / "model.json").read_text())["format"], "the model")
+    name = "sealed.pkl" if sealed and (folder / "sealed.pkl").exists() else "model.pkl"
+    with (folder / name).open("rb") as file:
+        return unpickle(file)
+
+
+class Served:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        return self.model.predictions(self.model.typed(pd.DataFrame(rows))[0])
+
+
+def _load_pyfunc(path: str) -> Served:
+    return Served(load_model(Path(path)))

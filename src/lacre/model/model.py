@@ -1,0 +1,77 @@
+"""The registered model: raw rows in, predictions in the user's own labels out."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.target import Target
+from lacre.columns.text import match_names
+from lacre.columns.types import Kind, Schema, Spelling
+from lacre.judging.scored import decide
+from lacre.learning.examples import Scale, design
+from lacre.learning.predictors import Predictor
+from lacre.study.errors import StudyError, did_you_mean, listing
+
+
+@dataclass(frozen=True)
+class Model:
+    features: Schema
+    target: Target
+    predictor: Predictor
+    scale: Scale
+    threshold: float | None
+    radius: float | None
+    """Regression: half the width of the 90% interval, on the learned scale."""
+    id_columns: dict[str, Kind]
+
+    def typed(
+        self, raw: pd.DataFrame, spelling: Spelling | None = None
+    ) -> tuple[pd.DataFrame, dict[str, int]]:
+        """The features, and how many cells of each were unseen or unreadable.
+
+        Text is read as the training file spelt it, unless `spelling` says otherwise.
+        """
+        raw = raw.rename(columns=str)
+        found = match_names(self.features.types, raw.columns)
+        if missing := [name for name in self.features.types if name not in found]:
+            spare = [name for name in raw if name not in found.values()]
+            hint = did_you_mean(missing[0], spare) if spare else ""
+            hint = hint if hint.startswith("Did") else ""
+            raise StudyError(
+                f"the rows lack {listing(missing, 20)}, which the model needs. {hint}".strip()
+            )
+        if twice := set(found.values()) & set(raw.columns[raw.columns.duplicated()]):
+            raise StudyError(f"the rows have two columns named {listing(twice)}.")
+        columns = raw[list(found.values())].set_axis(list(found), axis=1)
+        return self.features.apply(columns, spelling or self.features.spelling)
+
+    def scores(self, typed: pd.DataFrame) -> np.ndarray:
+        """Probabilities, or values in the target's units."""
+        return self.scale.to_units(self._learned(typed))
+
+    def predictions(self, typed: pd.DataFrame) -> pd.DataFrame:
+        learned = self._learned(typed)
+        frame = prediction_columns(self.target, self.scale.to_units(learned), self.threshold)
+        if self.radius is not None:
+            frame["prediction_low"] = self.scale.to_units(learned - self.radius)
+            frame["prediction_high"] = self.scale.to_units(learned + self.radius)
+        return frame.set_axis(typed.index)
+
+    def _learned(self, typed: pd.DataFrame) -> np.ndarray:
+        if not len(typed):
+            return np.empty((0, len(self.target.classes)) if self.target.classes else 0)
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", "Found unknown categories|X does not have valid feature"
+            )
+            return self.predictor.predict(design(self.features, typed))
+
+
+def prediction_columns(target: Target, scores: np.ndarray, threshold: float | None) -> pd.DataFrame:
+    if target.task == "regression":
+        return pd.DataFrame({"prediction": scores})
+    frame = pd.DataFrame(scores, columns=target.probability_columns)
+    frame.insert(0, "prediction", target.decode(decide(scores, threshold)))
+    return frame
