@@ -1,0 +1,1 @@
+"""What Lacre stores: run folders, the sample ledger and MLflow."""

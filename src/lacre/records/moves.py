@@ -1,0 +1,99 @@
+"""Moving the champion, with a journal of every move.
+
+MLflow cannot set an alias only if it is unchanged. So a mover first claims the journal's next
+number, which only one can do, and then sets the alias. Whoever finds a claimed move that was not
+carried out completes it.
+"""
+
+from typing import Literal
+
+from lacre.judging.result import FORMAT, Record
+from lacre.records.registry import Registry
+from lacre.records.shelf import Shelf, load, now, save
+
+Action = Literal["verdict", "promote", "rollback"]
+
+
+class Move(Record):
+    format: int = FORMAT
+    time: str
+    action: Action
+    previous: int | None
+    version: int
+    reason: str
+    run: str | None = None
+
+
+class Champion:
+    def __init__(self, shelf: Shelf, registry: Registry) -> None:
+        self.folder, self.registry = shelf.place / "moves", registry
+
+    def moves(self) -> list[Move]:
+        return [load(self.folder / n, Move) for n in self.folder.names() if n.endswith(".json")]
+
+    def settle(self) -> int:
+        """Make the alias follow the journal's last move, and return that move's number."""
+        applied = 0
+        while True:
+            names = self.folder.names()
+            last = max((int(name[:8]) for name in names), default=0)
+            # A slow mover may have set the alias after a later one did, so it sets it again.
+            if last == applied or (not applied and f"{last:08}.done" in names):
+                return last
+            version = load(self.folder / f"{last:08}.json", Move).version
+            if self.registry.find(version):
+                self.registry.set_champion(version)
+            (self.folder / f"{last:08}.done").write(b"")
+            applied = last
+
+    def current(self) -> int | None:
+        self.settle()
+        return self.registry.champion()
+
+    def move(
+        self,
+        previous: int | None,
+        version: int,
+        action: Action,
+        reason: str,
+        run: str | None = None,
+    ) -> Move | None:
+        """None if the champion is no longer `previous`."""
+        while True:
+            last = self.settle()
+            for earlier in self.moves() if run else []:
+                if earlier.run == run:
+                    return earlier
+            if self.registry.champion() != previous:
+                return None
+            move = Move(
+                time=now(),
+                action=action,
+                previous=previous,
+                version=version,
+                reason=reason,
+                run=run,
+            )
+            try:
+                save(self.folder / f"{last + 1:08}.json", move, exclusive=True)
+            except FileExistsError:
+                continue
+            self.settle()
+            return move
+
+    def line(self) -> list[int]:
+        """The champions that rollbacks would restore, from the earliest to the present one."""
+        line: list[int] = []
+
+        def reach(version: int | None) -> None:
+            if version is not None and line[-1:] != [version]:
+                line.append(version)
+
+        for move in self.moves():
+            reach(move.previous)  # differs if someone set the alias in MLflow itself
+            if move.action == "rollback" and move.version in line[:-1]:
+                while line[-1] != move.version:
+                    line.pop()
+            reach(move.version)
+        reach(self.current())
+        return line

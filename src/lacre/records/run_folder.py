@@ -1,0 +1,129 @@
+"""One run's files, as one task may use them."""
+
+import io
+import pickle
+from collections.abc import Iterable
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as parquet
+
+from lacre.judging.result import Record, Result
+from lacre.records.shelf import Shelf, Stored, load, save
+from lacre.records.storage import Place
+from lacre.study.errors import RunError
+
+# The files that hold validation rows, with the only tasks that may read them.
+SEALED = {
+    "source.parquet": ("clean", "split"),
+    "validation.parquet": ("validate",),
+    "validation_predictions.parquet": (),
+    "backtest_predictions.parquet": (),
+}
+
+
+class SealBroken(RunError):
+    pass
+
+
+class RunFolder:
+    """`task` is who is asking; None is a person, after the run."""
+
+    def __init__(self, shelf: Shelf, run: str, task: str | None = None) -> None:
+        self.shelf, self.run, self.task = shelf, run, task
+        self.place = shelf.runs / run
+
+    def manifest(self, task: str, kind: type[Stored]) -> Stored:
+        return load(self._manifest(task), kind)
+
+    def has_done(self, task: str) -> bool:
+        return self._manifest(task).exists()
+
+    def commit(self, record: Stored) -> Stored:
+        """Make this task's files count. If another try got there first, its record stands."""
+        assert self.task is not None
+        try:
+            save(self._manifest(self.task), record, exclusive=True)
+        except FileExistsError:
+            return self.manifest(self.task, type(record))
+        return record
+
+    def _manifest(self, task: str) -> Place:
+        return self.place / f"manifests/{task}.json"
+
+    def reading(self, name: str) -> Place:
+        if self.task is not None and self.task not in SEALED.get(name, [self.task]):
+            raise SealBroken(f"{name} is sealed; the task '{self.task}' may not read it")
+        return self.place / name
+
+    def writing(self, name: str) -> Place:
+        if self.task is None or self.has_done(self.task):
+            raise RunError(f"{name} belongs to a task that has finished, and cannot change")
+        return self.place / name
+
+    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        return read_parquet(self.reading(name), columns)
+
+    def write_table(self, name: str, rows: pd.DataFrame) -> None:
+        self.write_tables(name, [rows])
+
+    def write_tables(self, name: str, parts: Iterable[pd.DataFrame]) -> None:
+        """Parts with the same columns as one file, with one part in memory at a time."""
+        with self.writing(name).writing() as draft:
+            writer = None
+            for part in parts:
+                table = to_arrow(part)
+                text = [
+                    field.name for field in table.schema if not pa.types.is_floating(field.type)
+                ]
+                writer = writer or parquet.ParquetWriter(draft, table.schema, use_dictionary=text)
+                writer.write_table(table, row_group_size=250_000)
+            assert writer is not None
+            writer.close()
+
+    def array(self, name: str) -> np.ndarray:
+        return np.load(io.BytesIO(self.reading(name).read()))
+
+    def write_array(self, name: str, values: np.ndarray) -> None:
+        with self.writing(name).writing() as draft:
+            np.save(draft, values)
+
+    def unpickle(self, name: str) -> Any:
+        return pickle.loads(self.reading(name).read())
+
+    def pickle(self, name: str, value: object) -> None:
+        self.writing(name).write(cloudpickle.dumps(value))
+
+    def write_record(self, name: str, record: Record) -> None:
+        save(self.writing(name), record)
+
+    def result(self) -> Result:
+        result = load(self.place / "result.json", Result)
+        result._report = (self.place / "report.html").read().decode()
+        return result
+
+
+def to_arrow(rows: pd.DataFrame) -> pa.Table:
+    """Categories go as plain text, so that no sample's file lists another sample's values."""
+    table = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1).replace_schema_metadata()
+    plain = [
+        f.with_type(pa.large_string()) if pa.types.is_dictionary(f.type) else f
+        for f in table.schema
+    ]
+    return table.cast(pa.schema(plain))
+
+
+def read_parquet(place: Place, columns: list[str] | None = None) -> pd.DataFrame:
+    """A column at a time, which halves the peak of memory."""
+    with pa.OSFile(place.path) if place.local else pa.BufferReader(place.read()) as handle:
+        file = parquet.ParquetFile(handle)
+        read = {
+            name: file.reader.read_column(position).to_pandas()
+            for position, name in enumerate(file.schema_arrow.names)
+            if columns is None or name in columns
+        }
+    pa.default_memory_pool().release_unused()
+    return pd.DataFrame(read, copy=False)

@@ -1,0 +1,39 @@
+"""Where state lives, from the environment."""
+
+import os
+from pathlib import Path
+
+NO_TELEMETRY = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+
+
+def home() -> Path:
+    return Path(os.environ.get("LACRE_HOME") or ".lacre").expanduser().resolve()
+
+
+def made_home() -> Path:
+    if not home().exists():
+        home().mkdir(parents=True, exist_ok=True)
+        (home() / ".gitignore").write_text("*\n")
+    return home()
+
+
+def storage_url() -> str:
+    url = os.environ.get("LACRE_STORAGE") or str(home() / "studies")
+    return url.rstrip("/") if "://" in url else str(Path(url).expanduser().resolve())
+
+
+def tracking_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{home() / 'mlflow.db'}"
+
+
+def mlflow_url() -> str:
+    """Where a browser finds MLflow."""
+    served = tracking_uri() if tracking_uri().startswith("http") else "http://127.0.0.1:5000"
+    scheme, _, rest = (os.environ.get("LACRE_MLFLOW_URL") or served).rstrip("/").partition("://")
+    return f"{scheme}://{rest.rpartition('@')[2]}"
+
+
+def mlflow_run_url(experiment_id: str, run_id: str) -> str:
+    return (
+        f"{mlflow_url()}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
+    )

@@ -1,0 +1,76 @@
+"""Files on a disk or behind any fsspec URL. A reader sees all of a file, or no file."""
+
+import os
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from lacre.study.secrets import redact
+
+
+class Place:
+    """A file or a folder."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self.system, self.path = fsspec.url_to_fs(url, use_listings_cache=False)
+        self.local = isinstance(self.system, LocalFileSystem)
+
+    def __truediv__(self, name: str) -> "Place":
+        return Place(f"{self.url}/{name}")
+
+    def __str__(self) -> str:
+        return self.path if self.local else redact(self.url)
+
+    def exists(self) -> bool:
+        return self.system.exists(self.path)
+
+    def names(self) -> list[str]:
+        """What a folder holds, in order, without writes that are under way."""
+        try:
+            paths = self.system.ls(self.path, detail=False)
+        except FileNotFoundError:
+            return []
+        names = {
+            path.rstrip("/").rpartition("/")[2] for path in paths if path.rstrip("/") != self.path
+        }
+        return sorted(name for name in names if not name.startswith("."))
+
+    def read(self) -> bytes:
+        return self.system.cat_file(self.path)
+
+    def write(self, content: bytes, *, exclusive: bool = False) -> None:
+        with self.writing(exclusive=exclusive) as draft:
+            draft.write_bytes(content)
+
+    @contextmanager
+    def writing(self, *, exclusive: bool = False) -> Iterator[Path]:
+        """A local draft, published whole when the block ends well.
+
+        With `exclusive`, the first writer wins and the others get `FileExistsError`. A disk gives
+        that by a hard link; an object store, which has no rename, by a conditional upload.
+        """
+        folder = Path(self.path).parent if self.local else Path(tempfile.gettempdir())
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f".{uuid.uuid4().hex}{Path(self.path).suffix}"
+        try:
+            yield draft
+            if self.local:
+                with draft.open("rb") as file:
+                    os.fsync(file.fileno())
+                (os.link if exclusive else os.replace)(draft, self.path)
+            elif exclusive:
+                self.system.pipe_file(self.path, draft.read_bytes(), mode="create")
+            else:
+                self.system.put_file(str(draft), self.path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def remove(self) -> None:
+        with suppress(FileNotFoundError):
+            self.system.rm(self.path, recursive=True)

@@ -1,0 +1,242 @@
+"""The report's figures."""
+
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from lacre.columns.text import cell_text
+from lacre.judging.curves import Curve
+from lacre.judging.result import Estimate, Result
+from lacre.report.details import Details
+from lacre.report.words import capital, metric_title, selection_rows
+from lacre.study.language import _, punctuate
+
+INK, WAX, GREY = "#1f4e79", "#a4262c", "#8a8f98"
+_STYLE = {
+    "text.parse_math": False,  # a label with dollar signs is text
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "svg.hashsalt": "lacre",
+    "pdf.fonttype": 42,
+}
+_COLOURS = [INK, WAX, "#2e8b57", "#d98c00", "#7b52ab", "#00a0b0", "#8c564b", "#555555"]
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    title: str
+    draw: Callable[[Any], None]
+    size: tuple[float, float] = (4.2, 3.3)
+    left: float = 0.17
+
+    def render(self, kind: str) -> bytes:
+        import matplotlib
+        from matplotlib.figure import Figure
+        from matplotlib.ticker import MaxNLocator, ScalarFormatter
+
+        with matplotlib.rc_context(_STYLE):
+            figure = Figure(figsize=self.size)
+            height = self.size[1]
+            axes = figure.add_axes((self.left, 0.5 / height, 0.96 - self.left, 1 - 0.82 / height))
+            self.draw(axes)
+            figure.text(0.02, 1 - 0.2 / height, self.title, weight="bold", size=10)
+            for axis in (axes.xaxis, axes.yaxis):
+                if isinstance(axis.get_major_formatter(), ScalarFormatter):
+                    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+                    axis.set_major_formatter(lambda value, _place: punctuate(f"{value:,.10g}"))
+            undated = {"Date": None} if kind == "svg" else {"CreationDate": None}
+            figure.savefig(content := io.BytesIO(), format=kind, metadata=undated)
+        return content.getvalue()
+
+
+def plots(result: Result, details: Details) -> Iterator[Plot]:
+    names = [entry.name for entry in result.leaderboard]
+    title = _("Candidates on {rows}", rows=selection_rows(result))
+    yield _ranking("leaderboard", title, partial(_leaderboard, result), names)
+    if curves := details.curves.classes:
+        yield Plot("roc", _("ROC curve"), partial(_roc, result, curves))
+        yield Plot(
+            "precision_recall", _("Precision and recall"), partial(_precision, result, curves)
+        )
+        yield Plot("calibration", _("Calibration"), partial(_calibration, result, curves))
+    if curves and result.threshold is not None:
+        yield Plot("threshold", _("Threshold"), partial(_threshold, result.threshold, curves[0]))
+    if details.curves.actual:
+        actual, predicted = np.array(details.curves.actual), np.array(details.curves.predicted)
+        logs = details.study.target_transform == "log"
+        draw = partial(_against_actual, actual, predicted, logs)
+        yield Plot("predicted_actual", _("Predicted against actual"), draw, left=0.22)
+        yield Plot(
+            "residuals", _("Residuals"), partial(_residuals, actual, predicted, logs), left=0.22
+        )
+    if details.importance and details.importance.loss:
+        top = dict(list(details.importance.loss.items())[:15])
+        draw = partial(_importance, top, details.importance.metric)
+        yield _ranking("importance", _("Permutation importance"), draw, list(top))
+    if result.backtest:
+        yield Plot("backtest", _("Backtest"), partial(_backtest, result), (6.4, 3.2), 0.13)
+
+
+def _short(label: object) -> str:
+    text = " ".join(cell_text(label).split())
+    return text if len(text) <= 28 else f"{text[:27]}…"
+
+
+def _ranking(name: str, title: str, draw: Callable[[Any], None], labels: list[str]) -> Plot:
+    room = 0.3 + 0.082 * max(len(_short(label)) for label in labels)
+    return Plot(name, title, draw, (5.6, 0.95 + 0.24 * len(labels)), room / 5.6)
+
+
+def _span(found: Estimate) -> tuple[float, float, float]:
+    low, value, high = (np.nan if x is None else x for x in (found.low, found.value, found.high))
+    return low, value, high
+
+
+def _leaderboard(result: Result, axes: Any) -> None:
+    for place, entry in enumerate(result.leaderboard):
+        low, value, high = _span(entry.metrics[result.metric])
+        colour = WAX if entry.name == result.winner else GREY if entry.name == "baseline" else INK
+        axes.plot([low, value, high], [place] * 3, "-o", color=colour, markevery=[1], markersize=5)
+    axes.set_yticks(
+        range(len(result.leaderboard)), [_short(entry.name) for entry in result.leaderboard]
+    )
+    axes.set(
+        ylim=(len(result.leaderboard) - 0.5, -0.5), xlabel=capital(metric_title(result.metric))
+    )
+
+
+def _each_class(
+    result: Result, curves: list[Curve], axes: Any, x: str, y: str, **style: Any
+) -> None:
+    labels = (result.final.confusion or {}).get("labels", result.classes)
+    lines = [
+        axes.plot(getattr(curve, x), getattr(curve, y), color=colour, linewidth=1.5, **style)[0]
+        for curve, colour in zip(curves, _COLOURS, strict=False)
+    ]
+    if result.task == "multiclass":
+        # Matplotlib hides a label that starts with an underscore, so the texts are set afterwards.
+        texts = axes.legend(lines, ["-"] * len(lines)).get_texts()
+        for text, curve in zip(texts, curves, strict=True):
+            text.set_text(_short(labels[curve.code]))
+
+
+def _operating_point(result: Result, axes: Any, x: float | None, y: float | None) -> None:
+    if result.task == "binary" and x is not None and y is not None:
+        axes.plot(x, y, "o", color=WAX, label=_("at the threshold"), clip_on=False)
+        axes.legend()
+
+
+def _roc(result: Result, curves: list[Curve], axes: Any) -> None:
+    axes.plot([0, 1], [0, 1], ":", color=GREY)
+    whole = [
+        c.model_copy(update={"false_alarms": [0, *c.false_alarms], "recall": [0, *c.recall]})
+        for c in curves
+    ]
+    _each_class(result, whole, axes, "false_alarms", "recall")
+    if (found := result.final.metrics.get("specificity")) and found.value is not None:
+        _operating_point(result, axes, 1 - found.value, result.final.metrics["recall"].value)
+    axes.set(xlabel=_("False alarm rate"), ylabel=capital(_("recall")))
+
+
+def _precision(result: Result, curves: list[Curve], axes: Any) -> None:
+    if result.task == "binary":
+        axes.axhline(curves[0].precision[-1], linestyle=":", color=GREY)
+    _each_class(result, curves, axes, "recall", "precision", drawstyle="steps-pre")
+    _operating_point(
+        result, axes, *(result.final.metrics[name].value for name in ("recall", "precision"))
+    )
+    axes.set(
+        xlabel=capital(_("recall")),
+        ylabel=capital(_("precision")),
+        xlim=(-0.02, 1.02),
+        ylim=(0, 1.03),
+    )
+
+
+def _calibration(result: Result, curves: list[Curve], axes: Any) -> None:
+    top = max(max(*curve.predicted, *curve.observed) for curve in curves)
+    axes.plot([0, top], [0, top], ":", color=GREY)
+    _each_class(result, curves, axes, "predicted", "observed", marker="o", markersize=4)
+    axes.set(xlabel=_("Predicted probability"), ylabel=_("Observed share"))
+
+
+def _threshold(threshold: float, curve: Curve, axes: Any) -> None:
+    for values, name, colour in (
+        (curve.recall, "recall", INK),
+        (curve.precision, "precision", _COLOURS[2]),
+    ):
+        axes.plot(curve.threshold, values, color=colour, label=_(name), drawstyle="steps-post")
+    axes.axvline(threshold, color=WAX, linestyle="--", linewidth=1, label=_("threshold in use"))
+    axes.set(xlabel=_("Threshold"), ylim=(0, 1.03))
+    axes.legend()
+
+
+def _log_axis(axis: Any) -> None:
+    from matplotlib.ticker import NullLocator
+
+    axis.axes.set(**{f"{axis.axis_name}scale": "symlog"})
+    axis.set_major_formatter(lambda value, _place: punctuate(f"{value:,.0f}"))
+    axis.get_major_locator().set_params(numticks=5)
+    axis.set_minor_locator(NullLocator())
+
+
+def _dots(axes: Any, x: np.ndarray, y: np.ndarray) -> None:
+    axes.plot(
+        x, y, "o", color=INK, markersize=3, markeredgewidth=0, alpha=0.7 if len(x) < 300 else 0.3
+    )
+
+
+def _against_actual(actual: np.ndarray, predicted: np.ndarray, logs: bool, axes: Any) -> None:
+    for axis in (axes.xaxis, axes.yaxis) if logs else ():
+        _log_axis(axis)
+    ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
+    axes.plot(ends, ends, ":", color=GREY)
+    _dots(axes, actual, predicted)
+    axes.set(xlabel=_("Actual"), ylabel=_("Prediction"))
+
+
+def _residuals(actual: np.ndarray, predicted: np.ndarray, logs: bool, axes: Any) -> None:
+    if logs:
+        _log_axis(axes.xaxis)
+    axes.axhline(0, linestyle=":", color=GREY)
+    _dots(axes, predicted, np.log1p(actual) - np.log1p(predicted) if logs else actual - predicted)
+    label = _("Actual minus prediction, in logs") if logs else _("Actual minus prediction")
+    axes.set(xlabel=_("Prediction"), ylabel=label)
+
+
+def _importance(loss: dict[str, float], metric: str, axes: Any) -> None:
+    axes.barh(range(len(loss)), list(loss.values()), color=INK, height=0.65)
+    axes.set_yticks(range(len(loss)), [_short(name) for name in loss])
+    label = _("Worsening of {metric} when shuffled", metric=metric_title(metric))
+    axes.set(ylim=(len(loss) - 0.5, -0.5), xlabel=label)
+
+
+def _backtest(result: Result, axes: Any) -> None:
+    assert result.backtest is not None
+    periods = result.backtest.periods
+    low, value, high = np.array([_span(period.metrics[result.metric]) for period in periods]).T
+    places, chose = np.arange(len(periods)), np.array([period.used_in_choice for period in periods])
+    for rows, colour, label in (
+        (chose, GREY, _("Took part in the choice")),
+        (~chose, INK, _("After the choice")),
+    ):
+        if rows.any():
+            axes.vlines(places[rows], low[rows], high[rows], color=colour, linewidth=1)
+            axes.plot(places[rows], value[rows], "o", color=colour, markersize=5, label=label)
+    if (pooled := result.backtest.pooled.metrics[result.metric].value) is not None:
+        axes.axhline(pooled, linestyle="--", color=WAX, linewidth=1, label=_("All periods"))
+    step = len(periods) // (10 if isinstance(periods[0].period, int) else 5) + 1
+    axes.set_xticks(places[::step], [str(period.period) for period in periods[::step]])
+    axes.set(xlabel=_("Period"), ylabel=capital(metric_title(result.metric)))
+    axes.legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)

@@ -1,0 +1,239 @@
+"""The report's tables, once, for HTML, CSV, LaTeX and the terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from lacre.columns.text import cell_text
+from lacre.judging.caveats import ROLES
+from lacre.judging.result import Estimate, Result, Scorecard
+from lacre.learning.cleaning import REASONS
+from lacre.report.details import Details
+from lacre.report.words import capital, final_rows, metric_title, selection_rows
+from lacre.study.language import N_, _
+
+Cell = str | int | float | Estimate | None
+_HEADLINE = {
+    "binary": ["roc_auc", "average_precision", "recall", "precision", "accuracy"],
+    "multiclass": ["accuracy", "balanced_accuracy", "f1", "roc_auc"],
+    "regression": ["rmse", "mae", "r2"],
+}
+_PURPOSES = {
+    "train": N_("fit, tune, blend and set the threshold"),
+    "test": N_("compare the candidates and choose one"),
+    "validation": N_("one final score for the chosen model"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    head: list[str]
+    rows: list[list[Cell]]
+    note: str = ""
+
+    def frame(self) -> pd.DataFrame:
+        """Numbers in full, and each interval in columns of its own."""
+        columns: list[tuple[str, Sequence[object]]] = []
+        for place, head in enumerate(self.head):
+            cells = [row[place] for row in self.rows]
+            found = [cell for cell in cells if isinstance(cell, Estimate)]
+            if not found:
+                columns.append((head, cells))
+                continue
+            columns.append((head, [each.value for each in found]))
+            columns.append((_("{name} (low)", name=head), [each.low for each in found]))
+            columns.append((_("{name} (high)", name=head), [each.high for each in found]))
+        names = [name for name, _cells in columns]
+        unique = [name + "_" * names[:place].count(name) for place, name in enumerate(names)]
+        return pd.DataFrame(
+            {name: cells for name, (_name, cells) in zip(unique, columns, strict=True)}
+        )
+
+
+def headline(result: Result, most: int = 5) -> list[str]:
+    return list(dict.fromkeys([result.metric, *_HEADLINE[result.task]]))[:most]
+
+
+def _heads(names: list[str]) -> list[str]:
+    return [capital(metric_title(name)) for name in names]
+
+
+def _cells(card: Scorecard, names: list[str]) -> list[Cell]:
+    return [card.metrics[name] for name in names]
+
+
+def samples(result: Result) -> Table:
+    binary = result.task == "binary"
+    rows: list[list[Cell]] = [
+        [_(ROLES[name]), _(_PURPOSES[name]), size.rows, *[size.events] * binary]
+        for name, size in result.samples.items()
+        if size.rows
+    ]
+    rows += [
+        [_("dropped"), _(REASONS[why]), count, *[None] * binary]
+        for why, count in result.dropped.items()
+    ]
+    return Table(
+        "samples", _("Samples"), [_("Sample"), _("Role"), _("Rows"), *[_("Events")] * binary], rows
+    )
+
+
+def leaderboard(result: Result, names: list[str]) -> Table:
+    marks = {entry.name: "=" * entry.tied_with_winner for entry in result.leaderboard} | {
+        result.winner: "*"
+    }
+    return Table(
+        "leaderboard",
+        _("Leaderboard on {rows}", rows=selection_rows(result)),
+        [_("Candidate"), _("Standing"), *_heads(names)],
+        [
+            [
+                entry.name,
+                {"*": _("winner"), "=": _("tied"), "": ""}[marks[entry.name]],
+                *_cells(entry, names),
+            ]
+            for entry in result.leaderboard
+        ],
+        _("A tied candidate cannot be told apart from the winner on these rows."),
+    )
+
+
+def final_scores(result: Result) -> Table:
+    rows: list[list[Cell]] = [
+        [capital(metric_title(name)), found, result.final_baseline[name]]
+        for name, found in result.final.metrics.items()
+    ]
+    if result.validation and result.validation.coverage:
+        rows.append(
+            [_("Coverage of the 90% intervals"), result.validation.coverage, Estimate(value=None)]
+        )
+    title = _("Final scores on {rows}", rows=final_rows(result))
+    note = _("Intervals are 95%; those marked ≈ rest on few events and are approximate.")
+    return Table("final_scores", title, [_("Metric"), result.winner, _("Baseline")], rows, note)
+
+
+def confusion(result: Result) -> Table | None:
+    cells = result.final.confusion
+    if cells is None:
+        return None
+    labels = [cell_text(label) for label in cells.get("labels", result.classes)]
+    matrix = cells.get("matrix") or [[cells["tn"], cells["fp"]], [cells["fn"], cells["tp"]]]
+    return Table(
+        "confusion_matrix",
+        _("Confusion matrix on {rows}", rows=final_rows(result)),
+        [_("Actual"), *(_("Predicted {label}", label=label) for label in labels)],
+        [[label, *row] for label, row in zip(labels, matrix, strict=True)],
+    )
+
+
+def per_class(result: Result) -> Table | None:
+    if not (classes := result.final.per_class):
+        return None
+    return Table(
+        "per_class",
+        _("Scores by class on {rows}", rows=final_rows(result)),
+        [_("Class"), _("Rows"), *_heads(list(classes[0].metrics))],
+        [[cell_text(each.label), each.rows, *each.metrics.values()] for each in classes],
+    )
+
+
+def slices(result: Result) -> Table | None:
+    shown, names = (
+        [s for s in result.slices if s.sample == result.slices[0].sample],
+        headline(result, 4),
+    )
+    if not shown:
+        return None
+    return Table(
+        "slices",
+        _("Scores by slice on {rows}", rows=final_rows(result)),
+        [_("Column"), _("Value"), _("Rows"), *_heads(names)],
+        [
+            [s.column, _("(blank)") if s.value is None else s.value, s.rows, *_cells(s, names)]
+            for s in shown
+        ],
+    )
+
+
+def backtest(result: Result) -> Table | None:
+    if result.backtest is None:
+        return None
+    names, binary, periods = headline(result, 3), result.task == "binary", result.backtest.periods
+
+    def row(label: str, card: Scorecard, events: int | None, chose: bool) -> list[Cell]:
+        return [
+            label,
+            _("yes") if chose else _("no"),
+            card.rows,
+            *[events] * binary,
+            *_cells(card, names),
+        ]
+
+    rows = [row(str(p.period), p, p.events, p.used_in_choice) for p in periods]
+    chose = any(p.used_in_choice for p in periods)
+    rows.append(
+        row(_("All periods"), result.backtest.pooled, sum(p.events or 0 for p in periods), chose)
+    )
+    if chose and (later := result.backtest.pooled_after_choice):
+        events = sum(p.events or 0 for p in periods if not p.used_in_choice)
+        rows.append(row(_("After the choice"), later, events, False))
+    head = [
+        _("Period"),
+        _("Took part in the choice"),
+        _("Rows"),
+        *[_("Events")] * binary,
+        *_heads(names),
+    ]
+    return Table(
+        "backtest", _("Backtest"), head, rows, _("The winner was refitted before each period.")
+    )
+
+
+def importance(details: Details) -> Table | None:
+    if (found := details.importance) is None:
+        return None
+    head = [
+        _("Feature"),
+        _("Worsening of {metric} when shuffled", metric=metric_title(found.metric)),
+    ]
+    return Table(
+        "importance", _("Permutation importance"), head, [[*each] for each in found.loss.items()]
+    )
+
+
+def coefficients(details: Details) -> Table | None:
+    if (found := details.coefficients) is None:
+        return None
+    rows: list[list[Cell]] = [
+        [*row] for row in zip(found.terms, *found.values.values(), strict=True)
+    ]
+    note = _("Numbers are standardised: a coefficient is for one standard deviation.")
+    return Table(
+        "coefficients",
+        _("Coefficients"),
+        [_("Term"), *found.values],
+        rows,
+        note * found.standardised,
+    )
+
+
+def worst_errors(result: Result, details: Details) -> Table | None:
+    if not details.worst:
+        return None
+    ours = {"prediction": _("Prediction"), "probability": _("Probability of the actual class")}
+    title = _("Worst errors on {rows}", rows=selection_rows(result))
+    head = [ours.get(name, name) for name in details.worst[0]]
+    return Table("worst_errors", title, head, [[*row.values()] for row in details.worst])
+
+
+def every_table(result: Result, details: Details, metrics: list[str]) -> dict[str, Table]:
+    """`metrics` are the leaderboard's columns."""
+    tables = [
+        *(samples(result), leaderboard(result, metrics), final_scores(result), confusion(result)),
+        *(per_class(result), slices(result), backtest(result), importance(details)),
+        *(coefficients(details), worst_errors(result, details)),
+    ]
+    return {table.name: table for table in tables if table}

@@ -1,0 +1,166 @@
+"""A result in sentences."""
+
+from lacre.columns.text import cell_text
+from lacre.judging.caveats import ROLES
+from lacre.judging.metrics import METRICS
+from lacre.judging.result import Estimate, Result
+from lacre.judging.verdict import title
+from lacre.study.language import N_, _, number, percent
+from lacre.study.schema import Study
+
+OUTCOMES = {"promoted": N_("Promoted"), "held": N_("Held"), "rejected": N_("Rejected")}
+TASKS = {
+    "binary": N_("binary classification"),
+    "multiclass": N_("multiclass classification"),
+    "regression": N_("regression"),
+}
+_SPLITS = {
+    "random": N_("Rows were assigned to samples at random, stratified by the target."),
+    "group": N_(
+        "Rows were assigned to samples by group ({column}), so that no group crosses them."
+    ),
+    "time": N_("Rows were assigned to samples by time ({column}), with the earliest in train."),
+    "column": N_("Rows were assigned to samples by the column {column}."),
+    "none": N_("All rows were used both to fit and to score."),
+}
+
+
+def metric_title(name: str) -> str:
+    return title(METRICS.built_in[name]) if name in METRICS.built_in else name
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def interval(found: Estimate) -> str:
+    if found.low is None or found.high is None or found.low == found.high:
+        return ""
+    return "≈ " * found.approximate + _("{low} to {high}", low=found.low, high=found.high)
+
+
+def with_interval(found: Estimate) -> str:
+    if found.value is None:
+        return _("undefined")
+    return number(found.value) + (f" ({interval(found)})" if interval(found) else "")
+
+
+def selection_rows(result: Result) -> str:
+    names = {"resample": N_("train and test (resampled)"), "in_sample": N_("all rows (in-sample)")}
+    return _(names.get(result.selection, ROLES["test"]))
+
+
+def final_rows(result: Result) -> str:
+    return _(ROLES["validation"]) if result.validation else selection_rows(result)
+
+
+def plain_score(result: Result) -> str:
+    """The final score as one would say it to an editor."""
+    final, baseline = result.final, result.final_baseline
+    cells = final.confusion or {}
+    if result.task == "binary":
+        text = _(
+            "The model caught {caught} of {events} events, with {alarms} false alarms among "
+            "{others} other rows.",
+            caught=round(cells["tp"]),
+            events=round(cells["tp"] + cells["fn"]),
+            alarms=round(cells["fp"]),
+            others=round(cells["fp"] + cells["tn"]),
+        )
+        return text + (" " + _("These counts are weighted.")) * isinstance(cells["tp"], float)
+    if result.task == "multiclass":
+        return _(
+            "The model named the right class for {share} of {rows} rows; the baseline, for {theirs}.",
+            share=percent(final.metrics["accuracy"].value or 0),
+            rows=final.rows,
+            theirs=percent(baseline["accuracy"].value or 0),
+        )
+    return _(
+        "Over {rows} rows the model missed by {ours} on average; the baseline, by {theirs}.",
+        rows=final.rows,
+        ours=final.metrics["mae"].value,
+        theirs=baseline["mae"].value,
+    )
+
+
+def final_score(result: Result) -> str:
+    return _(
+        "{metric} on {rows}: {ours}; baseline: {theirs}.",
+        metric=capital(metric_title(result.metric)),
+        rows=final_rows(result),
+        ours=with_interval(result.final.metrics[result.metric]),
+        theirs=with_interval(result.final_baseline[result.metric]),
+    )
+
+
+def question(result: Result) -> str:
+    text = _("Target: {target} ({task}).", target=result.target, task=_(TASKS[result.task]))
+    if result.threshold is None:
+        return text
+    return (
+        text
+        + " "
+        + _(
+            "An event is “{positive}”, predicted when its probability is at least {threshold}.",
+            positive=cell_text(result.positive),
+            threshold=result.threshold,
+        )
+    )
+
+
+def summary(result: Result) -> str:
+    """The description of a model version."""
+    verdict = f"{_(OUTCOMES[result.verdict.outcome])}: {' '.join(result.verdict.reasons)}"
+    return "\n\n".join([final_score(result), plain_score(result), verdict])[:4000]
+
+
+def methods(result: Result, study: Study) -> str:
+    sentences = [
+        _(
+            "The study predicts {target} from {features} features of {rows} rows.",
+            target=result.target,
+            features=len(result.features),
+            rows=sum(size.rows for size in result.samples.values()),
+        ),
+        _(_SPLITS[study.split.by], column=", ".join(study.split.column)),
+        _(
+            "Preprocessing, tuning, blending, calibration and any threshold used only train rows, "
+            "out of fold. {count} candidates, a featureless baseline among them, were compared by "
+            "{metric} on {rows}, and {winner} was chosen.",
+            count=len(result.leaderboard),
+            metric=metric_title(result.metric),
+            rows=selection_rows(result),
+            winner=result.winner,
+        ),
+    ]
+    if study.resample:
+        text = N_(
+            "The comparison used {repeats} repeats of {folds}-fold cross-validation, with intervals "
+            "widened for the overlap between folds."
+        )
+        sentences.append(_(text, **study.resample.model_dump()))
+    if study.target_transform:
+        sentences.append(_("The models learned log(1 + y); scores are in the target's own units."))
+    if study.weight:
+        sentences.append(_("Fits and metrics are weighted by {column}.", column=study.weight))
+    if result.refit:
+        sentences.append(_("The winner was refitted on train and test."))
+    if result.validation:
+        text = N_(
+            "It was then scored on the validation (final) rows; runs that have opened them: {looks}."
+        )
+        sentences.append(_(text, looks=result.validation.looks))
+    if result.refit == "all":
+        sentences.append(
+            _("The registered model was then fitted once more, on every labelled row.")
+        )
+    sentences.append(
+        _(
+            "Intervals are 95%: Wilson's for plain proportions, and otherwise from a block "
+            "jackknife. They show the chance in the scored rows, not in the training."
+        )
+    )
+    if study.entity_columns:
+        text = N_("Rows that share a value of {column} were treated as one unit.")
+        sentences.append(_(text, column=", ".join(study.entity_columns)))
+    return " ".join(sentences)

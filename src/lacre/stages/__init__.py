@@ -1,0 +1,1 @@
+"""One file per task: load, call the pure code, save, log."""

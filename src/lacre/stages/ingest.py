@@ -1,0 +1,106 @@
+"""Freeze the study and its rows."""
+
+import hashlib
+import io
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from lacre.reading.sources import content_hash, read_study
+from lacre.records.mlflow_client import has_store
+from lacre.records.registry import Registry
+from lacre.records.run_folder import RunFolder
+from lacre.records.shelf import Finished, Receipt, now
+from lacre.stages.context import FROZEN_STUDY, Context
+from lacre.stages.manifests import Ingested as Manifest
+from lacre.stages.pipeline import Order
+from lacre.study.errors import StudyError
+from lacre.study.schema import Study
+from lacre.study.secrets import redact
+from lacre.version import __version__
+
+
+def run(context: Context, order: Order) -> Manifest:
+    study, started = order.study, now()
+    table = read_study(study, order.data, order.resolver)
+    frozen, data_hash = _freeze(study), content_hash(table.rows)
+    fingerprint = _hash(data_hash + frozen + table.provenance.model_dump_json() + __version__)
+    known: dict[str, Any] = {
+        "started": started,
+        "data_hash": data_hash,
+        "study_hash": _hash(frozen),
+        "fingerprint": fingerprint,
+        "provenance": table.provenance,
+    }
+    last = context.shelf.latest()
+    repeats = last and not order.force and last.fingerprint == fingerprint and _whole(context, last)
+    if not repeats:
+        context.folder.writing(FROZEN_STUDY).write(frozen.encode())
+        context.folder.writing("study.yaml").write(redact(study.text).encode())
+        context.folder.write_table("source.parquet", table.rows)
+    tracker = context.tracker
+    context.experiment = experiment = tracker.experiment()
+    tracker.end_running(experiment, "KILLED", run=context.run, others=True)
+    if last and repeats:
+        context.shelf.leave_receipt(context.run, Receipt(kind="unchanged", text=last.run))
+        ids = {"mlflow_experiment_id": experiment, "mlflow_run_id": last.mlflow_run_id}
+        return Manifest(**known, **ids, repeats=last.run)
+
+    source = _source_name(order)
+    tags = {
+        "data_hash": data_hash,
+        "run_dir": str(context.folder.place),
+        "lacre.version": __version__,
+    }
+    if order.airflow_url:
+        tags |= {
+            "airflow_run": order.airflow_url,
+            "mlflow.note.content": f"[Airflow run]({order.airflow_url})",
+        }
+    tags["mlflow.source.name"] = study.file.name if study.file else "python"
+    run_id = tracker.start(experiment, context.run, context.run, tags)
+    tracker.log_dataset(run_id, source, data_hash, *table.rows.shape)
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "study.yaml").write_text(redact(study.text), "utf-8")
+        tracker.log_files(run_id, Path(folder))
+    return context.folder.commit(
+        Manifest(**known, mlflow_experiment_id=experiment, mlflow_run_id=run_id)
+    )
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _freeze(study: Study) -> str:
+    """Every key with its value, as YAML because JSON would turn the keys in `params` into text."""
+    keys = study.model_dump()
+    for section, key in (("data", "source"), ("score", "source"), ("score", "output")):
+        if isinstance((keys[section] or {}).get(key), str):
+            keys[section][key] = redact(keys[section][key])
+    text = io.StringIO()
+    try:
+        YAML(typ="safe", pure=True).dump(keys, text)
+    except YAMLError as error:
+        raise StudyError(
+            f"params may hold only numbers, text, lists and mappings: {error}"
+        ) from None
+    return text.getvalue()
+
+
+def _whole(context: Context, last: Finished) -> bool:
+    """Whether the earlier run's folder, MLflow run and model version are all still there."""
+    if not has_store() or not RunFolder(context.shelf, last.run).has_done("register"):
+        return False
+    version = Registry(context.shelf.study).find(last.model_version)
+    ours = version is not None and version.run_id == last.mlflow_run_id
+    return ours and context.tracker.is_active(last.mlflow_run_id)
+
+
+def _source_name(order: Order) -> str:
+    source = order.study.data.source
+    if order.data is not None or source is None:
+        return "DataFrame"
+    return redact(source) if isinstance(source, str) else f"connection {source.connection}"

@@ -1,0 +1,92 @@
+"""The list of stages, and the one way to perform one. Importing this loads nothing heavy."""
+
+import importlib
+import logging
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from lacre.study.errors import StudyError
+from lacre.study.language import speaking
+from lacre.study.schema import Study
+from lacre.study.secrets import redact
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from lacre.reading.request import Resolver
+    from lacre.stages.context import Context
+
+log = logging.getLogger(__name__)
+
+STAGES = {
+    "ingest": "Freezes the study and its rows in the run folder. If neither has changed since the "
+    "last finished run, the other tasks are skipped.",
+    "clean": "Applies the row filters, sets aside rows with no target, and counts what it drops.",
+    "split": "Gives each row its sample: train (fitting), test (selection) or validation (final). "
+    "Fixes the column types, audits the features and plans the candidates.",
+    "train": "Fits one candidate on train (fitting), with its predictions out of fold.",
+    "evaluate": "Blends, scores every candidate on test (selection), picks the winner and refits it.",
+    "validate": "Opens validation (final), scores the winner once, and stores the verdict.",
+    "register": "Registers the model version, moves the champion if the verdict says so, and "
+    "publishes the report. Fails, after saving everything, if the verdict is `rejected`.",
+}
+MAPPED = "train"
+
+
+@dataclass(frozen=True)
+class Order:
+    """What `ingest` starts from. Later stages read only the run folder."""
+
+    study: Study
+    resolver: "Resolver"
+    data: "pd.DataFrame | None" = None
+    force: bool = False
+    airflow_url: str | None = None
+
+
+def perform(
+    stage: str, study: str, run: str, *, order: Order | None = None, candidate: int | None = None
+) -> Any:
+    """The stage's manifest: the stored one if the stage has been done, or else a new one."""
+    from lacre.stages.context import Context
+
+    module = importlib.import_module(f"lacre.stages.{stage}")
+    context = Context(study, run, stage if candidate is None else f"{stage}-{candidate}")
+    try:
+        if context.folder.has_done(context.task):
+            return context.folder.manifest(context.task, module.Manifest)
+        with warnings.catch_warnings(action="ignore"):
+            if order:
+                return module.run(context, order)
+            context.tracker.resume(context.ingested.mlflow_run_id)
+            with speaking(context.study.language):
+                manifest = (
+                    module.run(context) if candidate is None else module.run(context, candidate)
+                )
+        return context.folder.commit(manifest)
+    except BaseException as error:
+        _record_failure(context, error)
+        raise
+
+
+def _record_failure(context: "Context", error: BaseException) -> None:
+    from lacre.records.shelf import Receipt
+
+    if isinstance(error, StudyError):
+        receipt = Receipt(kind="fault", text=str(error))
+    else:
+        text = f"{context.task} failed: {type(error).__name__}: {error}"
+        receipt = Receipt(kind="error", text=redact(text))
+
+    def end_mlflow_runs() -> None:
+        if context.experiment:
+            status = "FAILED" if isinstance(error, Exception) else "KILLED"
+            context.tracker.end_running(context.experiment, status, run=context.run, others=False)
+
+    for step in (lambda: context.shelf.leave_receipt(context.run, receipt), end_mlflow_runs):
+        try:
+            step()
+        except Exception as second:
+            # The store that is down may be the very cause; the first error is the one to show.
+            log.warning("The failure could not be recorded: %s", redact(str(second)))

@@ -1,0 +1,43 @@
+"""Rows beside their predictions, as the run folder's files hold them."""
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.text import as_text
+from lacre.judging.scored import Scored
+from lacre.learning.examples import Problem
+from lacre.model.model import prediction_columns
+
+_WORST = 10
+
+
+def beside(rows: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """A user's column that has the name of one of ours gets the suffix `_input`."""
+    own = rows.rename(columns={name: f"{name}_input" for name in predictions if name in rows})
+    return pd.concat([own.reset_index(drop=True), predictions.reset_index(drop=True)], axis=1)
+
+
+def worst_errors(
+    problem: Problem, rows: pd.DataFrame, scored: Scored, shown: list[str]
+) -> list[dict[str, str]]:
+    """The rows that the model got most wrong, as text."""
+    scored = scored.take(np.arange(len(rows)))
+    if scored.classes:
+        error = (1 - scored.predicted[np.arange(len(rows)), scored.truth]) * (
+            scored.labels != scored.truth
+        )
+    else:
+        error = np.abs(scored.predicted - scored.truth)
+    worst = np.argsort(-error, kind="stable")[:_WORST]
+    worst = worst[error[worst] > 0]
+    predictions = prediction_columns(problem.target, scored.predicted[worst], scored.threshold)
+    predictions = predictions[["prediction"]]
+    if scored.classes:
+        predictions["probability"] = scored.predicted[worst, scored.truth[worst]]
+    study = problem.study
+    names = dict.fromkeys([*(study.id or [*study.entity_columns, *study.split.column]), *shown])
+    table = beside(rows.iloc[worst][[*names, problem.target.name]], predictions)
+    floats = table.select_dtypes("float").map(
+        lambda value: value if value % 1 == 0 else float(f"{value:.4g}")
+    )
+    return table.assign(**floats).apply(as_text).fillna("").to_dict("records") if len(table) else []
