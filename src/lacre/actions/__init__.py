@@ -1,0 +1,1 @@
+"""What a person can ask for: run, check, predict, score, history and the rest."""

@@ -1,0 +1,33 @@
+"""Opening a study, and naming it in every message about it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lacre.learning.vetting import vet_names
+from lacre.study.errors import StudyError
+from lacre.study.language import speaking
+from lacre.study.loading import load_study
+from lacre.study.schema import Study
+
+StudyLike = Study | str | os.PathLike[str]
+
+
+def _label(study: StudyLike) -> str:
+    if isinstance(study, Study):
+        return study.file.name if study.file else study.name
+    return Path(study).name
+
+
+@contextmanager
+def opened(study: StudyLike) -> Iterator[Study]:
+    """The study, checked. A fault found inside the block gets the study's name in front."""
+    try:
+        loaded = study if isinstance(study, Study) else load_study(Path(study))
+        vet_names(loaded)
+        with speaking(loaded.language):
+            yield loaded
+    except StudyError as error:
+        prefix = f"{_label(study)}: "
+        raise StudyError(prefix + str(error).removeprefix(prefix)) from None

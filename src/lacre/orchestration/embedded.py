@@ -1,0 +1,55 @@
+"""The real DAG, run in this process on Lacre's own SQLite Airflow."""
+
+import os
+import sys
+from collections.abc import Callable
+
+from lacre.orchestration import home
+from lacre.records.shelf import run_id
+from lacre.study.errors import RunError
+from lacre.study.schema import Study
+
+
+def run_embedded(study: Study, force: bool, progress: Callable[[str], None]) -> str:
+    """The name of the run's folder. The caller holds the owner's lock."""
+    if "airflow" in sys.modules:
+        raise RunError("Airflow was imported before Lacre could point it at LACRE_HOME")
+    assert study.file is not None
+    if not home.database().exists():
+        progress("setting up Airflow (first run only)")
+    home.prepare()
+    for link in home.guests().glob("*"):
+        link.unlink()
+    os.environ.update(home.environment(), LACRE_STUDIES=str(study.file))
+    os.environ.setdefault("LACRE_RETRY_SECONDS", "1")
+
+    from lacre.orchestration import operators
+    from lacre.orchestration.factory import study_dag
+
+    fail_abandoned_runs()
+    operators.listeners.append(progress)
+    try:
+        dag_run = study_dag(study).test(run_conf={"force": force})
+    except BaseException:
+        fail_abandoned_runs()
+        raise
+    return run_id(dag_run.run_after, dag_run.run_id)
+
+
+def fail_abandoned_runs() -> None:
+    """An embedded run that was killed stays `running`, and would block the study's next one."""
+    from airflow.models import DagRun
+    from airflow.utils.session import create_session
+    from airflow.utils.state import DagRunState, State, TaskInstanceState
+    from airflow.utils.types import DagRunTriggeredByType
+    from sqlalchemy import select
+
+    embedded = DagRun.triggered_by == DagRunTriggeredByType.TEST
+    with create_session() as session:
+        for dag_run in session.scalars(
+            select(DagRun).where(embedded, DagRun.state == DagRunState.RUNNING)
+        ).all():
+            for task in dag_run.get_task_instances(session=session):
+                if task.state not in State.finished:
+                    task.state = TaskInstanceState.FAILED
+            dag_run.set_state(DagRunState.FAILED)

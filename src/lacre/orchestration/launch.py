@@ -1,0 +1,23 @@
+"""Running a study's DAG: on the scheduler if `lacre up` is running, and embedded if not."""
+
+from collections.abc import Callable
+
+from filelock import Timeout
+
+from lacre.orchestration import home, remote
+from lacre.orchestration.embedded import run_embedded
+from lacre.study.schema import Study
+
+
+def run_dag(study: Study, force: bool, progress: Callable[[str], None]) -> str:
+    """The name of the run's folder, once the run has ended."""
+    study.require_source()
+    while not (up := remote.served()):
+        try:
+            lock = home.owner_lock().acquire(timeout=1)
+        except Timeout:
+            progress("waiting for another run to end")
+            continue
+        with lock:
+            return run_embedded(study, force, progress)
+    return remote.run_on_scheduler(up, study, force, progress)

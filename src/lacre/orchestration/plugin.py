@@ -1,0 +1,28 @@
+"""The Airflow plugin: a report tab on each DAG run, and a page that lists the studies."""
+
+from typing import Any, ClassVar
+
+from airflow.plugins_manager import AirflowPlugin
+
+
+class _Lazy:
+    """Every Airflow process loads its plugins, but only the API server needs the routes."""
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        from lacre.orchestration.routes import app
+
+        await app(scope, receive, send)
+
+
+class LacrePlugin(AirflowPlugin):
+    name = "lacre"
+    fastapi_apps: ClassVar[list[Any]] = [{"app": _Lazy(), "url_prefix": "/lacre", "name": "Lacre"}]
+    external_views: ClassVar[list[Any]] = [
+        {
+            "name": "Report",
+            "href": "lacre/report/{DAG_ID}/{RUN_ID}",
+            "destination": "dag_run",
+            "url_route": "report",
+        },
+        {"name": "Studies", "href": "lacre/studies", "destination": "nav", "url_route": "studies"},
+    ]

@@ -1,0 +1,47 @@
+"""An `airflow` command with Lacre's libraries already imported, so that its tasks start at once.
+
+python -m lacre.orchestration.warm scheduler
+python -m lacre.orchestration.warm celery worker
+"""
+
+import gc
+import importlib
+import os
+import sys
+
+from lacre.records.mlflow_client import mlflow
+from lacre.stages.pipeline import STAGES
+
+_LIBRARIES = ["lightgbm", "catboost", "matplotlib.figure", "matplotlib.backends.backend_svg"]
+_MLFLOW = [
+    "mlflow.pyfunc",
+    "mlflow.store.tracking.sqlalchemy_store",
+    "mlflow.store.model_registry.sqlalchemy_store",
+]
+
+
+def preload() -> None:
+    """Only imports: a thread pool that had run before a fork would hang the child."""
+    mlflow()
+    own = ["orchestration.loader", "actions.score", "actions.run", *(f"stages.{s}" for s in STAGES)]
+    for module in [*_LIBRARIES, *_MLFLOW, *(f"lacre.{name}" for name in own)]:
+        importlib.import_module(module)
+    # Otherwise each fork's first collection would touch, and so copy, all of these objects.
+    gc.freeze()
+
+
+def main() -> None:
+    from airflow.__main__ import main as airflow
+
+    from lacre.orchestration.embedded import fail_abandoned_runs
+
+    if sys.argv[1:2] == ["scheduler"]:
+        fail_abandoned_runs()
+    if os.environ.get("LACRE_PRELOAD") != "0":
+        preload()
+    sys.argv[0] = "airflow"
+    airflow()
+
+
+if __name__ == "__main__":
+    main()
