@@ -1,0 +1,203 @@
+"""Speed and memory, each as a ratio to a baseline measured in the same run. Linux only.
+
+    python benchmarks/speed.py [overhead] [parsing] [reading] [budget] [million] [scoring] [scheduler]
+
+Prints the rows of the table in docs/performance.md.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+
+HERE, BIN = Path(__file__).parent.resolve(), Path(sys.executable).parent
+sys.path.insert(0, str(HERE.parent / "tests"))
+LOGISTIC = "data: {source: data/anes96.csv}\ntarget: vote\nmodels: [logistic]\n"
+
+
+def row(what, ours, baseline, target, unit="s"):
+    scale = 1e6 if unit == "MB" else 1
+    amounts = " | ".join(
+        f"{value / scale:,.{2 * (unit == 's')}f} {unit}" for value in (ours, baseline)
+    )
+    print(f"| {what} | {amounts} | {ours / baseline:.2f} | {target} |", flush=True)
+
+
+def wall(*command, times=3, **environment):
+    """The quickest of several runs, which leaves out the cold first one."""
+    spent = []
+    for _ in range(times):
+        start = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
+        spent.append(time.perf_counter() - start)
+    return min(spent)
+
+
+def probe(*arguments, times=1):
+    command = [sys.executable, HERE / "probes.py", *map(str, arguments)]
+    found = [json.loads(subprocess.check_output(command).splitlines()[-1]) for _ in range(times)]
+    return min(found, key=lambda each: each.get("seconds", 0))
+
+
+@cache
+def table(rows):
+    return f"t{rows}.csv", probe("make_table", rows, f"t{rows}.csv")["bytes"]
+
+
+def overhead():
+    pandas = wall(sys.executable, "-c", "import pandas", times=7)
+    row(
+        "`lacre --help`, against importing pandas",
+        wall(BIN / "lacre", "--help", times=7),
+        pandas,
+        0.5,
+    )
+    Path("one.yaml").write_text(LOGISTIC)
+    run = [BIN / "lacre", "run", "one.yaml", "--force"]
+    script = wall(sys.executable, HERE / "plain/steps.py", times=2)
+    row(
+        "`lacre run --direct`, one logistic model, against a plain script",
+        wall(*run, "--direct", times=2),
+        script,
+        1.0,
+    )
+    plain = {
+        "AIRFLOW_HOME": str(Path("plain").resolve()),
+        "AIRFLOW__CORE__DAGS_FOLDER": str(HERE / "plain"),
+    }
+    plain["AIRFLOW__CORE__LOAD_EXAMPLES"] = "False"
+    wall(BIN / "airflow", "db", "migrate", times=1, **plain)
+    dag = wall(BIN / "airflow", "dags", "test", "plain", times=2, **plain)
+    row(
+        "`lacre run`, the same, against a plain DAG under `airflow dags test`",
+        wall(*run, times=2),
+        dag,
+        1.0,
+    )
+    found = probe("report", "anes96.yaml")
+    row(
+        "The report, against the rest of a default run of `anes96`",
+        found["seconds"],
+        found["rest"],
+        0.2,
+    )
+
+
+def parsing():
+    spent = []
+    for count in (100, 1):
+        (folder := Path(f"studies{count}").resolve()).mkdir()
+        for number in range(count):
+            shutil.copy("anes96.yaml", folder / f"s{number}.yaml")
+        code = "from airflow.dag_processing.dagbag import DagBag\n"
+        code += f"assert len(DagBag({str(HERE.parent / 'dags')!r}).dags) == {count}"
+        spent.append(
+            wall(
+                sys.executable,
+                "-c",
+                code,
+                LACRE_STUDIES=str(folder),
+                AIRFLOW_HOME=f"{folder}/airflow",
+            )
+        )
+    row("A process that parses 100 studies, against one study", *spent, 1.5)
+
+
+def reading():
+    (path, size), (tenth, _) = table(1_000_000), table(100_000)
+    found = probe("prepare", path, times=2)
+    baseline = probe("arrow", path, times=2)["seconds"]
+    row(
+        "Ingest, clean and split of 1,000,000 rows, against pyarrow's CSV to Parquet",
+        found["seconds"],
+        baseline,
+        5,
+    )
+    row("Their peak memory, libraries included, against the table", found["peak"], size, 4, "MB")
+    row(
+        "Their time, against 100,000 rows",
+        found["seconds"],
+        probe("prepare", tenth, times=2)["seconds"],
+        12,
+    )
+
+
+def budget():
+    for seconds in (5, 30):
+        found = probe("budget", table(200_000)[0], seconds)
+        row(f"Fitting 200,000 rows, against `budget: {seconds}`", found["seconds"], seconds, 1.1)
+
+
+def million():
+    path, size = table(1_000_000)
+    found = probe("budget", path, 120)
+    row("Fitting 1,000,000 rows, against `budget: 120`", found["seconds"], 120, 1.1)
+    row("That run's peak memory, against the table", found["peak"], size, 8, "MB")
+
+
+def scoring():
+    path, tenth = table(1_000_000)[0], table(100_000)[0]
+    Path("boost.yaml").write_text(f"data: {{source: {tenth}}}\ntarget: y\nmodels: [lightgbm]\n")
+    wall(BIN / "lacre", "run", "boost.yaml", "--direct", times=1)
+    found, bare = (
+        probe("predict", "boost.yaml", path, times=2),
+        probe("bare_predict", tenth, path, times=2),
+    )
+    row(
+        "Scoring 1,000,000 rows, against bare LightGBM with pyarrow's CSV",
+        found["seconds"],
+        bare["seconds"],
+        1.5,
+    )
+    row(
+        "Its peak memory, against 100,000 rows",
+        found["peak"],
+        probe("predict", "boost.yaml", tenth)["peak"],
+        2,
+        "MB",
+    )
+
+
+def scheduler():
+    """A scheduled run of an example, from its start to its end."""
+    from support.programs import until
+    from support.up import lacre_up
+
+    from lacre.orchestration.services import QUICK
+
+    defaults = dict(zip(QUICK, ["32", "1", "30", "30", "2"], strict=True)) | {"LACRE_PRELOAD": "0"}
+    spent = []
+    for name, settings in (("quick", {}), ("defaults", defaults)):
+        (folder := Path(name).resolve()).mkdir()
+        shutil.copytree("data", folder / "data")
+        (folder / "vote.yaml").write_text(Path("anes96.yaml").read_text() + "schedule: '@daily'\n")
+        with lacre_up(folder, settings | {"LACRE_HOME": str(folder / "home")}) as up:
+            (run,) = until(lambda up=up: up.runs("vote", state="success"), 900, 2)
+        start, end = (datetime.fromisoformat(run[key]) for key in ("start_date", "end_date"))
+        spent.append((end - start).total_seconds())
+    row(
+        "A scheduled run of `anes96` under `lacre up`, against Airflow's default settings",
+        *spent,
+        0.5,
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        os.environ.update(
+            LACRE_HOME=f"{scratch}/home",
+            MLFLOW_DISABLE_TELEMETRY="true",
+            MLFLOW_MODEL_CATALOG_URI="",
+        )
+        wall(BIN / "lacre", "init", "--example", times=1)
+        print("| What | Lacre | Baseline | Ratio | Aim |\n|---|---|---|---|---|")
+        for part in (overhead, parsing, reading, budget, million, scoring, scheduler):
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                part()
