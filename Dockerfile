@@ -1,0 +1,17 @@
+FROM python:3.11.13-slim-bookworm
+
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 \
+    && rm -rf /var/lib/apt/lists/*
+
+WORKDIR /opt/lacre
+COPY pyproject.toml constraints.txt README.md ./
+COPY src src
+RUN pip install --no-cache-dir --constraint constraints.txt ".[production]" && rm -r src
+COPY dags dags
+COPY deploy deploy
+
+RUN useradd --uid 50000 --create-home lacre \
+    && mkdir --parents /var/lacre/logs /opt/lacre/studies \
+    && chown --recursive lacre /var/lacre
+USER 50000
