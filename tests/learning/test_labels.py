@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from support.tables import codes, numbers, study, table
+
+import lacre
+
+
+def labelled(*counts, **named):
+    values = [label for label, count in (named or dict(counts)).items() for _ in range(count)]
+    return table(len(values)).assign(y=values)
+
+
+def test_the_rarer_class_is_positive():
+    checked = lacre.check(study(), labelled(golpe=20, sem_golpe=80))
+    assert (checked.task, checked.positive) == ("binary", "golpe")
+
+
+def test_every_spelling_of_a_target_gives_the_same_metrics(new_home, write_study):
+    rows, seen = table(), []
+    spellings = [({0: 0, 1: 1}, None), ({0: "no", 1: "yes"}, "yes"), ({0: False, 1: True}, True)]
+    for labels, positive in [*spellings, ({0: "no", 1: " YES"}, True)]:
+        new_home()
+        spelt = rows.assign(y=rows["y"].map(labels).astype(object))
+        spelt.loc[0, "y"] = None
+        result = lacre.run(write_study(spelt, models=["logistic"], positive=positive))
+        assert result.dropped == {"no_target": 1}
+        seen.append(numbers(result))
+    assert all(each == seen[0] for each in seen)
+
+
+@pytest.mark.parametrize(
+    "rows", [labelled(a=50, b=50, c=1), labelled((0, 97), (1, 3))], ids=["50-50-1", "97-3"]
+)
+def test_a_tiny_class_runs_with_a_finding_and_does_not_vanish(home, rows):
+    result = lacre.run(study(models=None), rows)
+    assert sorted(result.classes) == sorted(rows["y"].unique())
+    assert "rare_class" in codes(result)
+    assert "candidate_left_out" not in codes(result)
+
+
+def test_ratings_are_classes_unless_the_metric_says_otherwise():
+    rows = table().assign(y=np.arange(400) % 5 + 1)
+    assert lacre.check(study(models=None), rows).task == "multiclass"
+    assert lacre.check(study(models=None, metric="rmse"), rows).task == "regression"
+
+
+def test_a_class_named_none_or_na_stays_a_class(write_study):
+    assert lacre.check(write_study(labelled(**{"None": 30, "NA": 30, "Some": 30}))).classes == [
+        "NA",
+        "None",
+        "Some",
+    ]
+
+
+def test_a_list_of_positives_is_merged_against_the_rest():
+    checked = lacre.check(study(positive=["QP", "media"]), labelled(qp=20, media=10, lost=70))
+    assert checked.classes == ["other", "positive"]
+    assert sum(size.events for size in checked.samples.values()) == 30
+
+
+def test_the_positive_class_stays_when_it_becomes_the_commoner(home):
+    rows = labelled(rare=40, usual=60).assign(n=range(100))
+    lacre.run(study(id="n"), rows)
+    grown = labelled(rare=40, usual=60, later=100).assign(n=range(200)).replace("later", "rare")
+    assert lacre.check(study(id="n"), grown).positive == "rare"
+
+
+@pytest.mark.parametrize(
+    ("rows", "keys", "expected"),
+    [
+        (labelled(a=50), {}, "only one value, 'a'"),
+        (labelled(a=4, b=4), {}, "only 8 rows"),
+        (labelled(a=99, b=1), {}, "at least 2 rows each"),
+        (labelled(a=50, b=50), {"positive": "bb"}, "Did you mean 'b'"),
+        (labelled(a=50, b=50), {"metric": "rmse"}, "needs a numeric target"),
+        (table(task="multiclass"), {"metric": "average_precision"}, "does not fit"),
+        (table(), {"target": "yy"}, "target 'yy' is not a column. Did you mean 'y'"),
+        (table(), {"id": "colour"}, "id does not identify the rows"),
+        (table(), {"weight": "a"}, "A weight is a number, 0 or more"),
+        (table(), {"clean": {"keep": {"colour": "gren"}}}, "Did you mean 'green'"),
+        (table(), {"split": {"by": "column", "column": "colour"}}, "may hold only train, test"),
+        (table(), {"models": [{"learner": "logistic", "params": {"c": 1}}]}, "Did you mean 'C'"),
+        (table(), {"models": [{"learner": "logistic", "search": {"C": [1, -1]}}]}, "'C' parameter"),
+        (table(), {"models": [{"learner": "lightgbm", "params": {"num_leafs": 4}}]}, "num_leaf"),
+        (table(), {"models": [{"learner": "catboost", "params": {"depth": 99}}]}, "depth"),
+        (table(), {"models": ["linear"]}, "'linear' does not fit"),
+        (
+            table(task="regression").eval("y = y - 10"),
+            {"target_transform": "log"},
+            "is negative in",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_fault_is_found_before_any_training(rows, keys, expected):
+    with pytest.raises(lacre.StudyError, match=expected):
+        lacre.check(study(**keys), rows)
+
+
+def test_filters_and_duplicates_are_counted():
+    rows = table(200)
+    rows = rows.iloc[[*range(200), *range(10)]]
+    checked = lacre.check(study(clean={"drop": {"colour": "Red"}, "drop_duplicates": True}), rows)
+    kept = rows[rows["colour"] != "red"]
+    assert checked.dropped == {
+        "filtered": len(rows) - len(kept),
+        "duplicate": kept.duplicated().sum(),
+    }

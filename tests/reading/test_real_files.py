@@ -1,0 +1,72 @@
+import pandas as pd
+import pytest
+from support.tables import finding
+
+import lacre
+from lacre.reading.sources import read_study
+
+ELECTED = ["ELEITO", "ELEITO POR QP", "ELEITO POR MÉDIA"]
+
+
+def test_one_glob_reads_three_elections_as_they_were_published(real):
+    study = lacre.Study(
+        data={
+            "source": str(real / "domain/consulta_cand_*_SP.csv"),
+            "missing": ["#NULO#", "#NULO"],
+        },
+        target="DS_SIT_TOT_TURNO",
+        positive=ELECTED,
+        split={"by": "time", "column": "ANO_ELEICAO"},
+    )
+    checked = lacre.check(study)
+    assert [(size.rows, size.events) for size in checked.samples.values()] == [
+        (3664 - 419, 169),
+        (3952 - 231, 172),
+        (3659 - 184, 169),
+    ]
+    assert checked.columns["DT_NASCIMENTO"] == "date"
+    assert read_study(study, None, None).rows["DT_NASCIMENTO"][0] == pd.Timestamp("1961-07-01")
+    assert finding(checked, "target_leak").columns == ["CD_SIT_TOT_TURNO"]
+    assert "NR_IDADE_DATA_POSSE" in finding(checked, "column_absent").columns
+    assert "NR_IDADE_DATA_POSSE" not in checked.features
+
+
+def test_votes_with_a_thousands_mark_stand_beside_percentages_with_a_decimal_point(real):
+    study = lacre.Study(
+        data={"source": str(real / "domain/tse_prefeitos_1996.csv")}, target="Votos Nominais"
+    )
+    rows = read_study(study, None, None).rows
+    assert rows.shape == (15_313, 10)
+    assert (rows["Votos Nominais"][0], rows["%/Válidos"][0]) == (2583, 37.283)
+
+
+def test_words_among_numbers_are_counted(real):
+    study = lacre.Study(
+        data={"source": str(real / "domain/538_police_killings.csv")}, target="raceethnicity"
+    )
+    checked = lacre.check(study)
+    assert checked.columns["age"] == checked.columns["share_white"] == "number"
+    assert "'Unknown'" in finding(checked, "words_in_numbers").message
+
+
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("coups_next_year.csv", "coup_attempt_next_year"),
+        ("ptcoups.csv", "pt_attempt"),
+        ("consulta_cand_2018_SP.csv", "DS_SIT_TOT_TURNO"),
+        ("tse_sp_deputados_2014_2022.csv", "eleito"),
+        ("tse_prefeitos_1996.csv", "Situação"),
+        ("538_police_killings.csv", "raceethnicity"),
+    ],
+)
+def test_the_study_that_init_writes_runs(real, home, name, target):
+    from lacre.actions.starter import write_study
+
+    path = write_study(str(real / "domain" / name), target, None, {}, None)
+    path.write_text(
+        path.read_text() + "models: [{learner: lightgbm, params: {n_estimators: 15}}]\n"
+    )
+    result = lacre.run(path)
+    assert result.model_version == 1
+    assert "target_leak" not in [each.code for each in result.findings]

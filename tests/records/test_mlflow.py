@@ -1,0 +1,178 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.tables import study, table
+
+import lacre
+from lacre.actions.run import result_of
+from lacre.records.moves import Champion
+from lacre.records.registry import Registry
+from lacre.records.shelf import Shelf
+from lacre.stages.pipeline import Order, perform
+
+STEPS = [("ingest", None), ("clean", None), ("split", None), ("train", 0), ("train", 1)]
+STEPS += [("evaluate", None), ("validate", None), ("register", None)]
+
+
+def step(stage, candidate, run="r1", rows=None, plan=None):
+    order = (
+        Order(plan or study(), None, table(1000) if rows is None else rows, True)
+        if stage == "ingest"
+        else None
+    )
+    return perform(stage, "study", run, order=order, candidate=candidate)
+
+
+def runs(client):
+    return client.search_runs(
+        [client.get_experiment_by_name("study").experiment_id], run_view_type=3
+    )
+
+
+def test_a_run_is_one_parent_with_a_child_for_each_candidate(mlflow_client, write_study):
+    rows = table(1000).assign(y=lambda t: t["y"].map({0: "<=50K", 1: ">50K"}))
+    rows["one class"] = np.where(rows["y"] == ">50K", "rich", "a")
+    path = write_study(
+        rows, models=["logistic", "lda"], slices=["one class"], features={"exclude": ["one class"]}
+    )
+    result = lacre.run(path)
+    parent = mlflow_client.get_run(result.mlflow_run_id)
+    children = [
+        r
+        for r in runs(mlflow_client)
+        if r.data.tags.get("mlflow.parentRunId") == parent.info.run_id
+    ]
+    assert {r.info.run_name: r.data.metrics["test_log_loss"] for r in children} == {
+        entry.name: entry.metrics["log_loss"].value for entry in result.leaderboard
+    }
+    assert {r.info.status for r in runs(mlflow_client)} == {"FINISHED"}
+    assert parent.data.metrics["validation_roc_auc"] == result.validation.metrics["roc_auc"].value
+    assert (parent.data.tags["verdict"], parent.data.params["data_hash"]) == (
+        "promoted",
+        result.data_hash,
+    )
+    assert parent.inputs.dataset_inputs[0].dataset.name == "study.csv"
+    files = {each.path for each in mlflow_client.list_artifacts(parent.info.run_id)}
+    assert files == {
+        "model",
+        "plots",
+        "tables",
+        "report.html",
+        "result.json",
+        "study.yaml",
+        "verdict.json",
+    }
+    assert (
+        "Log loss on validation (final)"
+        in mlflow_client.get_model_version_by_alias("study", "champion").description
+    )
+    assert result.slices[0].metrics["roc_auc"].reason == "the rows hold only one class"
+
+
+def test_six_hundred_columns_are_logged(mlflow_client):
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 600))).add_prefix(
+        "a rather long name "
+    )
+    result = lacre.run(study(models=["naive_bayes"]), wide.assign(y=[0, 1] * 30))
+    assert mlflow_client.get_run(result.mlflow_run_id).data.params["feature_count"] == "600"
+
+
+def test_tasks_done_again_leave_one_of_everything(mlflow_client, home):
+    """Each task runs, loses its manifest as if it had died at the very end, and runs twice more."""
+    for stage, candidate in STEPS:
+        step(stage, candidate)
+        (
+            home
+            / f"studies/study/runs/r1/manifests/{stage}{'' if candidate is None else f'-{candidate}'}.json"
+        ).unlink()
+        step(stage, candidate)
+        step(stage, candidate)
+    result, history = result_of("study", "r1"), lacre.history(study())
+    assert sorted(r.info.run_name for r in runs(mlflow_client)) == ["baseline", "logistic", "r1"]
+    assert (result.verdict.outcome, result.validation.looks) == ("promoted", 1)
+    assert (len(history.versions), len(history.moves), len(Shelf("study").finished())) == (1, 1, 1)
+
+
+def test_a_request_repeated_after_a_lost_reply_leaves_no_twin(mlflow_client):
+    step("ingest", None, "r0")
+    first = runs(mlflow_client)[0]
+    for _ in range(2):
+        mlflow_client.create_run(
+            first.info.experiment_id, tags={"lacre.run": "r1", "lacre.key": "r1/"}
+        )
+    step("ingest", None)
+    alive = [
+        r
+        for r in runs(mlflow_client)
+        if r.info.lifecycle_stage == "active" and r.data.tags["lacre.run"] == "r1"
+    ]
+    assert len(alive) == 1
+
+
+def test_a_failed_or_abandoned_run_does_not_stay_running(mlflow_client):
+    step("ingest", None, "abandoned")
+    with pytest.raises(lacre.StudyError):
+        lacre.run(study(), table().assign(y=1))
+    assert sorted(r.info.status for r in runs(mlflow_client)) == ["FAILED", "KILLED"]
+
+
+def test_the_next_run_works_after_the_experiment_or_the_model_was_deleted(mlflow_client):
+    lacre.run(study(), table(1000))
+    mlflow_client.delete_experiment(mlflow_client.get_experiment_by_name("study").experiment_id)
+    assert lacre.run(study(), table(1000)).model_version == 2
+    mlflow_client.delete_registered_model("study")
+    again = lacre.run(study(), table(1000))
+    assert (again.unchanged, again.verdict.outcome) == (False, "promoted")
+
+
+def test_a_rollback_during_a_run_is_not_overruled(home):
+    plan = study(gate={"promote": "not_worse"})
+    for _ in range(2):
+        lacre.run(plan, table(1000), force=True)
+    for stage, candidate in STEPS[:-1]:
+        step(stage, candidate, plan=plan)
+    lacre.rollback(plan)
+    assert step(*STEPS[-1]).verdict.outcome == "held"
+    assert lacre.history(plan).champion == 1
+
+
+def test_of_two_movers_from_one_champion_only_one_succeeds(home):
+    from concurrent.futures import ThreadPoolExecutor
+
+    for _ in range(3):
+        lacre.run(study(), table(1000), force=True)
+    champion = Champion(Shelf("study"), Registry("study"))
+    with ThreadPoolExecutor() as pool:
+        moves = [
+            move for move in pool.map(lambda v: champion.move(1, v, "promote", ""), [2, 3]) if move
+        ]
+    assert [move.version for move in moves] == [champion.current()]
+
+
+def test_runs_that_race_to_a_new_home_share_one_store_and_one_ledger(
+    tmp_path, write_study, monkeypatch
+):
+    monkeypatch.setenv("LACRE_HOME", str(tmp_path / "fresh"))
+    rows = table(900).assign(n=range(900))
+    paths = [
+        write_study(part, name=name, id="n", models=["logistic"])
+        for name, part in (("a", rows[:600]), ("b", rows[300:]))
+    ]
+    code = "import lacre, sys; from lacre.study.loading import load_study as load; from pathlib import Path\n"
+    code += "print(lacre.run(load(Path(sys.argv[1])).model_copy(update={'name': 'one'})).run_dir)"
+    racers = [
+        subprocess.Popen([sys.executable, "-c", code, p], stdout=subprocess.PIPE, env=os.environ)
+        for p in paths
+    ]
+    folders = [racer.communicate()[0].decode().strip() for racer in racers]
+    for sample in ("train", "test", "validation"):
+        first, second = (
+            set(pd.read_parquet(f"{f}/{sample}.parquet").query("300 <= n < 600")["n"])
+            for f in folders
+        )
+        assert first == second
+    assert len(lacre.history(study(name="one")).versions) == 2

@@ -1,0 +1,74 @@
+"""What format 1 stored opens in this release. tests/stored/README.md says how it was made."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from support.programs import ROOT
+
+import lacre
+from lacre.records.ledger_store import read_ledger
+from lacre.records.registry import open_registered
+from lacre.records.run_folder import RunFolder
+from lacre.records.shelf import Shelf
+
+STORED = ROOT / "tests/stored/format1"
+STUDY = STORED / "penguins.yaml"
+
+
+@pytest.fixture
+def shelf(home):
+    shutil.copytree(STORED / "penguins", home / "studies/penguins")
+    return Shelf("penguins")
+
+
+def test_the_run_folder_opens_and_exports(shelf, tmp_path):
+    result = RunFolder(shelf, shelf.latest().run).result()
+    assert (
+        result.model_dump(mode="json").items()
+        >= json.loads((STORED / "expected.json").read_text()).items()
+    )
+    assert tmp_path / "out/leaderboard.tex" in lacre.export(STUDY, tmp_path / "out")
+
+
+def test_the_ledger_still_recognises_every_row(shelf, home):
+    before = pd.read_parquet(f"{shelf.runs / shelf.latest().run}/validation.parquet")
+    rows = pd.read_csv(ROOT / "src/lacre/examples/data/penguins.csv", keep_default_na=False).iloc[
+        ::-1
+    ]
+    result = lacre.run(
+        lacre.Study(name="penguins", target="species", models=["lda"], data={"missing": "NA"}), rows
+    )
+    after = pd.read_parquet(f"{result.run_dir}/validation.parquet")
+    assert after.iloc[::-1].reset_index(drop=True).equals(before)
+    assert result.validation.looks == 2
+
+
+def test_the_model_predicts_what_it_did(shelf):
+    final = pd.read_parquet(f"{shelf.runs / shelf.latest().run}/validation_predictions.parquet")
+    model = open_registered(STORED / "model", 1).model
+    found = model.predictions(model.typed(final)[0])
+    pd.testing.assert_frame_equal(found, final[list(found)], atol=1e-5)
+
+
+def test_a_newer_format_is_refused(shelf, home, tmp_path):
+    from lacre.records.ledger_store import extend_ledger
+
+    def make_newer(path):
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+
+    shutil.copytree(STORED / "model", tmp_path / "model")
+    make_newer(tmp_path / "model/model.json")
+    make_newer(next(home.rglob("result.json")))
+    number, ledger = read_ledger(shelf)
+    extend_ledger(
+        shelf, number, type(ledger)(ledger.terms.model_copy(update={"format": 2}), ledger.entries)
+    )
+    for attempt in (
+        lambda: open_registered(tmp_path / "model", 1),
+        lambda: lacre.export(STUDY, "out"),
+        lambda: read_ledger(shelf),
+    ):
+        with pytest.raises(lacre.StudyError, match="format 2, from a newer Lacre"):
+            attempt()
