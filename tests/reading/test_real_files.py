@@ -37,7 +37,8 @@ def test_votes_with_a_thousands_mark_stand_beside_percentages_with_a_decimal_poi
     )
     rows = read_study(study, None, None).rows
     assert rows.shape == (15_313, 10)
-    assert (rows["Votos Nominais"][0], rows["%/Válidos"][0]) == (2583, 37.283)
+    assert (rows["Votos Nominais"][0], float(rows["%/Válidos"][0])) == (2583, 37.283)
+    assert lacre.check(study).columns["%/Válidos"] == "number"
 
 
 def test_words_among_numbers_are_counted(real):

@@ -8,7 +8,7 @@ import pandas as pd
 import sklearn
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -43,10 +43,9 @@ def encode(
     with sklearn.config_context(enable_metadata_routing=True):
         blocks = _Blocks(examples, inputs, seed, scale)
         steps = [*blocks.categories(), *blocks.numbers(), *blocks.dates(), *blocks.texts()]
-        transformer = ColumnTransformer(steps, sparse_threshold=0)
-        weighted = examples.weight is not None and blocks.standardises
-        weights = {"sample_weight": examples.weight} if weighted else {}
-        matrix = transformer.fit_transform(examples.features, examples.truth, **weights)
+    transformer = ColumnTransformer(steps, sparse_threshold=0)
+    with sklearn.config_context(enable_metadata_routing=bool(blocks.metadata)):
+        matrix = transformer.fit_transform(examples.features, examples.truth, **blocks.metadata)
     categories = len(blocks.named("category")) if inputs == "native" else 0
     return Encoder(transformer, categories), matrix
 
@@ -60,7 +59,7 @@ class _Blocks:
     def __init__(self, examples: Examples, inputs: str, seed: int, scale: bool) -> None:
         self.examples, self.inputs, self.seed = examples, inputs, seed
         self.scale = scale and inputs not in ("trees", "native")
-        self.standardises = False
+        self.metadata: dict[str, np.ndarray] = {}
 
     def named(self, kind: str) -> list[str]:
         return [name for name, its in self.examples.kinds.items() if its == kind]
@@ -68,7 +67,8 @@ class _Blocks:
     def _scaled(self) -> list[Any]:
         if not self.scale:
             return []
-        self.standardises = True
+        if self.examples.weight is not None:
+            self.metadata["sample_weight"] = self.examples.weight
         scaler = StandardScaler().set_fit_request(sample_weight=True)
         if self.inputs in ("scaled", "contrasts"):
             return [scaler]
@@ -118,9 +118,13 @@ class _Blocks:
         if many:
             kinds = {0: "continuous", 2: "binary"}
             present = len(np.unique(self.examples.truth)) if self.examples.classes else 0
+            groups = self.examples.group
+            if groups is None or len(np.unique(groups)) < 5:
+                groups = np.arange(len(self.examples))
+            self.metadata["groups"] = groups
             means = TargetEncoder(
                 target_type=kinds.get(present, "multiclass"),
-                cv=KFold(5, shuffle=True, random_state=self.seed),
+                cv=GroupKFold(5, shuffle=True, random_state=self.seed),
             )
             blocks.append(("means", make_pipeline(means, *self._scaled()), many))
         return blocks

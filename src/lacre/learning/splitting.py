@@ -67,7 +67,7 @@ def assign(
         present=True,
     )
     rows["sample"] = _samples(study, table, rows, terms, edited, None if resplit else ledger)
-    sample = rows["sample"].to_numpy()
+    sample = rows["sample"].to_numpy(np.int8)
     _require_samples(study, table, sample, bool(edited.any()))
     findings = [
         *_history_findings(study, ledger, rows, edited),

@@ -109,7 +109,9 @@ def _separator(lines: list[str], request: Request) -> str:
 
     def merit(separator: str) -> tuple[bool, bool, float, int]:
         rows = [row for row in csv.reader(lines, delimiter=separator) if filled(row)]
-        width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        width = Counter(map(len, rows)).most_common(1)[0][0] if rows else 0
+        # A trailing separator may be on some of the rows only.
+        count = sum(filled(row) <= width and len(row) >= width - 1 for row in rows)
         named = any(request.expected & set(map(fold, row)) for row in rows[:30])
         return (
             named,

@@ -11,6 +11,7 @@ from lacre.study.errors import StudyError
 from lacre.study.faults import explain
 from lacre.study.formula import parse_formula
 from lacre.study.sections import (
+    AlsoByName,
     Backtest,
     Clean,
     Data,
@@ -32,6 +33,8 @@ from lacre.study.sections import (
 )
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
+
+Models = Annotated[OneOrMore[Annotated[Listed, AlsoByName()]], Field(min_length=1, max_length=200)]
 
 
 class Study(Section):
@@ -63,7 +66,7 @@ class Study(Section):
     metric: str | None = None
     """What selection aims at. Default: log_loss, or rmse for regression."""
     threshold: Share | ThresholdAim | str | None = None
-    models: Annotated[OneOrMore[Listed], Field(min_length=1, max_length=200)] | None = None
+    models: Models | None = None
     """Default: the built-in portfolio and its blend."""
     budget: Positive | None = None
     """Seconds of fitting, summed over tasks. Default: a fixed amount of work."""

@@ -36,10 +36,23 @@ def _known_schedule(value: str) -> str:
     return value
 
 
+class _AlsoAlone:
+    """Tells editors that a list of one may be written without its brackets."""
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> dict[str, Any]:
+        listed = handler(core)
+        return {"anyOf": [listed, listed["items"]]}
+
+
+class AlsoByName:
+    """Tells editors that a name may stand for the whole entry."""
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> dict[str, Any]:
+        return {"anyOf": [handler(core), {"type": "string"}]}
+
+
 Value = Annotated[bool | int | float | str, BeforeValidator(_as_text)]
-OneOrMore = Annotated[
-    list[T], BeforeValidator(_as_list, json_schema_input_type=list[Value] | Value)
-]
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list), _AlsoAlone()]
 Period = Annotated[int | float | str, BeforeValidator(_as_text)]
 Schedule = Annotated[str, AfterValidator(_known_schedule)]
 Share = Annotated[float, Field(ge=0, le=1)]

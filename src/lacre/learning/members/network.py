@@ -17,7 +17,7 @@ _MOST_LEGS = 250
 def mlp(job: Job) -> tuple[Any, Setting]:
     batch = int(np.clip(job.rows // 8, 4, 128 if job.rows < 10_000 else 256))
     network = (MLPClassifier if job.classes else MLPRegressor)(
-        (128, 128),
+        hidden_layer_sizes=(128, 128),
         alpha=20 * batch / job.rows / 100,
         batch_size=batch,
         learning_rate_init=0.003,
