@@ -37,7 +37,7 @@ def test_a_column_that_gives_the_target_away_is_found(task, make):
 
 
 def test_a_strong_column_is_questioned_but_is_no_leak():
-    checked = lacre.check(study(), table(signal=6))
+    checked = lacre.check(study(), table(signal=6).eval("a = a + (colour == 'red')"))
     assert finding(checked, "strong_predictor").columns == ["a"]
     assert not leaks(checked)
 

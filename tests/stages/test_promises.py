@@ -76,7 +76,7 @@ def test_a_champion_that_cannot_score_todays_rows_holds_the_challenger(home):
 
 
 def test_a_better_challenger_takes_over_and_an_equal_one_does_not(home):
-    rows = table(3000)
+    rows = table(10_000)
     outcomes = [
         lacre.run(study(features=features), rows, force=True).verdict.outcome
         for features in ({"exclude": ["a"]}, {}, {})

@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -60,9 +61,9 @@ def side_by_side(
         with threadpool_limits(1, user_api="openmp"):
             return work(jobs[place], deadline.share(1 / waves_left))
 
-    with threadpool_limits(1), ThreadPoolExecutor(lanes) as pool:
+    with threadpool_limits(1):
+        pool = ThreadPoolExecutor(lanes)
         try:
             return list(pool.map(run, range(len(jobs))))
-        except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)
-            raise
+        finally:
+            pool.shutdown(not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)

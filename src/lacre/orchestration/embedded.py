@@ -1,8 +1,10 @@
 """The real DAG, run in this process on Lacre's own SQLite Airflow."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from lacre.orchestration import home
 from lacre.records.shelf import run_id
@@ -27,13 +29,37 @@ def run_embedded(study: Study, force: bool, progress: Callable[[str], None]) -> 
     from lacre.orchestration.factory import study_dag
 
     fail_abandoned_runs()
-    operators.listeners.append(progress)
+    watch = _Watch(progress)
+    operators.listeners.append(watch.task_starts)
     try:
         dag_run = study_dag(study).test(run_conf={"force": force})
     except BaseException:
         fail_abandoned_runs()
         raise
+    if watch.interrupted:
+        raise KeyboardInterrupt
     return run_id(dag_run.run_after, dag_run.run_id)
+
+
+@dataclass
+class _Watch:
+    """Airflow takes Ctrl-C for one task's failure, and would try again; this ends the run."""
+
+    progress: Callable[[str], None]
+    interrupted: bool = False
+
+    def task_starts(self, step: str) -> None:
+        from airflow.sdk.exceptions import AirflowFailException
+
+        if self.interrupted:
+            raise AirflowFailException("Interrupted.")
+        for sent in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(sent, self._interrupt)
+        self.progress(step)
+
+    def _interrupt(self, *details: object) -> None:
+        self.interrupted = True
+        raise KeyboardInterrupt
 
 
 def fail_abandoned_runs() -> None:

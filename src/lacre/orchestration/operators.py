@@ -44,6 +44,10 @@ class LacreOperator(BaseOperator):
         self.study_file = study_file
         self.mlflow_url = ""
 
+    def on_kill(self) -> None:
+        """Airflow's handler of SIGTERM calls this, and would otherwise let the task go on."""
+        raise KeyboardInterrupt
+
     @contextmanager
     def working(self, step: str, context: Any) -> Iterator[str]:
         """Yields the name of the run's folder. A fault in the study is not retried."""

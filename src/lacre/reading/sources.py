@@ -73,19 +73,20 @@ def _respelt(pieces: Iterator[Piece], request: Request) -> Iterator[Table]:
     for piece in pieces:
         named = piece.rows.set_axis(column_names(list(piece.rows)), axis=1)
         labelled = [name for name in named if named[name].dtype == "category"]
-        rows, spelling = respell(replace(piece, rows=named), request, spelling)
         if piece.separator or any(name for name in named if named[name].dtype == object):
-            empty = _empty_rows(rows)
-            rows = rows[~empty] if empty.any() else rows
+            named = _without_empty_rows(named)
+        rows, spelling = respell(replace(piece, rows=named), request, spelling)
         yield Table(rows.reset_index(drop=True), Provenance(spelling=spelling, labelled=labelled))
 
 
-def _empty_rows(rows: pd.DataFrame) -> np.ndarray:
+def _without_empty_rows(rows: pd.DataFrame) -> pd.DataFrame:
     empty = np.ones(len(rows), dtype=bool)
     for name in rows:
-        if empty.any():
-            empty &= rows[name].isna().to_numpy()
-    return empty
+        cells = rows[name][empty]
+        empty[empty] = (cells if is_number(cells) else as_text(cells)).isna()
+        if not empty.any():
+            return rows
+    return rows[~empty]
 
 
 def _without_padding(table: Table) -> Table:
