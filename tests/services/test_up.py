@@ -123,12 +123,13 @@ def test_a_new_study_fires_by_itself_skips_unchanged_data_and_learns_appended_ro
 
     def rows_learned():
         results = (up.folder / ".lacre/studies/weekly/runs").glob("*/result.json")
-        return sorted(json.loads(path.read_text())["samples"]["train"]["rows"] for path in results)
+        samples = (json.loads(path.read_text())["samples"].values() for path in results)
+        return sorted(sum(each["rows"] for each in sizes) for sizes in samples)
 
     until(lambda: len(up.runs("weekly", state="success")) >= 2, 240)
-    assert rows_learned() == [700]
+    assert rows_learned() == [1000]
     table(100, seed=1).to_csv(up.folder / "weekly.csv", mode="a", header=False, index=False)
-    until(lambda: rows_learned() == [700, 770])
+    until(lambda: rows_learned() == [1000, 1100])
     assert {run["run_type"] for run in up.runs("weekly")} == {"scheduled"}
     until((up.folder / "scores/2.csv").exists)
     (up.folder / "scores/1.csv").unlink()

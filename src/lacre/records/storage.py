@@ -65,7 +65,7 @@ class Place:
                     os.fsync(file.fileno())
                 (os.link if exclusive else os.replace)(draft, self.path)
             elif exclusive:
-                self.system.pipe_file(self.path, draft.read_bytes(), mode="create")
+                self._create(draft.read_bytes())
             else:
                 self.system.put_file(str(draft), self.path)
         finally:
@@ -74,3 +74,12 @@ class Place:
     def remove(self) -> None:
         with suppress(FileNotFoundError):
             self.system.rm(self.path, recursive=True)
+
+    def _create(self, content: bytes) -> None:
+        try:
+            self.system.pipe_file(self.path, content, mode="create")
+        except OSError as error:
+            # Stores word the refusal differently, and s3fs knows only Amazon's wording.
+            if self.exists():
+                raise FileExistsError(self.path) from error
+            raise
