@@ -176,7 +176,8 @@ def test_a_worker_lost_during_training(team, first, nothing_is_lost):
     run = team.trigger("shared")
     forest = team.running(run, "train", place=3)
     time.sleep(1)
-    worker = psutil.Process(forest.pid).environ()["HOSTNAME"]
+    above = {process.pid for process in psutil.Process(forest.pid).parents()}
+    (worker,) = [name for name, process in team.cluster.running.items() if process.pid in above]
     team.cluster.kill(worker)
     nothing_is_lost()
     assert_right(team, run, first)

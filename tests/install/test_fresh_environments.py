@@ -42,7 +42,7 @@ def test_an_installed_lacre_runs_its_example_outside_the_checkout(tmp_path, orig
 def test_awkward_rows_get_one_answer_from_the_command_from_pyfunc_and_from_an_endpoint(
     home, write_study, tmp_path
 ):
-    path = write_study(awkward(600))
+    path = write_study(awkward(1500), budget=20)
     assert lacre("run", path, "--direct").returncode == 0
     rows = awkward(4, seed=3).drop(columns="y").astype({"age": "Int64"})
     rows.loc[0, ["age", "colour", "a:b"]] = [None, "violet", None]

@@ -61,6 +61,7 @@ def lightgbm(job: Job, **own: Any) -> tuple[Trees, Setting]:
         job.train.truth,
         weight=job.train.weight,
         categorical_feature=list(range(job.categories)),
+        params=params,
     )
     booster = lightgbm.Booster(params, train)
     if job.watch:
