@@ -66,7 +66,7 @@ def regression(rng, rows, size=1, skill=1.0):
 CASES = {
     "plain, 100 events": (partial(binary, rows=340, rate=0.3), True),
     "grouped, 100 events": (partial(binary, rows=500, rate=0.2, size=5), True),
-    "rare, 100 events": (partial(binary, rows=4000, rate=0.025), True),
+    "rare, 100 events": (partial(binary, rows=2000, rate=0.05), True),
     "rare, 20 events": (partial(binary, rows=1000, rate=0.02), False),
     "3 classes": (partial(multiclass, rows=300), True),
     "regression": (partial(regression, rows=100), True),

@@ -83,6 +83,9 @@ _FEWEST_ROWS = 200
 def members_for(rows: int, columns: int, budget: float | None) -> dict[str, float]:
     """The members that suit a table of this size, each with its weight in the time."""
     shares = {n: m.share for n, m in MEMBERS.items() if rows <= 4 * m.most_rows or n == "linear"}
+    if rows < 3000:
+        # Encoding is most of what these cost here, and they pass on what they do not need.
+        shares |= {name: 3 * shares[name] for name in ("linear", "extra_trees")}
     for name in ("extra_trees", "catboost", "lightgbm_extra", "mlp"):
         # Short of time, a member that could see only a sliver of the rows gives way to the rest.
         seconds = (budget or np.inf) / 2 * shares.get(name, 0) / sum(shares.values())

@@ -21,6 +21,11 @@ def _path(job: Job) -> float | None:
     return None if job.watch else job.setting["path"] * job.growth**0.6
 
 
+def _most_rounds(job: Job, limit: int) -> int:
+    """On a few rows that are easy to tell apart, the watched loss would creep down for ever."""
+    return min(limit, 200 + 2 * job.rows)
+
+
 @dataclass(frozen=True)
 class Trees:
     booster: Any
@@ -72,7 +77,7 @@ def lightgbm(job: Job, **own: Any) -> tuple[Trees, Setting]:
     best, best_round, best_path = np.inf, 0, 0.0
     # Predicting the held-out rows afterwards takes time too.
     deadline = job.deadline.share(0.9 if job.watch else 0.97)
-    for rounds in range(1, 3001):
+    for rounds in range(1, 1 + _most_rounds(job, 3000)):
         booster.update()
         walked += rate
         loss = booster.eval_valid()[0][2] if job.watch else -rounds
@@ -143,5 +148,6 @@ def catboost(job: Job) -> tuple[CatBoost, Setting]:
         list(range(job.categories)),
         weight=job.watch.weight,
     )
-    model = fit(rate, 2 * rounds, eval_set=watched, early_stopping_rounds=int(6 / rate))[0]
+    most = _most_rounds(job, 2 * rounds)
+    model = fit(rate, most, eval_set=watched, early_stopping_rounds=int(6 / rate))[0]
     return model, {"path": rate * model.model.tree_count_}

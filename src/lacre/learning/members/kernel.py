@@ -48,6 +48,17 @@ def _distances(points: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
 
 
+def _solve(similar: np.ndarray, truth: np.ndarray, ridge: float | np.ndarray) -> np.ndarray:
+    system = similar.copy()
+    system[np.diag_indices_from(system)] += ridge
+    try:
+        factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
+    except linalg.LinAlgError:
+        # Among many equal rows, rounding outweighs a small ridge.
+        return _solve(similar, truth, 10 * ridge)
+    return linalg.cho_solve(factor, truth)
+
+
 def kernel(job: Job) -> tuple[Machine, Setting]:
     matrix, weight = job.train.matrix, job.train.weight
     truth = np.eye(job.classes)[job.train.truth] if job.classes else job.train.truth[:, None]
@@ -65,10 +76,8 @@ def kernel(job: Job) -> tuple[Machine, Setting]:
         similar = np.exp(-distances)
         trials = []
         for each in (0.003, 0.03, 0.3) if job.watch and step == 1 else (ridge,):
-            system = similar.copy()
-            system[np.diag_indices_from(system)] += each if weight is None else each / weight
-            factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
-            machine = Machine(projection, points, linalg.cho_solve(factor, truth), mean)
+            solved = _solve(similar, truth, each if weight is None else each / weight)
+            machine = Machine(projection, points, solved, mean)
             trials.append((*_judged(job, machine, step), each))
         loss, machine, ridge = min(trials, key=lambda trial: trial[0])
         if best is not None and loss >= best[0]:
