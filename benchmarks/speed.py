@@ -171,7 +171,9 @@ def scheduler():
 
     from lacre.orchestration.services import QUICK
 
-    defaults = dict(zip(QUICK, ["32", "1", "30", "30", "2", "5"], strict=True)) | {"LACRE_PRELOAD": "0"}
+    defaults = dict(zip(QUICK, ["32", "1", "30", "30", "2", "5"], strict=True)) | {
+        "LACRE_PRELOAD": "0"
+    }
     spent = []
     for name, settings in (("quick", {}), ("defaults", defaults)):
         (folder := Path(name).resolve()).mkdir()

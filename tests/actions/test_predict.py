@@ -48,7 +48,8 @@ def test_a_row_gets_one_answer_alone_in_a_batch_from_a_file_and_from_pyfunc(home
 
 def test_a_lone_row_is_read_as_the_training_file_was_spelt(home, write_study):
     rows = table(2000).assign(
-        day=pd.date_range("2020-01-01", periods=2000).strftime("%d/%m/%Y"), a=lambda t: t["a"] * 1000
+        day=pd.date_range("2020-01-01", periods=2000).strftime("%d/%m/%Y"),
+        a=lambda t: t["a"] * 1000,
     )
     rows.to_csv("br.csv", index=False, sep=";", decimal=",")
     path = write_study(source="br.csv", models=["logistic"])
