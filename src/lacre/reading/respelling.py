@@ -178,6 +178,9 @@ def _rewritten(column: _Column, mark: str) -> pd.Series:
     values = pd.Series(column.readings.under(mark))
     if not (values.notna() | column.blank).all():
         values = values.map(cell_text, na_action="ignore").astype("str").fillna(column.text)
+    elif values.dtype.kind == "f" and not column.text.str.contains(mark, regex=False).any():
+        whole = (values % 1 == 0) & (values.abs() < 2**53)
+        values = values.astype("int64") if whole.all() else values
     return _spread(values, column.codes)
 
 
