@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from lacre.records.ledger_store import read_ledger
 from lacre.records.registry import open_registered
 from lacre.records.run_folder import RunFolder
 from lacre.records.shelf import Shelf
+from lacre.stages.manifests import Trained
 
 STORED = ROOT / "tests/stored/format1"
 STUDY = STORED / "penguins.yaml"
@@ -50,6 +52,18 @@ def test_the_model_predicts_what_it_did(shelf):
     model = open_registered(STORED / "model", 1).model
     found = model.predictions(model.typed(final)[0])
     pd.testing.assert_frame_equal(found, final[list(found)], atol=1e-5)
+
+
+def test_every_member_of_the_portfolio_predicts_what_it_did(shelf):
+    folder = RunFolder(shelf, shelf.latest().run)
+    stored = dict(list(folder.table("test_predictions.parquet").groupby("candidate")))
+    model = open_registered(STORED / "model", 1).model
+    for number in range(8):
+        done = folder.manifest(f"train-{number}", Trained)
+        member = replace(model, predictor=folder.unpickle(done.file).predictor)
+        rows = stored[done.name].reset_index(drop=True)
+        found = member.predictions(member.typed(rows)[0])
+        pd.testing.assert_frame_equal(found, rows[list(found)], atol=1e-5)
 
 
 def test_a_newer_format_is_refused(shelf, home, tmp_path):

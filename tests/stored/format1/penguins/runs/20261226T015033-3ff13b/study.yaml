@@ -1,0 +1,4 @@
+data: {source: data/penguins.csv, missing: NA}
+target: species
+slices: [sex]
+budget: 3
