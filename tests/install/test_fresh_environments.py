@@ -42,7 +42,7 @@ def test_an_installed_lacre_runs_its_example_outside_the_checkout(tmp_path, orig
 def test_awkward_rows_get_one_answer_from_the_command_from_pyfunc_and_from_an_endpoint(
     home, write_study, tmp_path
 ):
-    path = write_study(awkward(1500), budget=20)
+    path = write_study(awkward(1500), budget=20, threshold=0.055)
     assert lacre("run", path, "--direct").returncode == 0
     rows = awkward(4, seed=3).drop(columns="y").astype({"age": "Int64"})
     rows.loc[0, ["age", "colour", "a:b"]] = [None, "violet", None]
@@ -50,6 +50,7 @@ def test_awkward_rows_get_one_answer_from_the_command_from_pyfunc_and_from_an_en
     rows.to_csv("rows.csv", index=False)
     assert lacre("predict", path, "rows.csv", "-o", "out.csv").returncode == 0
     expected = pd.read_csv("out.csv").drop(columns="model_version").to_dict("records")
+    assert all(row["prediction"] == (row["probability_1"] >= 0.055) for row in expected)
 
     programs = environment_with(
         tmp_path / "env", "--requirement", next(home.rglob("requirements.txt"))
@@ -97,9 +98,8 @@ print(model.predict(pandas.read_csv("rows.csv")).to_json(orient="records"))
             records = json.loads(rows.to_json(orient="records"))
             answers.append(ask(json={"dataframe_records": records}))
             answers.append([ask(json={"dataframe_records": [record]})[0] for record in records])
-            answers.append(
-                ask(content=rows.to_csv(index=False), headers={"Content-Type": "text/csv"})
-            )
+            split = json.loads(rows.to_json(orient="split", index=False))
+            answers.append(ask(json={"dataframe_split": split}))
         finally:
             os.killpg(server.pid, signal.SIGKILL)
     for answer in answers:

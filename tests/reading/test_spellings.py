@@ -121,6 +121,13 @@ def test_an_ambiguity_in_an_excluded_column_stops_nothing(write_study):
     assert lacre.check(write_study(rows, features={"exclude": ["d"]})).features == ["a"]
 
 
+def test_a_month_may_be_named_in_english_or_portuguese():
+    cells = ["5 Mar 1964", "05-mar-64", "05mar1964", "5 de Março de 1964", "March 5, 1964"]
+    rows = read("n;born\n" + "".join(f"1;{cell}\n" for cell in [*cells, "5/ago/1964"]))
+    assert rows["born"].dt.strftime("%Y-%m-%d").tolist() == ["1964-03-05"] * 5 + ["1964-08-05"]
+    assert read("n;seat\n1;12abc34\n2;15 row 20\n")["seat"].tolist() == ["12abc34", "15 row 20"]
+
+
 def test_na_is_missing_among_numbers_and_a_value_among_codes():
     rows = read("country,gdp\nBR,1.5\nNA,NA\nZA,2\n")
     assert rows["country"].tolist() == ["BR", "NA", "ZA"]

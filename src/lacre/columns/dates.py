@@ -15,6 +15,21 @@ _LOCAL = (
     r"^(?P<a>\d\d?)(?P<mark>[/.-])(?P<b>\d\d?)[/.-](?P<year>\d{4}|\d\d)"
     r"(?:,? (?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))? ?(?P<half>[AaPp][Mm])?)?$"
 )
+_DAY, _MONTH = r"(?P<day>\d\d?)", r"(?P<month>[a-zç]{3,9})\.?"
+_NAMED = (
+    rf"^{_DAY}(?:[ /-]?| de ){_MONTH}(?:[ /-]?|, | de )(?P<year>\d{{4}}|\d\d)$",
+    rf"^{_MONTH} {_DAY},? (?P<year>\d{{4}})$",
+)
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+)
+_MONTHS = {
+    name[:length]: number
+    for names in _MONTH_NAMES
+    for number, name in enumerate(names.split(), 1)
+    for length in (3, 4, None)
+}
 _LAST_SHORT_YEAR = 39
 
 
@@ -41,6 +56,7 @@ class DateReadings:
         plain = _parsed(text.where(text.str.fullmatch(_ISO)), "ISO8601")
         if pattern:
             plain = np.where(np.isnat(plain), _parsed(text, pattern), plain)
+        plain = np.where(np.isnat(plain), _with_month_names(text.str.lower()), plain)
         local = text.str.match(_LOCAL).to_numpy(dtype=bool) & np.isnat(plain)
         readings = plain.copy(), plain.copy()
         if local.any():
@@ -70,10 +86,27 @@ class DateReadings:
         return np.where(np.isnat(first), second, first)
 
 
+def _full_year(digits: pd.Series) -> pd.Series:
+    year = digits.astype(int)
+    return year + (digits.str.len() == 2) * np.where(year > _LAST_SHORT_YEAR, 1900, 2000)
+
+
+def _with_month_names(text: pd.Series) -> np.ndarray:
+    dates = np.full(len(text), np.datetime64("NaT", "us"))
+    for form in _NAMED:
+        if (found := text.str.match(form).to_numpy(dtype=bool)).any():
+            parts = text[found].str.extract(form)
+            calendar = parts.assign(
+                year=_full_year(parts["year"]), month=parts["month"].map(_MONTHS)
+            )
+            dates[found] = _naive(pd.to_datetime(calendar, errors="coerce")).to_numpy()
+    return dates
+
+
 def _assemble(parts: pd.DataFrame, day: str, month: str) -> np.ndarray:
     fields = parts.drop(columns=["mark", "half"]).replace("", "0").astype(int)
     short = (parts["year"].str.len() == 2).to_numpy()
-    year = fields["year"] + short * np.where(fields["year"] > _LAST_SHORT_YEAR, 1900, 2000)
+    year = _full_year(parts["year"])
     half = parts["half"].str.lower()
     hour = fields["hour"].where(half == "", fields["hour"] % 12 + 12 * (half == "pm"))
     calendar = pd.DataFrame({"year": year, "month": fields[month], "day": fields[day]})
