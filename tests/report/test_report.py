@@ -54,6 +54,12 @@ def test_the_report_opens_with_the_verdict_in_plain_words_and_needs_no_other_fil
     assert "srcdoc=" in result._repr_html_()
 
 
+def test_the_report_says_when_no_row_reaches_the_threshold(home):
+    said = "No probability reached the threshold"
+    assert said in Page(lacre.run(study(threshold=0.99999), table(600))).text
+    assert said not in Page(lacre.run(study(threshold=0.5), table(600))).text
+
+
 def test_names_and_labels_stay_text_in_the_page_the_plots_and_the_exports(home, tmp_path):
     rows = table(600, "multiclass").replace({"low": HOSTILE, "mid": "=1+1", "red": HOSTILE})
     plan = study(slices=[HOSTILE], models=[{"name": "$a_b$ <i>", "learner": "logistic"}])

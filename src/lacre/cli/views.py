@@ -133,7 +133,12 @@ def scoring(found: "Scoring") -> Iterator[str]:
         return
     yield f"Scored {found.rows:,} rows with version {found.model_version}: {found.output}"
     rows: list[list[Cell]] = [
-        [each.column, each.psi, found.unusable.get(each.column, 0), "drifted" * each.drifted]
+        [
+            each.column,
+            round(each.psi, 3),
+            found.unusable.get(each.column, 0),
+            "drifted" * each.drifted,
+        ]
         for each in found.drift
     ]
     yield from _grid(

@@ -56,7 +56,9 @@ def majority_accuracy(scored: Scored) -> Iterator[Finding]:
                 ours=percent(accuracy.value(scored)),
                 theirs=percent(accuracy.value(guess)),
             ),
-            remedy=_("Judge by recall, precision or ROC AUC instead, and consider a threshold."),
+            remedy=_("Judge by each class's recall and precision instead.")
+            if scored.threshold is None
+            else _("Judge by recall, precision or ROC AUC instead, and consider a threshold."),
         )
 
 

@@ -31,8 +31,8 @@ def words_finding(study: Study, name: str, seen: pd.Series, typed: pd.Series) ->
             code="words_in_numbers" if is_number(typed) else "words_in_dates",
             columns=[name],
             message=_(
-                "'{column}' has {count} cells that cannot be read like the rest and count as "
-                "blank: {words}.",
+                "In '{column}', cells that cannot be read like the rest count as blank: {words} "
+                "({count} in all).",
                 column=name,
                 count=len(words),
                 words=listing(words.value_counts().index),

@@ -24,7 +24,7 @@ _STYLE = {
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
-    "legend.frameon": False,
+    "legend.edgecolor": "none",
     "legend.fontsize": 8,
     "svg.hashsalt": "lacre",
     "pdf.fonttype": 42,

@@ -67,6 +67,8 @@ def plain_score(result: Result) -> str:
             alarms=round(cells["fp"]),
             others=round(cells["fp"] + cells["tn"]),
         )
+        if not cells["tp"] + cells["fp"]:
+            text += " " + _("No probability reached the threshold, which the study can lower.")
         return text + (" " + _("These counts are weighted.")) * isinstance(cells["tp"], float)
     if result.task == "multiclass":
         return _(
