@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,8 +25,6 @@ from lacre.stages.prediction_files import beside
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
 from lacre.study.sections import Data
-
-_ROWS_AT_ONCE = 50_000
 
 
 def load_version(study: Study, version: int | None) -> Registered:
@@ -90,10 +89,7 @@ class Scorer:
         typed, strange = self.model.typed(self._with_lags(rows), spelling)
         self.rows += len(rows)
         self.strange.update(strange)
-        starts = range(0, max(len(typed), 1), _ROWS_AT_ONCE)
-        predictions = pd.concat(
-            [self.model.predictions(typed.iloc[s : s + _ROWS_AT_ONCE]) for s in starts]
-        )
+        predictions = self.model.predictions(typed)
         found = match_names(self.model.id_columns, rows.columns)
         ids = rows[list(found.values())].set_axis(list(found), axis=1)
         return beside(ids, predictions.assign(model_version=self.registered.version)), typed
@@ -154,5 +150,14 @@ def predict_file(scorer: Scorer, data: str, output: str) -> None:
     sources = [Path(data), scorer.study.folder / str(scorer.study.data.source)]
     if Path(output).resolve() in [path.resolve() for path in sources]:
         raise StudyError(f"'{output}' holds the data; write the predictions to another file.")
-    chunks = scorer.chunks(data, Path.cwd(), scorer.request())
+    chunks = _one_ahead(scorer.chunks(data, Path.cwd(), scorer.request()))
     write_rows(Place(output), (scorer.apply(chunk)[0] for chunk in chunks))
+
+
+def _one_ahead(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """Read the next chunk while this one is scored."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = reader.submit(next, chunks, None)
+            yield chunk

@@ -14,6 +14,7 @@ from lacre.columns.values import blank_out, commonest_spellings
 
 Kind = Literal["number", "category", "date", "text"]
 UNIQUE_SHARE = 0.98
+_NO_WORDS = pd.Series(dtype="str")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class ColumnType:
         return Typed(values, len(words_in(raw, values)))
 
     @cached_property
+    def _levels(self) -> pd.Index:
+        return pd.Index(self.levels, dtype="str")
+
+    @cached_property
     def _known(self) -> tuple[pd.Index, pd.Series]:
         """The levels' folded texts, and their positions by numeric value where that is one."""
         levels = pd.Series(self.levels, dtype="str")
@@ -60,6 +65,8 @@ class ColumnType:
         return pd.Index(folded(levels)), pd.Series(numbers.index, index=numbers.to_numpy())
 
     def _categories(self, raw: pd.Series, spelling: Spelling) -> Typed:
+        if raw.dtype == "category" and raw.cat.categories.equals(self._levels):
+            return Typed(raw, 0)
         codes, distinct = pd.factorize(as_text(raw))
         text = pd.Series(distinct, dtype="str")
         by_text, by_number = self._known
@@ -84,7 +91,10 @@ class ColumnType:
 
 def words_in(raw: pd.Series, values: pd.Series) -> pd.Series:
     """The cells that were lost in reading `raw` as `values`, other than the usual blanks."""
-    lost = as_text(raw[values.isna().to_numpy() & raw.notna().to_numpy()]).dropna()
+    unread = pd.isna(values.array) & ~pd.isna(raw.array)
+    if not unread.any():
+        return _NO_WORDS
+    lost = as_text(raw[unread]).dropna()
     return lost[~folded(lost).isin(NOT_AVAILABLE)]
 
 

@@ -10,7 +10,7 @@ from lacre.judging.scored import Scored
 from lacre.learning.blending import fit_mixture
 from lacre.learning.examples import Examples, Problem
 from lacre.learning.portfolio import Settled
-from lacre.learning.predictors import Blend
+from lacre.learning.predictors import Blend, predict_in_parts
 from lacre.learning.refitting import BlendRecipe
 from lacre.learning.thresholds import aim_is_met, conformal_radius
 from lacre.learning.training import Trained, out_of_fold_scores, outer_folds
@@ -83,7 +83,7 @@ def contenders(
         elif isinstance(candidate.predictor, Blend):
             predictions[name] = candidate.predictor.mixture.combine(predictions)
         else:
-            predictions[name] = candidate.predictor.predict(features)
+            predictions[name] = predict_in_parts(candidate.predictor, features)
         inner = out_of_fold_scores(problem, held, candidate.out_of_fold)
         radius = (
             None

@@ -33,7 +33,7 @@ class Encoder:
     """For `native` inputs: how many of the first columns are category codes."""
 
     def transform(self, features: pd.DataFrame) -> np.ndarray:
-        return self.transformer.transform(features)
+        return np.asarray(self.transformer.transform(features), float)
 
 
 def encode(
@@ -47,7 +47,7 @@ def encode(
     with sklearn.config_context(enable_metadata_routing=bool(blocks.metadata)):
         matrix = transformer.fit_transform(examples.features, examples.truth, **blocks.metadata)
     categories = len(blocks.named("category")) if inputs == "native" else 0
-    return Encoder(transformer, categories), matrix
+    return Encoder(transformer, categories), np.asarray(matrix, float)
 
 
 def squash(matrix: np.ndarray) -> np.ndarray:
@@ -113,6 +113,7 @@ class _Blocks:
             handle_unknown="ignore",
             max_categories=most + 1,
             sparse_output=False,
+            dtype=np.int8,
         )
         blocks: list[Any] = [("levels", one_hot, names)]
         if many:

@@ -16,6 +16,7 @@ from lacre.learning.examples import Examples
 from lacre.learning.folds import Fold
 from lacre.learning.members import boosting, forest, kernel, linear, network
 from lacre.learning.members.job import Job, Rows, Setting
+from lacre.learning.memory import return_memory
 from lacre.learning.predictors import Fitted, Outputs, Predictor
 from lacre.learning.recipes import Baseline, outputs_for
 
@@ -195,6 +196,7 @@ def _fit(
     rows = _sample(member, examples, rows, seed, deadline)
     if watch is None and len(rows) < min(len(examples), 0.7 * recipe.rows):
         raise OutOfTime  # it would learn from fewer rows than a fold's model did
+    return_memory(8 * len(rows) * len(examples.kinds))
     train = examples if len(rows) == len(examples) else examples.take(rows)
     outputs = _outputs(recipe, train)
     strangers = watch is not None and watch.classes and outputs.taught(watch.truth).max() < 0
@@ -203,20 +205,23 @@ def _fit(
         return _Outcome(
             constant, {}, None if watch is None else constant.predict(watch.features), 0, 0
         )
+    columns, growth = list(train.kinds), len(train) / (recipe.rows or len(train))
     encoder, matrix = encode(train, member.inputs, seed)
+    train = train.only([])  # of a large table, each copy is let go before the next is made
+    taught = _rows(train, matrix, outputs)
+    del matrix
+    return_memory(taught.matrix.nbytes)
     watched = None if watch is None else encoder.transform(watch.features)
     job = Job(
-        _rows(train, matrix, outputs),
+        taught,
         None if watch is None or watched is None else _rows(watch, watched, outputs),
         recipe.setting,
         len(outputs.present),
         encoder.categories,
         seed,
         deadline,
-        len(train) / (recipe.rows or len(train)),
+        growth,
     )
-    columns = list(train.kinds)
-    del matrix, train
     try:
         estimator, setting = member.fit(job)
     except ValueError as error:

@@ -1,6 +1,8 @@
 """Fitted things that predict. Registered models hold these, so their fields are a stored format."""
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,7 +10,10 @@ import pandas as pd
 from scipy.special import softmax
 
 from lacre.columns.target import UNSEEN_CLASS
+from lacre.learning.clock import Deadline, side_by_side
 from lacre.learning.encoding import Encoder
+
+_PART = 20_000
 
 
 class Predictor(Protocol):
@@ -106,6 +111,16 @@ class Blend:
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
         return self.mixture.combine({name: m.predict(features) for name, m in self.members.items()})
+
+
+def predict_in_parts(predictor: Predictor, features: pd.DataFrame) -> np.ndarray:
+    """On every core and in little memory. The parts do not depend on the number of cores."""
+    if len(features) <= _PART:
+        return predictor.predict(features)
+    count = 2 * math.ceil(len(features) / (2 * _PART))
+    edges = np.linspace(0, len(features), count + 1).astype(int)
+    parts = [features.iloc[start:end] for start, end in pairwise(edges)]
+    return np.concatenate(side_by_side(lambda part, _: predictor.predict(part), parts, Deadline()))
 
 
 def one_fit_each(predictor: Predictor) -> Predictor:

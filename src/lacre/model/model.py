@@ -11,7 +11,7 @@ from lacre.columns.text import match_names
 from lacre.columns.types import Kind, Schema, Spelling
 from lacre.judging.scored import decide
 from lacre.learning.examples import Scale, design
-from lacre.learning.predictors import Predictor
+from lacre.learning.predictors import Predictor, predict_in_parts
 from lacre.study.errors import StudyError, did_you_mean, listing
 
 
@@ -66,7 +66,7 @@ class Model:
             warnings.filterwarnings(
                 "ignore", "Found unknown categories|X does not have valid feature"
             )
-            return self.predictor.predict(design(self.features, typed))
+            return predict_in_parts(self.predictor, design(self.features, typed))
 
 
 def prediction_columns(target: Target, scores: np.ndarray, threshold: float | None) -> pd.DataFrame:

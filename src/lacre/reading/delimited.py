@@ -160,7 +160,7 @@ def _with_arrow(path: Path, layout: _Layout, chunked: bool) -> Iterator[pd.DataF
             column_names=names,
             skip_rows=layout.skip,
             encoding=layout.encoding.replace("utf_8", "utf8"),
-            block_size=_BLOCK // 2,
+            block_size=_BLOCK if chunked else _BLOCK // 2,
         ),
         "parse_options": arrow_csv.ParseOptions(
             delimiter=layout.separator, newlines_in_values=True
@@ -175,7 +175,7 @@ def _with_arrow(path: Path, layout: _Layout, chunked: bool) -> Iterator[pd.DataF
     for batch in (
         arrow_csv.open_csv(path, **options) if chunked else [arrow_csv.read_csv(path, **options)]
     ):
-        rows = batch.to_pandas(split_blocks=True)
+        rows = batch.to_pandas(split_blocks=True, self_destruct=True)
         surplus, last = names[len(layout.names) :], str(rows.iloc[-1, -1]) if len(rows) else ""
         unclosed = "\n" in last and layout.separator in last
         if unclosed or any((rows[name].str.strip() != "").any() for name in surplus):

@@ -43,7 +43,8 @@ def _evaluate(context: Context) -> Manifest:
     seconds = sum(done.seconds for done in context.trained())
     both = problem.examples(context.rows("train", "test"))
     train_rows = context.split.layout.samples["train"].rows
-    held = both.take(held_rows(folds_for(problem, context.split.plan, both.head(train_rows))))
+    truths = both.only([])
+    held = truths.take(held_rows(folds_for(problem, context.split.plan, truths.head(train_rows))))
     members = {name: each for name, each in trained.items() if name != "baseline"}
     if not study.models and members:
         trained[BLEND] = blend(problem, members, held, both if study.resample else None)

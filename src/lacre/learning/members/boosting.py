@@ -116,7 +116,8 @@ def catboost(job: Job) -> tuple[CatBoost, Setting]:
         "depth": 6,
         "boosting_type": "Plain",
         "one_hot_max_size": 48,
-        "max_ctr_complexity": 3 if levels > 100 else 1,
+        # Combinations of categories double the memory, which tells on a large table.
+        "max_ctr_complexity": 3 if levels > 100 and job.rows < 200_000 else 1,
         "border_count": 254 if job.rows > 10_000 else 64,
         "leaf_estimation_iterations": 1,
         "rsm": min(1.0, (12 / job.train.matrix.shape[1]) ** 0.7),
