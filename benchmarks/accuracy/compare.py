@@ -1,4 +1,4 @@
-"""Lacre against AutoGluon, FLAML and a default random forest: about 100 minutes on two cores.
+"""Lacre against AutoGluon, FLAML and a default random forest: about two hours on two cores.
 
     python benchmarks/accuracy/compare.py DATA
 
