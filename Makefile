@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint test-services test-cluster test-install benchmarks up down constraints
+.PHONY: run test lint test-slow test-services test-cluster test-install benchmarks up down constraints
 
 run: $(INSTALLED)  ## Run an example study through Airflow
 	mkdir -p example
@@ -17,6 +17,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-slow: $(INSTALLED)  ## Whole studies on real data
+	$(BIN)/pytest -n 2 --dist worksteal -m slow
 
 test-services: $(INSTALLED)  ## Needs chromium, PostgreSQL and pdflatex
 	$(BIN)/pytest -m services
@@ -50,5 +53,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
-		--constraint constraints.txt --editable ".[dev,production]"
+		--constraint constraints.txt --editable ".[dev,production,xgboost]"
 	touch $@

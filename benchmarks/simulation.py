@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from lacre.judging.metrics import metrics_for
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
-from lacre.judging.verdict import PASS, Contest, against_baseline, against_champion
+from lacre.judging.verdict import PASS, ChampionComparison, against_baseline, against_champion
 
 
 def _units(rng, rows, size):
@@ -98,7 +98,9 @@ def simulate(name, draws):
                 found.low is not None and found.low <= truth[key] <= found.high
             ) / draws
         for metric in metrics:
-            rulings = {"equal": against_champion(metric, Contest(1, ours, twin), "better")}
+            rulings = {
+                "equal": against_champion(metric, ChampionComparison(1, ours, twin), "better")
+            }
             for kind in {"noise", "fallen"} & set(kinds):
                 rulings[kind] = against_baseline(metric, noise, _baseline(noise, kind == "fallen"))
             for kind, (ruling, _reason) in rulings.items():

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from lacre.api import check, predict, run, score
     from lacre.judging.metrics import Metric
     from lacre.judging.result import Result
-    from lacre.learning.learners import Learner
+    from lacre.learners.catalogue import Learner
     from lacre.study.errors import StudyError
     from lacre.study.schema import Study
 
@@ -47,7 +47,7 @@ _HOMES = {
     "api": ["check", "predict", "run", "score"],
     "judging.metrics": ["Metric"],
     "judging.result": ["Result"],
-    "learning.learners": ["Learner"],
+    "learners.catalogue": ["Learner"],
     "study.errors": ["StudyError"],
     "study.schema": ["Study"],
 }

@@ -17,8 +17,8 @@ from support.tables import numbers, table
 import lacre
 from lacre.actions.run import result_of
 from lacre.orchestration.remote import Airflow
-from lacre.records.shelf import Shelf, run_id
-from lacre.records.storage import Place
+from lacre.records.storage import StoragePath
+from lacre.records.study_store import StudyStore, run_id
 from lacre.stages.pipeline import STAGES
 
 pytestmark = pytest.mark.cluster
@@ -102,7 +102,7 @@ def team(tmp_path_factory):
             for key, value in cluster.environment("worker.laptop").items():
                 if key.startswith(("AWS_", "MLFLOW_")) or key == "LACRE_STORAGE":
                     patch.setenv(key, value)
-            Place("s3://lacre/data/shared.csv").write(ROWS.to_csv(index=False).encode())
+            StoragePath("s3://lacre/data/shared.csv").write(ROWS.to_csv(index=False).encode())
             yield Team(cluster)
     finally:
         cluster.stop()
@@ -117,7 +117,7 @@ def first(team):
 @pytest.fixture
 def nothing_is_lost(team, first):
     """Call it during trouble: the champion predicts as it did, and the first run is untouched."""
-    study, folder = team.cluster.studies / "shared.yaml", Place(first[1].run_dir)
+    study, folder = team.cluster.studies / "shared.yaml", StoragePath(first[1].run_dir)
 
     def state():
         files = folder.system.cat(folder.system.find(folder.path))
@@ -156,7 +156,7 @@ def test_two_workers_share_the_candidates_and_give_the_numbers_of_a_direct_run(
 
 
 def test_the_object_store_lets_only_one_writer_create_a_file(team):
-    place = Place("s3://lacre/race")
+    place = StoragePath("s3://lacre/race")
     place.write(b"first", exclusive=True)
     with pytest.raises(FileExistsError):
         place.write(b"second", exclusive=True)
@@ -213,14 +213,14 @@ def test_a_cleared_run_adds_nothing_and_prune_spares_the_champions(team, first, 
     team.airflow.call("POST", f"/dags/shared/dagRuns/{run['dag_run_id']}/clear", {"dry_run": False})
     team.assert_one_of_everything(team.finish(run))
     assert lacre.history(study) == before
-    (Shelf("shared").runs / "20200101T000000-crashed/source.parquet").write(b"")
+    (StudyStore("shared").runs / "20200101T000000-crashed/source.parquet").write(b"")
     assert lacre.prune(study, 1) == ["20200101T000000-crashed"]
 
 
 def test_twenty_studies_at_once_finish_with_nothing_crossed(team):
     for n, name in enumerate(TWENTY):
         rows = table(500 + 10 * n, seed=n).rename(columns={"b": name})
-        Place(f"s3://lacre/data/{name}.csv").write(rows.to_csv(index=False).encode())
+        StoragePath(f"s3://lacre/data/{name}.csv").write(rows.to_csv(index=False).encode())
     runs = [team.trigger(name) for name in TWENTY]
     for n, (name, run) in enumerate(zip(TWENTY, runs, strict=True)):
         result = team.finish(run, 1200)

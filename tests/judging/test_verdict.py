@@ -5,8 +5,8 @@ from scipy.special import expit
 from lacre.judging.metrics import METRICS, metrics_for
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
-from lacre.judging.verdict import Contest, Evidence, judge
-from lacre.study.sections import Gate
+from lacre.judging.verdict import ChampionComparison, Evidence, judge
+from lacre.study.sections.gate import Gate
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=600)
@@ -43,11 +43,11 @@ def outcome(scored=GOOD, promotion="better", gate=None, metric="log_loss", basel
         ({"gate": {"at_least": {"roc_auc": AUC.value + 0.001}}}, "held"),
         ({"gate": {"at_least": {"roc_auc": AUC.high + 0.001}}}, "rejected"),
         ({"gate": {"at_most": {"log_loss": 0.1}}}, "rejected"),
-        ({"contest": Contest(1, GOOD, WEAK)}, "promoted"),
-        ({"contest": Contest(1, GOOD, GOOD)}, "held"),
-        ({"contest": Contest(1, GOOD, GOOD), "promotion": "not_worse"}, "promoted"),
-        ({"contest": Contest(1, WEAK, GOOD), "promotion": "not_worse"}, "held"),
-        ({"contest": Contest(1, obstacle="no rows"), "promotion": "not_worse"}, "held"),
+        ({"contest": ChampionComparison(1, GOOD, WEAK)}, "promoted"),
+        ({"contest": ChampionComparison(1, GOOD, GOOD)}, "held"),
+        ({"contest": ChampionComparison(1, GOOD, GOOD), "promotion": "not_worse"}, "promoted"),
+        ({"contest": ChampionComparison(1, WEAK, GOOD), "promotion": "not_worse"}, "held"),
+        ({"contest": ChampionComparison(1, obstacle="no rows"), "promotion": "not_worse"}, "held"),
     ],
 )
 def test_the_verdict_follows_the_evidence(case, expected):

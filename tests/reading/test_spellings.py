@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import lacre
 from lacre.reading.request import Request
 from lacre.reading.sources import read_chunks, read_table
-from lacre.study.sections import Data
+from lacre.study.sections.data import Data
 
 
 def read(content, name="t.csv", **options):

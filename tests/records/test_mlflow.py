@@ -11,7 +11,7 @@ import lacre
 from lacre.actions.run import result_of
 from lacre.records.moves import Champion
 from lacre.records.registry import Registry
-from lacre.records.shelf import Shelf
+from lacre.records.study_store import StudyStore
 from lacre.stages.pipeline import Order, perform
 
 STEPS = [("ingest", None), ("clean", None), ("split", None), ("train", 0), ("train", 1)]
@@ -94,7 +94,11 @@ def test_tasks_done_again_leave_one_of_everything(mlflow_client, home):
     result, history = result_of("study", "r1"), lacre.history(study())
     assert sorted(r.info.run_name for r in runs(mlflow_client)) == ["baseline", "logistic", "r1"]
     assert (result.verdict.outcome, result.validation.looks) == ("promoted", 1)
-    assert (len(history.versions), len(history.moves), len(Shelf("study").finished())) == (1, 1, 1)
+    assert (len(history.versions), len(history.moves), len(StudyStore("study").finished())) == (
+        1,
+        1,
+        1,
+    )
 
 
 def test_a_request_repeated_after_a_lost_reply_leaves_no_twin(mlflow_client):
@@ -145,7 +149,7 @@ def test_of_two_movers_from_one_champion_only_one_succeeds(home):
 
     for _ in range(3):
         lacre.run(study(), table(1000), force=True)
-    champion = Champion(Shelf("study"), Registry("study"))
+    champion = Champion(StudyStore("study"), Registry("study"))
     with ThreadPoolExecutor() as pool:
         moves = [
             move for move in pool.map(lambda v: champion.move(1, v, "promote", ""), [2, 3]) if move

@@ -12,21 +12,21 @@ import lacre
 from lacre.records.ledger_store import read_ledger
 from lacre.records.registry import open_registered
 from lacre.records.run_folder import RunFolder
-from lacre.records.shelf import Shelf
-from lacre.stages.manifests import Trained
+from lacre.records.study_store import StudyStore
+from lacre.stages.manifests import TrainManifest
 
 STORED = ROOT / "tests/stored/format1"
 STUDY = STORED / "penguins.yaml"
 
 
 @pytest.fixture
-def shelf(home):
+def store(home):
     shutil.copytree(STORED / "penguins", home / "studies/penguins")
-    return Shelf("penguins")
+    return StudyStore("penguins")
 
 
-def test_the_run_folder_opens_and_exports(shelf, tmp_path):
-    result = RunFolder(shelf, shelf.latest().run).result()
+def test_the_run_folder_opens_and_exports(store, tmp_path):
+    result = RunFolder(store, store.latest().run).result()
     assert (
         result.model_dump(mode="json").items()
         >= json.loads((STORED / "expected.json").read_text()).items()
@@ -34,8 +34,8 @@ def test_the_run_folder_opens_and_exports(shelf, tmp_path):
     assert tmp_path / "out/leaderboard.tex" in lacre.export(STUDY, tmp_path / "out")
 
 
-def test_the_ledger_still_recognises_every_row(shelf, home):
-    before = pd.read_parquet(f"{shelf.runs / shelf.latest().run}/validation.parquet")
+def test_the_ledger_still_recognises_every_row(store, home):
+    before = pd.read_parquet(f"{store.runs / store.latest().run}/validation.parquet")
     rows = pd.read_csv(ROOT / "src/lacre/examples/data/penguins.csv", keep_default_na=False).iloc[
         ::-1
     ]
@@ -47,26 +47,26 @@ def test_the_ledger_still_recognises_every_row(shelf, home):
     assert result.validation.looks == 2
 
 
-def test_the_model_predicts_what_it_did(shelf):
-    final = pd.read_parquet(f"{shelf.runs / shelf.latest().run}/validation_predictions.parquet")
+def test_the_model_predicts_what_it_did(store):
+    final = pd.read_parquet(f"{store.runs / store.latest().run}/validation_predictions.parquet")
     model = open_registered(STORED / "model", 1).model
     found = model.predictions(model.typed(final)[0])
     pd.testing.assert_frame_equal(found, final[list(found)], atol=1e-5)
 
 
-def test_every_member_of_the_portfolio_predicts_what_it_did(shelf):
-    folder = RunFolder(shelf, shelf.latest().run)
+def test_every_member_of_the_portfolio_predicts_what_it_did(store):
+    folder = RunFolder(store, store.latest().run)
     stored = dict(list(folder.table("test_predictions.parquet").groupby("candidate")))
     model = open_registered(STORED / "model", 1).model
     for number in range(8):
-        done = folder.manifest(f"train-{number}", Trained)
+        done = folder.manifest(f"train-{number}", TrainManifest)
         member = replace(model, predictor=folder.unpickle(done.file).predictor)
         rows = stored[done.name].reset_index(drop=True)
         found = member.predictions(member.typed(rows)[0])
         pd.testing.assert_frame_equal(found, rows[list(found)], atol=1e-5)
 
 
-def test_a_newer_format_is_refused(shelf, home, tmp_path):
+def test_a_newer_format_is_refused(store, home, tmp_path):
     from lacre.records.ledger_store import extend_ledger
 
     def make_newer(path):
@@ -75,14 +75,14 @@ def test_a_newer_format_is_refused(shelf, home, tmp_path):
     shutil.copytree(STORED / "model", tmp_path / "model")
     make_newer(tmp_path / "model/model.json")
     make_newer(next(home.rglob("result.json")))
-    number, ledger = read_ledger(shelf)
+    number, ledger = read_ledger(store)
     extend_ledger(
-        shelf, number, type(ledger)(ledger.terms.model_copy(update={"format": 2}), ledger.entries)
+        store, number, type(ledger)(ledger.terms.model_copy(update={"format": 2}), ledger.entries)
     )
     for attempt in (
         lambda: open_registered(tmp_path / "model", 1),
         lambda: lacre.export(STUDY, "out"),
-        lambda: read_ledger(shelf),
+        lambda: read_ledger(store),
     ):
         with pytest.raises(lacre.StudyError, match="format 2, from a newer Lacre"):
             attempt()

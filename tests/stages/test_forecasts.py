@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 from support.tables import panel, stored, study
 
 import lacre
-from lacre.learning.lags import lags
+from lacre.table.lags import lags
 
 BY_TIME = {"by": "time", "column": "year", "test_from": 2007, "validation_from": 2010}
 LAGGED = {"entity": "unit", "split": BY_TIME, "features": {"lags": {"a": [1, 2], "y": [1]}}}

@@ -10,7 +10,7 @@ from support.tables import awkward, codes, numbers, panel, stored, study, table
 
 import lacre
 from lacre.records.run_folder import RunFolder, SealBroken
-from lacre.records.shelf import Shelf
+from lacre.records.study_store import StudyStore
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_rewriting_the_validation_rows_changes_no_choice_and_no_model(home, seed
 @pytest.mark.parametrize("file", ["source.parquet", "validation.parquet"])
 def test_no_other_task_can_open_the_validation_rows(task, file):
     with pytest.raises(SealBroken):
-        RunFolder(Shelf("study"), "run", task).table(file)
+        RunFolder(StudyStore("study"), "run", task).table(file)
 
 
 def test_the_champion_is_compared_only_on_rows_that_it_never_saw(home):
@@ -109,7 +109,7 @@ def test_an_unchanged_run_spends_nothing_and_an_appended_row_is_a_change(home, w
         file.write("0.5,0.5,red,1\n")
     third = lacre.run(path)
     assert (third.unchanged, third.model_version, third.validation.looks) == (False, 2, 2)
-    assert len(Shelf("study").runs.names()) == 2
+    assert len(StudyStore("study").runs.names()) == 2
 
 
 def test_the_fifth_look_warns_that_the_sample_is_worn(home):

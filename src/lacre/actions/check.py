@@ -5,14 +5,14 @@ import warnings
 import pandas as pd
 
 from lacre.judging.result import FORMAT, Finding, Label, Record, SampleSize
-from lacre.learning.cleaning import clean
-from lacre.learning.ledger import VALIDATION
-from lacre.learning.preparing import prepare
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_study
 from lacre.records.ledger_store import read_ledger
-from lacre.records.shelf import Shelf
+from lacre.records.study_store import StudyStore
+from lacre.samples.ledger import VALIDATION
+from lacre.stages.preparing import prepare
 from lacre.study.schema import Study
+from lacre.table.cleaning import clean
 
 
 class Check(Record):
@@ -38,7 +38,7 @@ def check_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> 
         table = read_study(study, data, resolver)
         cleaned = clean(study, table.rows)
         prepared = prepare(
-            study, table.rows, table.provenance, cleaned, read_ledger(Shelf(study.name))[1]
+            study, table.rows, table.provenance, cleaned, read_ledger(StudyStore(study.name))[1]
         )
     layout, rows = prepared.layout, prepared.rows
     target_kind = "number" if layout.target.task == "regression" else "category"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lacre.records.mlflow_client import has_store, mlflow
 from lacre.records.registry import Registry
-from lacre.records.shelf import Finished, Shelf
+from lacre.records.study_store import Finished, StudyStore
 from lacre.study.language import number
 
 _RUNS_SHOWN = 20
@@ -29,7 +29,7 @@ class Standing:
 
 
 def standing(name: str) -> Standing:
-    runs = Shelf(name).finished(last=_RUNS_SHOWN)
+    runs = StudyStore(name).finished(last=_RUNS_SHOWN)
     if not runs:
         return Standing(name, "none", None, "", [])
     try:

@@ -10,21 +10,21 @@ import pandas as pd
 
 from lacre.columns.text import fold, match_names
 from lacre.columns.types import PLAIN, Spelling
-from lacre.learning.cleaning import clean
-from lacre.learning.lags import lags
-from lacre.learning.preparing import history_of
 from lacre.reading.request import Request, Resolver
 from lacre.reading.sources import Source, read_chunks, read_study
 from lacre.records.mlflow_client import has_store
 from lacre.records.outputs import write_rows
 from lacre.records.registry import Registered, Registry
 from lacre.records.run_folder import RunFolder
-from lacre.records.shelf import Shelf
-from lacre.records.storage import Place
+from lacre.records.storage import StoragePath
+from lacre.records.study_store import StudyStore
 from lacre.stages.prediction_files import beside
+from lacre.stages.preparing import history_of
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
-from lacre.study.sections import Data
+from lacre.study.sections.data import Data
+from lacre.table.cleaning import clean
+from lacre.table.lags import lags
 
 
 def load_version(study: Study, version: int | None) -> Registered:
@@ -117,9 +117,9 @@ class Scorer:
     def _own_rows(self) -> pd.DataFrame:
         if self.study.data.source is not None:
             return read_study(self.study, None, self.resolver).rows
-        shelf = Shelf(self.study.name)
-        latest = shelf.latest()
-        return RunFolder(shelf, latest.run if latest else self.registered.run).table(
+        store = StudyStore(self.study.name)
+        latest = store.latest()
+        return RunFolder(store, latest.run if latest else self.registered.run).table(
             "source.parquet"
         )
 
@@ -151,7 +151,7 @@ def predict_file(scorer: Scorer, data: str, output: str) -> None:
     if Path(output).resolve() in [path.resolve() for path in sources]:
         raise StudyError(f"'{output}' holds the data; write the predictions to another file.")
     chunks = _one_ahead(scorer.chunks(data, Path.cwd(), scorer.request()))
-    write_rows(Place(output), (scorer.apply(chunk)[0] for chunk in chunks))
+    write_rows(StoragePath(output), (scorer.apply(chunk)[0] for chunk in chunks))
 
 
 def _one_ahead(chunks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:

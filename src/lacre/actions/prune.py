@@ -6,7 +6,7 @@ from lacre.actions.studies import StudyLike, opened
 from lacre.records.mlflow_client import has_store
 from lacre.records.moves import Champion
 from lacre.records.registry import Registry
-from lacre.records.shelf import Shelf, run_id
+from lacre.records.study_store import StudyStore, run_id
 from lacre.study.errors import StudyError
 
 _MAY_STILL_RUN = timedelta(days=7)
@@ -22,22 +22,22 @@ def prune(study: StudyLike, keep: int, *, dry_run: bool = False) -> list[str]:
     with opened(study) as loaded:
         if keep < 1:
             raise StudyError("keep must be 1 or more: the last run is what `unchanged` repeats.")
-        shelf = Shelf(loaded.name)
-        finished = shelf.finished()
-        line = Champion(shelf, Registry(loaded.name)).line() if has_store() else []
+        store = StudyStore(loaded.name)
+        finished = store.finished()
+        line = Champion(store, Registry(loaded.name)).line() if has_store() else []
         kept = {
             each.run for each in finished[-keep:] + [f for f in finished if f.model_version in line]
         }
         done, recent = {each.run for each in finished}, run_id(datetime.now(UTC) - _MAY_STILL_RUN)
         old = [
-            run for run in shelf.runs.names() if run not in kept and (run in done or run < recent)
+            run for run in store.runs.names() if run not in kept and (run in done or run < recent)
         ]
         if not dry_run:
             for run in old:
                 # The manifests go first, so that a folder half removed does not pass for whole.
-                (shelf.runs / run / "manifests").remove()
-                (shelf.runs / run).remove()
-            ledger = shelf.place / "ledger"
+                (store.runs / run / "manifests").remove()
+                (store.runs / run).remove()
+            ledger = store.place / "ledger"
             for state in ledger.names()[:-_LEDGER_STATES]:
                 (ledger / state).remove()
         return old

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lacre.judging.result import Result
 from lacre.records.run_folder import RunFolder
-from lacre.records.shelf import Shelf, run_id
+from lacre.records.study_store import StudyStore, run_id
 from lacre.stages.pipeline import MAPPED, STAGES, Order, perform
 from lacre.study.errors import RunError, StudyError
 
@@ -29,11 +29,11 @@ def run_direct(order: Order, progress: Progress = lambda step: None) -> Result:
 
 def result_of(study: str, run: str) -> Result:
     """The result of a run that has ended, or the error that ended it."""
-    shelf = Shelf(study)
-    folder = RunFolder(shelf, shelf.answering_run(run))
+    store = StudyStore(study)
+    folder = RunFolder(store, store.answering_run(run))
     if folder.has_done("register"):
         return folder.result().model_copy(update={"unchanged": folder.run != run})
-    receipt = shelf.receipt(run)
+    receipt = store.receipt(run)
     if receipt and receipt.kind == "fault":
         raise StudyError(receipt.text)
     raise RunError(receipt.text if receipt else "the run stopped before it had a result")

@@ -14,17 +14,17 @@ from lacre.actions.watching import LiveScores, Watch
 from lacre.columns.text import match_names
 from lacre.judging.drift import Drift
 from lacre.judging.result import FORMAT, Record
-from lacre.learning.cleaning import clean, wanted_rows
 from lacre.reading.databases import connect
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_study
 from lacre.records.outputs import write_rows
-from lacre.records.shelf import Shelf, run_id, save
-from lacre.records.storage import Place
+from lacre.records.storage import StoragePath
+from lacre.records.study_store import StudyStore, run_id, save
 from lacre.records.tracking import Tracker, flat, safe_name
 from lacre.study.schema import Study
 from lacre.study.secrets import redact, scrub
-from lacre.study.sections import Score, Table
+from lacre.study.sections.score import OutputTable, Score
+from lacre.table.cleaning import clean, wanted_rows
 
 
 class Scoring(Record):
@@ -89,15 +89,17 @@ def _write(
     study: Study, section: Score, run: str, scorer: Scorer, chunks: Iterator[pd.DataFrame]
 ) -> str:
     output = section.output
-    if isinstance(output, Table):
+    if isinstance(output, OutputTable):
         _append(output, run, chunks, scorer.resolver)
         return f"table {output.table} of connection {output.connection}"
     if output is None:
-        place = Shelf(study.name).place / f"scores/{run}/predictions.csv"
+        place = StudyStore(study.name).place / f"scores/{run}/predictions.csv"
     else:
         output = output.replace("{date}", f"{datetime.now(UTC):%Y-%m-%d}")
         output = output.replace("{version}", str(scorer.registered.version))
-        place = Place(output if "://" in output else str(study.folder / Path(output).expanduser()))
+        place = StoragePath(
+            output if "://" in output else str(study.folder / Path(output).expanduser())
+        )
     try:
         write_rows(place, chunks)
     except OSError as error:
@@ -105,7 +107,9 @@ def _write(
     return redact(str(place))
 
 
-def _append(output: Table, run: str, chunks: Iterator[pd.DataFrame], resolver: Resolver) -> None:
+def _append(
+    output: OutputTable, run: str, chunks: Iterator[pd.DataFrame], resolver: Resolver
+) -> None:
     """In one transaction, which first removes what an earlier try of this run added."""
     schema, _, name = output.table.rpartition(".")
     with connect(output.connection, resolver) as link, link.begin():
@@ -139,7 +143,7 @@ def _log(run: str, scoring: Scoring) -> Scoring:
     }
     tracker.log(mlflow_run, metrics, tags=tags)
     with tempfile.TemporaryDirectory() as folder:
-        save(Place(f"{folder}/scoring.json"), scoring)
+        save(StoragePath(f"{folder}/scoring.json"), scoring)
         tracker.log_files(mlflow_run, Path(folder))
     tracker.end(mlflow_run, "FINISHED")
     return scoring

@@ -11,16 +11,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from lacre.audit.rows import looks_like_id, looks_like_time
 from lacre.columns.text import cell_text
-from lacre.judging.audit import looks_like_id, looks_like_time
-from lacre.learning.cleaning import clean
-from lacre.learning.ledger import Ledger
-from lacre.learning.preparing import Prepared, prepare
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_study
+from lacre.samples.ledger import Ledger
+from lacre.stages.preparing import Prepared, prepare
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.loading import name_for
 from lacre.study.schema import Study
+from lacre.table.cleaning import clean
 
 EXAMPLES = {"anes96": "anes96.csv", "penguins": "penguins.csv", "penguin_mass": "penguins.csv"}
 # Spellings of "missing" in public data that no one means as a value.

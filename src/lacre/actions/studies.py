@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lacre.learning.vetting import vet_names
 from lacre.study.errors import StudyError
 from lacre.study.language import speaking
 from lacre.study.loading import load_study
 from lacre.study.schema import Study
+from lacre.training.study_checks import vet_names
 
 StudyLike = Study | str | os.PathLike[str]
 

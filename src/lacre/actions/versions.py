@@ -7,7 +7,7 @@ from lacre.judging.result import FORMAT, Record
 from lacre.records.mlflow_client import has_store
 from lacre.records.moves import Action, Champion, Move
 from lacre.records.registry import Registry
-from lacre.records.shelf import Shelf
+from lacre.records.study_store import StudyStore
 from lacre.study.errors import RunError, StudyError
 from lacre.study.schema import Study
 
@@ -86,7 +86,7 @@ def rollback(study: StudyLike, *, reason: str = "rolled back by hand") -> Move:
 def _champion(study: Study) -> Champion:
     if not has_store():
         raise StudyError(f"'{study.name}' has no model yet; run the study first.")
-    return Champion(Shelf(study.name), Registry(study.name))
+    return Champion(StudyStore(study.name), Registry(study.name))
 
 
 def _move(

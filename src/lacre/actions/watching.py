@@ -8,12 +8,12 @@ from lacre.columns.numbers import as_numbers
 from lacre.judging.drift import Drift, drift, tally
 from lacre.judging.result import Scorecard
 from lacre.judging.scorecards import scorecard
-from lacre.learning.cleaning import tidy_labels
-from lacre.learning.examples import Problem
 from lacre.records.ledger_store import read_ledger
 from lacre.records.registry import Registered
-from lacre.records.shelf import Shelf
+from lacre.records.study_store import StudyStore
 from lacre.study.schema import Study
+from lacre.table.cleaning import tidy_labels
+from lacre.training.task_spec import TaskSpec
 
 
 class LiveScores(Scorecard):
@@ -24,7 +24,7 @@ class LiveScores(Scorecard):
 class Watch:
     def __init__(self, study: Study, registered: Registered) -> None:
         self.study, self.registered = study, registered
-        self.ledger = read_ledger(Shelf(study.name))[1]
+        self.ledger = read_ledger(StudyStore(study.name))[1]
         self.counts: dict[str, np.ndarray] = {}
         self.known: list[tuple[pd.DataFrame, np.ndarray]] = []
         self.learned = 0
@@ -68,9 +68,9 @@ class Watch:
                 "split": type(self.study.split)(),
             }
         )
-        problem = Problem(study, model.target, model.features)
-        scored = problem.scored(
+        spec = TaskSpec(study, model.target, model.features)
+        scored = spec.scored(
             facts, np.concatenate([part for _, part in self.known]), model.threshold
         )
-        card = scorecard(scored, problem.metrics, model.target.classes)
+        card = scorecard(scored, spec.metrics, model.target.classes)
         return LiveScores(**dict(card), learned_rows=self.learned)

@@ -33,7 +33,7 @@ class Screen:
 
     def keep_log(self, name: str) -> Path:
         from lacre.records import settings
-        from lacre.records.shelf import stamp
+        from lacre.records.study_store import stamp
 
         (folder := settings.made_home() / "logs" / "commands").mkdir(parents=True, exist_ok=True)
         for old in sorted(folder.iterdir())[:-_LOGS_KEPT]:

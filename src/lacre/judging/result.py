@@ -50,7 +50,7 @@ class Scorecard(Record):
     per_class: list[ClassScore] = []
 
 
-class Entry(Scorecard):
+class LeaderboardRow(Scorecard):
     """A row of the leaderboard."""
 
     name: str
@@ -67,7 +67,7 @@ class Slice(Scorecard):
     sample: str
 
 
-class Final(Scorecard):
+class ValidationScores(Scorecard):
     """The chosen model on the validation sample."""
 
     looks: int
@@ -126,10 +126,10 @@ class Result(Record):
     dropped: dict[str, int]
     selection: Literal["test", "resample", "in_sample"]
     """Which rows the leaderboard was scored on."""
-    leaderboard: list[Entry]
+    leaderboard: list[LeaderboardRow]
     winner: str
     refit: bool | Literal["all"]
-    validation: Final | None
+    validation: ValidationScores | None
     slices: list[Slice]
     backtest: BacktestScores | None
     findings: list[Finding]
@@ -144,7 +144,7 @@ class Result(Record):
 
     _report: str = PrivateAttr(default="")
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> LeaderboardRow:
         return next(entry for entry in self.leaderboard if entry.name == name)
 
     @property

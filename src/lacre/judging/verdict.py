@@ -11,14 +11,14 @@ from lacre.judging.result import Estimate, Verdict
 from lacre.judging.scored import Scored
 from lacre.study.errors import listing
 from lacre.study.language import _
-from lacre.study.sections import Gate
+from lacre.study.sections.gate import Gate
 
 PASS, HOLD, REJECT = range(3)
 Ruling = tuple[int, str]
 
 
 @dataclass(frozen=True)
-class Contest:
+class ChampionComparison:
     """Challenger and champion on the rows that neither has seen, or the obstacle to that."""
 
     version: int
@@ -33,7 +33,7 @@ class Evidence:
     scored: Scored
     estimates: dict[str, Estimate]
     baseline: Scored
-    contest: Contest | None = None
+    contest: ChampionComparison | None = None
     leaks: tuple[str, ...] = ()
     baseline_won: bool = False
     in_sample: bool = False
@@ -130,7 +130,7 @@ def against_baseline(metric: Metric, scored: Scored, baseline: Scored) -> Ruling
     return PASS, _("The model is better than the baseline ({scores}).", scores=scores)
 
 
-def against_champion(metric: Metric, contest: Contest, promotion: str) -> Ruling:
+def against_champion(metric: Metric, contest: ChampionComparison, promotion: str) -> Ruling:
     version = str(contest.version)
     if contest.challenger is None or contest.champion is None:
         return HOLD, _(
@@ -142,7 +142,9 @@ def against_champion(metric: Metric, contest: Contest, promotion: str) -> Ruling
     comparison = compare(metric, contest.challenger, contest.champion)
     if not comparison.decidable:
         why = _("too few of the rows that neither has seen can be judged")
-        return against_champion(metric, Contest(contest.version, obstacle=why), promotion)
+        return against_champion(
+            metric, ChampionComparison(contest.version, obstacle=why), promotion
+        )
     detail = _(
         "version {version}; {scores}, on {rows} rows that neither has seen",
         version=version,

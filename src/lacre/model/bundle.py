@@ -5,7 +5,7 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-_PACKAGES = ("study", "columns", "judging", "learning", "model")
+_PACKAGES = ("study", "columns", "judging", "table", "samples", "learners", "model")
 _ALWAYS = (
     "mlflow",
     "cloudpickle",

@@ -13,14 +13,18 @@ import pandas as pd
 
 from lacre.judging.result import check_format
 from lacre.model.model import Model
+from lacre.model.renames import current_name
 
 _PACKAGE = __name__.partition(".")[0]
 
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        package, dot, rest = module.partition(".")
-        return super().find_class(_PACKAGE + dot + rest if package == "lacre" else module, name)
+        package, _, inner = module.partition(".")
+        if package == "lacre":
+            inner, name = current_name(inner, name)
+            module = f"{_PACKAGE}.{inner}"
+        return super().find_class(module, name)
 
 
 def unpickle(file: IO[bytes]) -> Any:
@@ -35,7 +39,7 @@ def load_model(folder: Path, *, sealed: bool = False) -> Model:
         return unpickle(file)
 
 
-class Served:
+class PyfuncModel:
     def __init__(self, model: Model) -> None:
         self.model = model
 
@@ -43,5 +47,5 @@ class Served:
         return self.model.predictions(self.model.typed(pd.DataFrame(rows))[0])
 
 
-def _load_pyfunc(path: str) -> Served:
-    return Served(load_model(Path(path)))
+def _load_pyfunc(path: str) -> PyfuncModel:
+    return PyfuncModel(load_model(Path(path)))

@@ -10,8 +10,8 @@ from lacre.columns.target import Target
 from lacre.columns.text import match_names
 from lacre.columns.types import Kind, Schema, Spelling
 from lacre.judging.scored import decide
-from lacre.learning.examples import Scale, design
-from lacre.learning.predictors import Predictor, predict_in_parts
+from lacre.model.design import Scale, design
+from lacre.model.predictors import Predictor, predict_in_parts
 from lacre.study.errors import StudyError, did_you_mean, listing
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lacre.orchestration import home
-from lacre.records.shelf import run_id
+from lacre.records.study_store import run_id
 from lacre.study.errors import RunError
 from lacre.study.schema import Study
 

@@ -51,7 +51,7 @@ class LacreOperator(BaseOperator):
     @contextmanager
     def working(self, step: str, context: Any) -> Iterator[str]:
         """Yields the name of the run's folder. A fault in the study is not retried."""
-        from lacre.records.shelf import run_id
+        from lacre.records.study_store import run_id
 
         for listener in listeners:
             listener(step)

@@ -12,7 +12,7 @@ from filelock import Timeout
 
 from lacre.judging.result import Record
 from lacre.orchestration import home
-from lacre.records.shelf import run_id
+from lacre.records.study_store import run_id
 from lacre.study.errors import RunError, StudyError
 from lacre.study.loading import load_study
 from lacre.study.schema import Study

@@ -14,7 +14,7 @@ from sqlalchemy import select
 
 from lacre.actions.overview import Standing, standing
 from lacre.orchestration.factory import TAG
-from lacre.records.shelf import Shelf, run_id
+from lacre.records.study_store import StudyStore, run_id
 from lacre.report.templating import template
 
 app = FastAPI(openapi_url=None)
@@ -35,11 +35,11 @@ def _studies() -> set[str]:
         return set(session.scalars(select(DagTag.dag_id).where(DagTag.name == TAG)))
 
 
-def _report(shelf: Shelf, run: str) -> HTMLResponse:
-    report = shelf.runs / shelf.answering_run(run) / "report.html"
+def _report(store: StudyStore, run: str) -> HTMLResponse:
+    report = store.runs / store.answering_run(run) / "report.html"
     if report.exists():
         return HTMLResponse(report.read(), headers=_HEADERS)
-    if (receipt := shelf.receipt(run)) and receipt.kind != "unchanged":
+    if (receipt := store.receipt(run)) and receipt.kind != "unchanged":
         return _notice("This run has no report", receipt.text)
     return _notice("No report yet", "It appears when the run ends, and goes if the run is pruned.")
 
@@ -52,14 +52,14 @@ def report_of_dag_run(dag_id: str, dag_run_id: str) -> HTMLResponse:
         start = session.scalar(select(DagRun.run_after).filter_by(dag_id=dag_id, run_id=dag_run_id))
     if start is None:
         return _notice("No report", "There is no such DAG run.")
-    return _report(Shelf(dag_id), run_id(start, dag_run_id))
+    return _report(StudyStore(dag_id), run_id(start, dag_run_id))
 
 
 @app.get("/latest/{dag_id}", dependencies=_MAY_READ)
 def latest_report(dag_id: str) -> HTMLResponse:
-    latest = Shelf(dag_id).latest() if dag_id in _studies() else None
+    latest = StudyStore(dag_id).latest() if dag_id in _studies() else None
     return (
-        _report(Shelf(dag_id), latest.run)
+        _report(StudyStore(dag_id), latest.run)
         if latest
         else _notice("No report", "No run has finished.")
     )

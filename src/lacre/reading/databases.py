@@ -12,7 +12,7 @@ from lacre.reading.headers import column_names
 from lacre.reading.request import Piece, Resolver
 from lacre.study.errors import RunError, StudyError
 from lacre.study.secrets import scrub
-from lacre.study.sections import Query
+from lacre.study.sections.data import Query
 
 
 @contextmanager

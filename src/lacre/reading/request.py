@@ -8,9 +8,9 @@ from sqlalchemy import URL
 
 from lacre.columns.text import fold
 from lacre.columns.types import PLAIN, Spelling
-from lacre.learning.preparing import Provenance
+from lacre.reading.provenance import Provenance
 from lacre.study.schema import Study
-from lacre.study.sections import Data
+from lacre.study.sections.data import Data
 
 Resolver = Callable[[str], URL]
 """From the id of a connection to its database."""
@@ -57,6 +57,6 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Table:
+class SourceTable:
     rows: pd.DataFrame
     provenance: Provenance

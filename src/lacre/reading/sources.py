@@ -12,22 +12,22 @@ import pyarrow as pa
 
 from lacre.columns.text import as_text, is_date, is_number, match_names
 from lacre.columns.types import PLAIN, Spelling
-from lacre.learning.cleaning import align_names
-from lacre.learning.preparing import Provenance
 from lacre.reading.databases import read_query
 from lacre.reading.files import files_of
 from lacre.reading.formats import READERS, with_named_index
 from lacre.reading.headers import UNNAMED, column_names
-from lacre.reading.request import Piece, Request, Resolver, Table
-from lacre.reading.respelling import respell
+from lacre.reading.normalise import respell
+from lacre.reading.provenance import Provenance
+from lacre.reading.request import Piece, Request, Resolver, SourceTable
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
-from lacre.study.sections import Query
+from lacre.study.sections.data import Query
+from lacre.table.cleaning import align_names
 
 Source: TypeAlias = str | Query | pd.DataFrame
 
 
-def read_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> Table:
+def read_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> SourceTable:
     """The study's table, with its columns spelt as the study spells them."""
     source = study.require_source() if data is None else data
     table = read_table(source, study.folder, Request.of(study), resolver)
@@ -35,10 +35,10 @@ def read_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> T
     spelt = dict(zip(table.rows, rows, strict=True))
     absent, labelled = table.provenance.absent, table.provenance.labelled
     names = {"absent": [spelt[n] for n in absent], "labelled": [spelt[n] for n in labelled]}
-    return Table(rows, table.provenance.model_copy(update=names))
+    return SourceTable(rows, table.provenance.model_copy(update=names))
 
 
-def read_table(source: Source, folder: Path, request: Request, resolver: Resolver) -> Table:
+def read_table(source: Source, folder: Path, request: Request, resolver: Resolver) -> SourceTable:
     parts = [
         _without_padding(part) for part in read_chunks(source, folder, request, resolver, False)
     ]
@@ -51,7 +51,7 @@ def read_table(source: Source, folder: Path, request: Request, resolver: Resolve
 
 def read_chunks(
     source: Source, folder: Path, request: Request, resolver: Resolver, chunked: bool = True
-) -> Iterator[Table]:
+) -> Iterator[SourceTable]:
     if isinstance(source, pd.DataFrame):
         yield from _respelt(iter([Piece(with_named_index(source))]), request)
     elif isinstance(source, Query):
@@ -68,7 +68,7 @@ def read_chunks(
                 raise StudyError(f"{file.name}: {error}") from None
 
 
-def _respelt(pieces: Iterator[Piece], request: Request) -> Iterator[Table]:
+def _respelt(pieces: Iterator[Piece], request: Request) -> Iterator[SourceTable]:
     spelling = PLAIN
     for piece in pieces:
         named = piece.rows.set_axis(column_names(list(piece.rows)), axis=1)
@@ -76,7 +76,9 @@ def _respelt(pieces: Iterator[Piece], request: Request) -> Iterator[Table]:
         if piece.separator or any(name for name in named if named[name].dtype == object):
             named = _without_empty_rows(named)
         rows, spelling = respell(replace(piece, rows=named), request, spelling)
-        yield Table(rows.reset_index(drop=True), Provenance(spelling=spelling, labelled=labelled))
+        yield SourceTable(
+            rows.reset_index(drop=True), Provenance(spelling=spelling, labelled=labelled)
+        )
 
 
 def _without_empty_rows(rows: pd.DataFrame) -> pd.DataFrame:
@@ -89,13 +91,13 @@ def _without_empty_rows(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[~empty]
 
 
-def _without_padding(table: Table) -> Table:
+def _without_padding(table: SourceTable) -> SourceTable:
     """Without the columns that have neither a name nor a value."""
     padding = [n for n in table.rows if n.startswith(UNNAMED) and table.rows[n].isna().all()]
     return replace(table, rows=table.rows.drop(columns=padding))
 
 
-def _stacked(parts: list[Table]) -> Table:
+def _stacked(parts: list[SourceTable]) -> SourceTable:
     names: list[str] = []
     frames, labelled = [], set()
     for part in [part for part in parts if len(part.rows)]:
@@ -114,7 +116,7 @@ def _stacked(parts: list[Table]) -> Table:
         absent=[name for name in names if any(name not in frame for frame in frames)],
         labelled=[name for name in names if name in labelled],
     )
-    return Table(pd.DataFrame(columns, copy=False), provenance)
+    return SourceTable(pd.DataFrame(columns, copy=False), provenance)
 
 
 def _joined(frames: list[pd.DataFrame], name: str) -> pd.Series:

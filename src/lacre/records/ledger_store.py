@@ -12,34 +12,34 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from lacre.judging.result import check_format
-from lacre.learning.ledger import Ledger, Terms
-from lacre.records.shelf import Shelf
-from lacre.records.storage import Place
+from lacre.records.storage import StoragePath
+from lacre.records.study_store import StudyStore
+from lacre.samples.ledger import Ledger, Terms
 
 _TERMS = b"lacre.terms"
 
 
-def read_ledger_file(place: Place) -> Ledger:
+def read_ledger_file(place: StoragePath) -> Ledger:
     table = parquet.read_table(io.BytesIO(place.read()))
     terms = json.loads(table.schema.metadata[_TERMS])
     check_format(terms["format"], "the sample ledger")
     return Ledger(Terms.model_validate(terms), table.to_pandas())
 
 
-def read_ledger(shelf: Shelf) -> tuple[int, Ledger]:
+def read_ledger(store: StudyStore) -> tuple[int, Ledger]:
     """The latest state, with its number."""
-    folder = shelf.place / "ledger"
+    folder = store.place / "ledger"
     for name in folder.names()[-1:]:
         return int(name.partition(".")[0]), read_ledger_file(folder / name)
     return 0, Ledger()
 
 
-def extend_ledger(shelf: Shelf, number: int, ledger: Ledger) -> bool:
+def extend_ledger(store: StudyStore, number: int, ledger: Ledger) -> bool:
     """Store the state that follows state `number`. False if another run has done so first."""
     assert ledger.terms is not None
     table = pa.Table.from_pandas(ledger.entries, preserve_index=False)
     table = table.replace_schema_metadata({_TERMS: ledger.terms.model_dump_json()})
-    folder, name = shelf.place / "ledger", f"{number + 1:08}.parquet"
+    folder, name = store.place / "ledger", f"{number + 1:08}.parquet"
     try:
         with (folder / name).writing(exclusive=True) as draft:
             few = ["identity", "label", "stratum", "sample"]
@@ -50,9 +50,9 @@ def extend_ledger(shelf: Shelf, number: int, ledger: Ledger) -> bool:
     return folder.names()[-1] == name
 
 
-def record_look(shelf: Shelf, run: str, keys: np.ndarray) -> int:
+def record_look(store: StudyStore, run: str, keys: np.ndarray) -> int:
     """Note that the run opens these rows, and count the runs that have opened any of them."""
-    folder = shelf.place / "looks"
+    folder = store.place / "looks"
     if not (folder / f"{run}.npy").exists():
         with (folder / f"{run}.npy").writing() as draft:
             np.save(draft, keys)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from lacre.judging.result import FORMAT, Record
 from lacre.records.registry import Registry
-from lacre.records.shelf import Shelf, load, now, save
+from lacre.records.study_store import StudyStore, load, now, save
 
 Action = Literal["verdict", "promote", "rollback"]
 
@@ -25,8 +25,8 @@ class Move(Record):
 
 
 class Champion:
-    def __init__(self, shelf: Shelf, registry: Registry) -> None:
-        self.folder, self.registry = shelf.place / "moves", registry
+    def __init__(self, store: StudyStore, registry: Registry) -> None:
+        self.folder, self.registry = store.place / "moves", registry
 
     def moves(self) -> list[Move]:
         return [load(self.folder / n, Move) for n in self.folder.names() if n.endswith(".json")]

@@ -11,13 +11,13 @@ import pyarrow.parquet as parquet
 
 from lacre.columns.text import FORMULA, SIGNED_NUMBER, as_text, is_date
 from lacre.records.run_folder import to_arrow
-from lacre.records.storage import Place
+from lacre.records.storage import StoragePath
 from lacre.study.errors import StudyError, listing
 
 _EXCEL_ROWS = 1_048_576
 
 
-def write_rows(place: Place, chunks: Iterable[pd.DataFrame]) -> None:
+def write_rows(place: StoragePath, chunks: Iterable[pd.DataFrame]) -> None:
     suffix = Path(place.path).suffix.lower()
     if suffix not in _WRITERS:
         raise StudyError(f"'{place}' must end in one of {listing(_WRITERS)}.")

@@ -1,7 +1,6 @@
 """One run's files, as one task may use them."""
 
 import io
-import pickle
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,8 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as parquet
 
 from lacre.judging.result import Record, Result
-from lacre.records.shelf import Shelf, Stored, load, save
-from lacre.records.storage import Place
+from lacre.model.loader import unpickle
+from lacre.records.storage import StoragePath
+from lacre.records.study_store import Stored, StudyStore, load, save
 from lacre.study.errors import RunError
 
 # The files that hold validation rows, with the only tasks that may read them.
@@ -32,9 +32,9 @@ class SealBroken(RunError):
 class RunFolder:
     """`task` is who is asking; None is a person, after the run."""
 
-    def __init__(self, shelf: Shelf, run: str, task: str | None = None) -> None:
-        self.shelf, self.run, self.task = shelf, run, task
-        self.place = shelf.runs / run
+    def __init__(self, store: StudyStore, run: str, task: str | None = None) -> None:
+        self.store, self.run, self.task = store, run, task
+        self.place = store.runs / run
 
     def manifest(self, task: str, kind: type[Stored]) -> Stored:
         return load(self._manifest(task), kind)
@@ -51,15 +51,15 @@ class RunFolder:
             return self.manifest(self.task, type(record))
         return record
 
-    def _manifest(self, task: str) -> Place:
+    def _manifest(self, task: str) -> StoragePath:
         return self.place / f"manifests/{task}.json"
 
-    def reading(self, name: str) -> Place:
+    def reading(self, name: str) -> StoragePath:
         if self.task is not None and self.task not in SEALED.get(name, [self.task]):
             raise SealBroken(f"{name} is sealed; the task '{self.task}' may not read it")
         return self.place / name
 
-    def writing(self, name: str) -> Place:
+    def writing(self, name: str) -> StoragePath:
         if self.task is None or self.has_done(self.task):
             raise RunError(f"{name} belongs to a task that has finished, and cannot change")
         return self.place / name
@@ -92,7 +92,7 @@ class RunFolder:
             np.save(draft, values)
 
     def unpickle(self, name: str) -> Any:
-        return pickle.loads(self.reading(name).read())
+        return unpickle(io.BytesIO(self.reading(name).read()))
 
     def pickle(self, name: str, value: object) -> None:
         self.writing(name).write(cloudpickle.dumps(value))
@@ -116,7 +116,7 @@ def to_arrow(rows: pd.DataFrame) -> pa.Table:
     return table.cast(pa.schema(plain))
 
 
-def read_parquet(place: Place, columns: list[str] | None = None) -> pd.DataFrame:
+def read_parquet(place: StoragePath, columns: list[str] | None = None) -> pd.DataFrame:
     """A column at a time, which halves the peak of memory."""
     with pa.OSFile(place.path) if place.local else pa.BufferReader(place.read()) as handle:
         file = parquet.ParquetFile(handle)

@@ -13,7 +13,7 @@ from fsspec.implementations.local import LocalFileSystem
 from lacre.study.secrets import redact
 
 
-class Place:
+class StoragePath:
     """A file or a folder."""
 
     def __init__(self, url: str) -> None:
@@ -21,8 +21,8 @@ class Place:
         self.system, self.path = fsspec.url_to_fs(url, use_listings_cache=False)
         self.local = isinstance(self.system, LocalFileSystem)
 
-    def __truediv__(self, name: str) -> "Place":
-        return Place(f"{self.url}/{name}")
+    def __truediv__(self, name: str) -> "StoragePath":
+        return StoragePath(f"{self.url}/{name}")
 
     def __str__(self) -> str:
         return self.path if self.local else redact(self.url)

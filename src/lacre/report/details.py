@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from lacre.explaining.importance import Coefficients, Importance
 from lacre.judging.curves import Curves
-from lacre.learning.explaining import Coefficients, Importance
 from lacre.study.schema import Study
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from lacre.audit.score_findings import ROLES
 from lacre.columns.text import cell_text
-from lacre.judging.caveats import ROLES
 from lacre.judging.result import Estimate, Result, Scorecard
-from lacre.learning.cleaning import REASONS
 from lacre.report.details import Details
 from lacre.report.words import capital, final_rows, metric_title, selection_rows
 from lacre.study.language import N_, _
+from lacre.table.cleaning import REASONS
 
 Cell = str | int | float | Estimate | None
 _HEADLINE = {

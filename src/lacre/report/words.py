@@ -1,7 +1,7 @@
 """A result in sentences."""
 
+from lacre.audit.score_findings import ROLES
 from lacre.columns.text import cell_text
-from lacre.judging.caveats import ROLES
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Estimate, Result
 from lacre.judging.verdict import title

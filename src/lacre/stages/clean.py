@@ -1,8 +1,8 @@
 """Decide which rows take part."""
 
-from lacre.learning.cleaning import clean
 from lacre.stages.context import Context
-from lacre.stages.manifests import Cleaned as Manifest
+from lacre.stages.manifests import CleanManifest as Manifest
+from lacre.table.cleaning import clean
 
 
 def run(context: Context) -> Manifest:

@@ -8,30 +8,30 @@ import pandas as pd
 from filelock import FileLock
 from ruamel.yaml import YAML
 
-from lacre.learning.examples import Problem
 from lacre.records import settings
 from lacre.records.run_folder import RunFolder
-from lacre.records.shelf import Shelf
+from lacre.records.study_store import StudyStore
 from lacre.records.tracking import Tracker
 from lacre.stages import manifests
 from lacre.study.schema import Study
+from lacre.training.task_spec import TaskSpec
 
 FROZEN_STUDY = "work/study.yaml"
 
 
 class Context:
     def __init__(self, study: str, run: str, task: str | None) -> None:
-        self.shelf, self.run, self.task = Shelf(study), run, task or ""
-        self.folder = RunFolder(self.shelf, run, task)
+        self.store, self.run, self.task = StudyStore(study), run, task or ""
+        self.folder = RunFolder(self.store, run, task)
         self.experiment: str | None = None
 
     @cached_property
     def tracker(self) -> Tracker:
-        return Tracker(self.shelf.study)
+        return Tracker(self.store.study)
 
     @cached_property
-    def ingested(self) -> manifests.Ingested:
-        ingested = self.folder.manifest("ingest", manifests.Ingested)
+    def ingested(self) -> manifests.IngestManifest:
+        ingested = self.folder.manifest("ingest", manifests.IngestManifest)
         self.experiment = ingested.mlflow_experiment_id
         return ingested
 
@@ -40,13 +40,13 @@ class Context:
         return Study(**YAML(typ="safe", pure=True).load(self.folder.reading(FROZEN_STUDY).read()))
 
     @cached_property
-    def split(self) -> manifests.Split:
-        return self.folder.manifest("split", manifests.Split)
+    def split(self) -> manifests.SplitManifest:
+        return self.folder.manifest("split", manifests.SplitManifest)
 
     @cached_property
-    def problem(self) -> Problem:
+    def spec(self) -> TaskSpec:
         layout = self.split.layout
-        return Problem(self.study, layout.target, layout.columns.only(layout.features))
+        return TaskSpec(self.study, layout.target, layout.columns.only(layout.features))
 
     def rows(self, *samples: str) -> pd.DataFrame:
         parts = [self.folder.table(f"{sample}.parquet") for sample in samples]
@@ -63,11 +63,13 @@ class Context:
             return ("train", "test")
         return ("train",) if self.study.split.by == "none" else ("test",)
 
-    def trained(self) -> list[manifests.Trained]:
+    def trained(self) -> list[manifests.TrainManifest]:
         """The candidates that have finished."""
         tasks = [f"train-{place}" for place in range(len(self.split.plan.candidates))]
         return [
-            self.folder.manifest(t, manifests.Trained) for t in tasks if self.folder.has_done(t)
+            self.folder.manifest(t, manifests.TrainManifest)
+            for t in tasks
+            if self.folder.has_done(t)
         ]
 
     def start_child(self, name: str, since: float = 0) -> str:

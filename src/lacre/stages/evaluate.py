@@ -6,28 +6,28 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lacre.judging import caveats
+from lacre.audit import score_findings
+from lacre.explaining.importance import coefficients, importance
 from lacre.judging.comparison import compare
 from lacre.judging.curves import curves
-from lacre.judging.result import Entry, Finding
+from lacre.judging.result import Finding, LeaderboardRow
 from lacre.judging.scorecards import confusion, scorecard, slices
-from lacre.learning.choosing import BLEND, Contender, blend, contenders, rank
-from lacre.learning.clock import Deadline, Unsuitable
-from lacre.learning.examples import Examples
-from lacre.learning.explaining import coefficients, importance
-from lacre.learning.folds import held_rows
-from lacre.learning.planning import allowance
-from lacre.learning.predictors import Predictor, one_fit_each
-from lacre.learning.recipes import PlainFit
-from lacre.learning.refitting import refit
-from lacre.learning.training import Trained, folds_for
+from lacre.learners.deadline import Deadline, Unsuitable
+from lacre.learners.recipes import PlainFit
 from lacre.model.model import Model, prediction_columns
+from lacre.model.predictors import Predictor, one_fit_each
 from lacre.records.tracking import flat
+from lacre.samples.folds import held_rows
+from lacre.samples.training_rows import TrainingRows
 from lacre.stages.context import Context
-from lacre.stages.manifests import Evaluated as Manifest
+from lacre.stages.manifests import EvaluateManifest as Manifest
 from lacre.stages.prediction_files import beside, worst_errors
 from lacre.study.errors import StudyError
 from lacre.study.language import _
+from lacre.training.candidates import Trained, folds_for
+from lacre.training.choosing import BLEND, ScoredCandidate, blend, contenders, rank
+from lacre.training.planning import allowance
+from lacre.training.refitting import refit
 
 
 def run(context: Context) -> Manifest:
@@ -38,19 +38,19 @@ def run(context: Context) -> Manifest:
 
 
 def _evaluate(context: Context) -> Manifest:
-    study, problem, folder = context.study, context.problem, context.folder
+    study, spec, folder = context.study, context.spec, context.folder
     trained, findings = _candidates(context)
     seconds = sum(done.seconds for done in context.trained())
-    both = problem.examples(context.rows("train", "test"))
+    both = spec.examples(context.rows("train", "test"))
     train_rows = context.split.layout.samples["train"].rows
     truths = both.only([])
-    held = truths.take(held_rows(folds_for(problem, context.split.plan, truths.head(train_rows))))
+    held = truths.take(held_rows(folds_for(spec, context.split.plan, truths.head(train_rows))))
     members = {name: each for name, each in trained.items() if name != "baseline"}
     if not study.models and members:
-        trained[BLEND] = blend(problem, members, held, both if study.resample else None)
+        trained[BLEND] = blend(spec, members, held, both if study.resample else None)
     rows = context.rows(*context.choosing)
-    field = contenders(problem, trained, held, rows)
-    order = rank(problem, field)
+    field = contenders(spec, trained, held, rows)
+    order = rank(spec, field)
     winner, baseline = field[order[0]], field["baseline"]
     columns = (
         context.split.layout.features if winner.trained.columns is None else winner.trained.columns
@@ -75,7 +75,7 @@ def _evaluate(context: Context) -> Manifest:
     folder.pickle("work/recipe.pkl", winner.trained.recipe)
 
     test = context.rows("test") if study.resample else rows
-    shown = importance(problem, winner.trained.predictor, winner.scored.threshold, test, columns)
+    shown = importance(spec, winner.trained.predictor, winner.scored.threshold, test, columns)
     by = pd.concat([rows[study.slices]] * (len(winner.scored.truth) // len(rows)))
     recipe = winner.trained.recipe
     return Manifest(
@@ -83,13 +83,11 @@ def _evaluate(context: Context) -> Manifest:
         columns=columns,
         refitted=refitted,
         findings=findings,
-        slices=slices(
-            winner.scored, by, context.choosing[-1], problem.metrics, problem.target.classes
-        ),
+        slices=slices(winner.scored, by, context.choosing[-1], spec.metrics, spec.target.classes),
         curves=curves(winner.scored),
         importance=shown,
-        coefficients=coefficients(problem, fits[0], isinstance(recipe, PlainFit) and recipe.scale),
-        worst=worst_errors(problem, rows, winner.scored, list(shown.loss)[:3] if shown else []),
+        coefficients=coefficients(spec, fits[0], isinstance(recipe, PlainFit) and recipe.scale),
+        worst=worst_errors(spec, rows, winner.scored, list(shown.loss)[:3] if shown else []),
         seconds=seconds,
     )
 
@@ -125,15 +123,15 @@ def refit_skipped(error: Unsuitable) -> Finding:
 
 
 def _model(
-    context: Context, contender: Contender, predictor: Predictor, columns: list[str]
+    context: Context, contender: ScoredCandidate, predictor: Predictor, columns: list[str]
 ) -> Model:
-    study, problem, kinds = context.study, context.problem, context.split.layout.columns.kinds
+    study, spec, kinds = context.study, context.spec, context.split.layout.columns.kinds
     names = study.id or dict.fromkeys([*study.entity_columns, *filter(None, [study.time_column])])
     return Model(
-        problem.features.only(columns),
-        problem.target,
+        spec.features.only(columns),
+        spec.target,
         predictor,
-        problem.scale,
+        spec.scale,
         contender.scored.threshold,
         contender.radius,
         {name: kinds[name] for name in names},
@@ -141,15 +139,15 @@ def _model(
 
 
 def _entry(
-    context: Context, name: str, contender: Contender, winner: Contender, rows: int
-) -> Entry:
-    problem, trained = context.problem, contender.trained
-    card = scorecard(contender.scored, problem.metrics, problem.target.classes)
+    context: Context, name: str, contender: ScoredCandidate, winner: ScoredCandidate, rows: int
+) -> LeaderboardRow:
+    spec, trained = context.spec, contender.trained
+    card = scorecard(contender.scored, spec.metrics, spec.target.classes)
     # With resample every row is scored once a repeat; the matrix is that of the first repeat.
-    once = confusion(contender.scored.take(np.arange(rows)), problem.target.classes)
-    comparison = compare(problem.metric, winner.scored, contender.scored)
-    defined = card.metrics[problem.metric.name].value is not None
-    return Entry(
+    once = confusion(contender.scored.take(np.arange(rows)), spec.target.classes)
+    comparison = compare(spec.metric, winner.scored, contender.scored)
+    defined = card.metrics[spec.metric.name].value is not None
+    return LeaderboardRow(
         **dict(card) | {"rows": rows, "confusion": once},
         name=name,
         learner=trained.learner,
@@ -161,19 +159,19 @@ def _entry(
 
 
 def _predictions(
-    context: Context, rows: pd.DataFrame, field: dict[str, Contender], order: list[str]
+    context: Context, rows: pd.DataFrame, field: dict[str, ScoredCandidate], order: list[str]
 ) -> Iterator[pd.DataFrame]:
     for name in order:
         scored = field[name].scored
         for repeat, scores in enumerate(np.split(scored.predicted, len(scored.truth) // len(rows))):
-            columns = prediction_columns(context.problem.target, scores, scored.threshold)
+            columns = prediction_columns(context.spec.target, scores, scored.threshold)
             columns.insert(0, "candidate", name)
             yield beside(
                 rows, columns.assign(repeat=repeat + 1) if context.study.resample else columns
             )
 
 
-def _caveats(context: Context, winner: Contender, train: Examples) -> Iterator[Finding]:
+def _caveats(context: Context, winner: ScoredCandidate, train: TrainingRows) -> Iterator[Finding]:
     if not winner.aim_met:
         yield Finding(
             code="threshold_aim_missed",
@@ -182,19 +180,19 @@ def _caveats(context: Context, winner: Contender, train: Examples) -> Iterator[F
         )
     if context.study.split.by == "none":
         return
-    yield from caveats.majority_accuracy(winner.scored)
+    yield from score_findings.majority_accuracy(winner.scored)
     some, units = (
         train.take(np.arange(0, len(train), len(train) // 2000 + 1)),
-        context.problem.scale.to_units,
+        context.spec.scale.to_units,
     )
     predicted = units(one_fit_each(winner.trained.predictor).predict(some.features))
     own = replace(
         winner.scored, truth=units(some.truth), predicted=predicted, weight=some.weight, entity=None
     )
-    yield from caveats.train_test_gap(own, winner.scored)
+    yield from score_findings.train_test_gap(own, winner.scored)
 
 
-def _log(context: Context, leaderboard: list[Entry]) -> None:
+def _log(context: Context, leaderboard: list[LeaderboardRow]) -> None:
     children = {done.name: done.mlflow_run_id for done in context.trained()}
     for place, entry in enumerate(leaderboard):
         child = children.get(entry.name) or context.start_child(entry.name)

@@ -12,9 +12,9 @@ from lacre.reading.sources import content_hash, read_study
 from lacre.records.mlflow_client import has_store
 from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
-from lacre.records.shelf import Finished, Receipt, now
+from lacre.records.study_store import Finished, Receipt, now
 from lacre.stages.context import FROZEN_STUDY, Context
-from lacre.stages.manifests import Ingested as Manifest
+from lacre.stages.manifests import IngestManifest as Manifest
 from lacre.stages.pipeline import Order
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
@@ -34,7 +34,7 @@ def run(context: Context, order: Order) -> Manifest:
         "fingerprint": fingerprint,
         "provenance": table.provenance,
     }
-    last = context.shelf.latest()
+    last = context.store.latest()
     repeats = last and not order.force and last.fingerprint == fingerprint and _whole(context, last)
     if not repeats:
         context.folder.writing(FROZEN_STUDY).write(frozen.encode())
@@ -44,7 +44,7 @@ def run(context: Context, order: Order) -> Manifest:
     context.experiment = experiment = tracker.experiment()
     tracker.end_running(experiment, "KILLED", run=context.run, others=True)
     if last and repeats:
-        context.shelf.leave_receipt(context.run, Receipt(kind="unchanged", text=last.run))
+        context.store.leave_receipt(context.run, Receipt(kind="unchanged", text=last.run))
         ids = {"mlflow_experiment_id": experiment, "mlflow_run_id": last.mlflow_run_id}
         return Manifest(**known, **ids, repeats=last.run)
 
@@ -92,9 +92,9 @@ def _freeze(study: Study) -> str:
 
 def _whole(context: Context, last: Finished) -> bool:
     """Whether the earlier run's folder, MLflow run and model version are all still there."""
-    if not has_store() or not RunFolder(context.shelf, last.run).has_done("register"):
+    if not has_store() or not RunFolder(context.store, last.run).has_done("register"):
         return False
-    version = Registry(context.shelf.study).find(last.model_version)
+    version = Registry(context.store.study).find(last.model_version)
     ours = version is not None and version.run_id == last.mlflow_run_id
     return ours and context.tracker.is_active(last.mlflow_run_id)
 

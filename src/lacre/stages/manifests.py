@@ -1,26 +1,27 @@
 """What each task records when it is done."""
 
+from lacre.explaining.importance import Coefficients, Importance
 from lacre.judging.curves import Curves
 from lacre.judging.result import (
     FORMAT,
     BacktestScores,
-    Entry,
-    Final,
     Finding,
+    LeaderboardRow,
     Record,
     Slice,
+    ValidationScores,
     Verdict,
 )
-from lacre.learning.explaining import Coefficients, Importance
-from lacre.learning.planning import Plan
-from lacre.learning.preparing import Layout, Provenance
+from lacre.reading.provenance import Provenance
+from lacre.stages.preparing import Layout
+from lacre.training.planning import Plan
 
 
 class Manifest(Record):
     format: int = FORMAT
 
 
-class Ingested(Manifest):
+class IngestManifest(Manifest):
     started: str
     data_hash: str
     study_hash: str
@@ -32,16 +33,16 @@ class Ingested(Manifest):
     """The finished run that this one repeats. Such a manifest is never stored."""
 
 
-class Cleaned(Manifest):
+class CleanManifest(Manifest):
     dropped: dict[str, int]
 
 
-class Split(Manifest):
+class SplitManifest(Manifest):
     layout: Layout
     plan: Plan
 
 
-class Trained(Manifest):
+class TrainManifest(Manifest):
     name: str
     file: str | None
     left_out: str | None = None
@@ -49,8 +50,8 @@ class Trained(Manifest):
     mlflow_run_id: str
 
 
-class Evaluated(Manifest):
-    leaderboard: list[Entry]
+class EvaluateManifest(Manifest):
+    leaderboard: list[LeaderboardRow]
     columns: list[str]
     """The features of the winner."""
     refitted: bool
@@ -64,8 +65,8 @@ class Evaluated(Manifest):
     """Of all the fitting so far."""
 
 
-class Validated(Manifest):
-    final: Final | None
+class ValidateManifest(Manifest):
+    final: ValidationScores | None
     slices: list[Slice]
     curves: Curves | None
     backtest: BacktestScores | None
@@ -75,6 +76,6 @@ class Validated(Manifest):
     seconds: float
 
 
-class Registered(Manifest):
+class RegisterManifest(Manifest):
     model_version: int
     verdict: Verdict

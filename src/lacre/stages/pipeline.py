@@ -71,7 +71,7 @@ def perform(
 
 
 def _record_failure(context: "Context", error: BaseException) -> None:
-    from lacre.records.shelf import Receipt
+    from lacre.records.study_store import Receipt
 
     if isinstance(error, StudyError):
         receipt = Receipt(kind="fault", text=str(error))
@@ -84,7 +84,7 @@ def _record_failure(context: "Context", error: BaseException) -> None:
             status = "FAILED" if isinstance(error, Exception) else "KILLED"
             context.tracker.end_running(context.experiment, status, run=context.run, others=False)
 
-    for step in (lambda: context.shelf.leave_receipt(context.run, receipt), end_mlflow_runs):
+    for step in (lambda: context.store.leave_receipt(context.run, receipt), end_mlflow_runs):
         try:
             step()
         except Exception as second:

@@ -5,8 +5,8 @@ import pandas as pd
 
 from lacre.columns.text import as_text
 from lacre.judging.scored import Scored
-from lacre.learning.examples import Problem
 from lacre.model.model import prediction_columns
+from lacre.training.task_spec import TaskSpec
 
 _WORST = 10
 
@@ -18,7 +18,7 @@ def beside(rows: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def worst_errors(
-    problem: Problem, rows: pd.DataFrame, scored: Scored, shown: list[str]
+    spec: TaskSpec, rows: pd.DataFrame, scored: Scored, shown: list[str]
 ) -> list[dict[str, str]]:
     """The rows that the model got most wrong, as text."""
     scored = scored.take(np.arange(len(rows)))
@@ -30,13 +30,13 @@ def worst_errors(
         error = np.abs(scored.predicted - scored.truth)
     worst = np.argsort(-error, kind="stable")[:_WORST]
     worst = worst[error[worst] > 0]
-    predictions = prediction_columns(problem.target, scored.predicted[worst], scored.threshold)
+    predictions = prediction_columns(spec.target, scored.predicted[worst], scored.threshold)
     predictions = predictions[["prediction"]]
     if scored.classes:
         predictions["probability"] = scored.predicted[worst, scored.truth[worst]]
-    study = problem.study
+    study = spec.study
     names = dict.fromkeys([*(study.id or [*study.entity_columns, *study.split.column]), *shown])
-    table = beside(rows.iloc[worst][[*names, problem.target.name]], predictions)
+    table = beside(rows.iloc[worst][[*names, spec.target.name]], predictions)
     floats = table.select_dtypes("float").map(
         lambda value: value if value % 1 == 0 else float(f"{value:.4g}")
     )

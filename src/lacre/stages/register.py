@@ -11,10 +11,10 @@ import numpy as np
 from lacre.columns.types import PLAIN
 from lacre.judging.drift import profile
 from lacre.judging.result import SAMPLES, Result, Verdict
-from lacre.learning.learners import LEARNERS
+from lacre.learners.catalogue import LEARNERS
 from lacre.records.moves import Champion
 from lacre.records.registry import Registry, packaged
-from lacre.records.shelf import Finished, now
+from lacre.records.study_store import Finished, now
 from lacre.records.tracking import flat
 from lacre.report.details import Details
 from lacre.report.page import publish
@@ -24,15 +24,15 @@ from lacre.stages.context import Context
 from lacre.study.language import _
 from lacre.version import __version__
 
-Manifest = manifests.Registered
+Manifest = manifests.RegisterManifest
 _LIBRARIES = ("scikit-learn", "lightgbm", "catboost", "skrub", "numpy", "pandas", "mlflow")
 
 
 def run(context: Context) -> Manifest:
     folder, ingested = context.folder, context.ingested
-    evaluated = folder.manifest("evaluate", manifests.Evaluated)
-    validated = folder.manifest("validate", manifests.Validated)
-    registry, draft = Registry(context.shelf.study), _result(context, evaluated, validated)
+    evaluated = folder.manifest("evaluate", manifests.EvaluateManifest)
+    validated = folder.manifest("validate", manifests.ValidateManifest)
+    registry, draft = Registry(context.store.study), _result(context, evaluated, validated)
     version = _register(context, registry, draft, validated.refitted_on_all)
     verdict = _crown(context, registry, version, validated.verdict)
     result = draft.model_copy(update={"model_version": version, "verdict": verdict})
@@ -47,7 +47,7 @@ def run(context: Context) -> Manifest:
         for file in ("report.html", "result.json"):
             folder.writing(file).write((scratch / file).read_bytes())
     _log(context, result)
-    context.shelf.mark_finished(
+    context.store.mark_finished(
         Finished(
             run=context.run,
             time=now(),
@@ -65,10 +65,11 @@ def run(context: Context) -> Manifest:
 
 
 def details_of(context: Context) -> Details:
-    evaluated = context.folder.manifest("evaluate", manifests.Evaluated)
+    evaluated = context.folder.manifest("evaluate", manifests.EvaluateManifest)
     return Details(
         study=context.study,
-        curves=context.folder.manifest("validate", manifests.Validated).curves or evaluated.curves,
+        curves=context.folder.manifest("validate", manifests.ValidateManifest).curves
+        or evaluated.curves,
         importance=evaluated.importance,
         coefficients=evaluated.coefficients,
         worst=evaluated.worst,
@@ -76,7 +77,7 @@ def details_of(context: Context) -> Details:
 
 
 def _result(
-    context: Context, evaluated: manifests.Evaluated, validated: manifests.Validated
+    context: Context, evaluated: manifests.EvaluateManifest, validated: manifests.ValidateManifest
 ) -> Result:
     study, ingested, layout = context.study, context.ingested, context.split.layout
     in_sample = study.split.by == "none"
@@ -88,11 +89,11 @@ def _result(
         task=layout.target.task,
         positive=layout.target.positive,
         classes=layout.target.classes,
-        metric=context.problem.metric.name,
+        metric=context.spec.metric.name,
         threshold=evaluated.leaderboard[0].threshold,
         features=layout.features,
         samples=layout.samples,
-        dropped=context.folder.manifest("clean", manifests.Cleaned).dropped,
+        dropped=context.folder.manifest("clean", manifests.CleanManifest).dropped,
         selection="resample" if study.resample else "in_sample" if in_sample else "test",
         leaderboard=evaluated.leaderboard,
         winner=evaluated.leaderboard[0].name,
@@ -145,7 +146,7 @@ def _register(context: Context, registry: Registry, result: Result, on_all: bool
 def _crown(context: Context, registry: Registry, version: int, verdict: Verdict) -> Verdict:
     if verdict.outcome != "promoted":
         return verdict
-    champion, reason = Champion(context.shelf, registry), " ".join(verdict.reasons)
+    champion, reason = Champion(context.store, registry), " ".join(verdict.reasons)
     if champion.move(verdict.champion_version, version, "verdict", reason, context.run):
         return verdict
     changed = _("The champion changed while this run was under way. Run again to compare with it.")

@@ -3,30 +3,30 @@
 import numpy as np
 
 from lacre.judging.result import SAMPLES
-from lacre.learning.cleaning import Cleaned
-from lacre.learning.examples import Problem
-from lacre.learning.planning import make_plan
-from lacre.learning.preparing import prepare
 from lacre.records.ledger_store import extend_ledger, read_ledger
 from lacre.stages import manifests
 from lacre.stages.context import Context
+from lacre.stages.preparing import prepare
+from lacre.table.cleaning import Cleaned
+from lacre.training.planning import make_plan
+from lacre.training.task_spec import TaskSpec
 
-Manifest = manifests.Split
+Manifest = manifests.SplitManifest
 _ROWS_AT_ONCE = 250_000
 
 
 def run(context: Context) -> Manifest:
     study, folder = context.study, context.folder
     table = folder.table("source.parquet")
-    dropped = folder.manifest("clean", manifests.Cleaned).dropped
+    dropped = folder.manifest("clean", manifests.CleanManifest).dropped
     cleaned = Cleaned(
         folder.array("work/labelled.npy"), folder.array("work/unlabelled.npy"), dropped
     )
     while True:
-        number, ledger = read_ledger(context.shelf)
+        number, ledger = read_ledger(context.store)
         prepared = prepare(study, table, context.ingested.provenance, cleaned, ledger)
         following = prepared.assignment.ledger
-        if following.same_as(ledger) or extend_ledger(context.shelf, number, following):
+        if following.same_as(ledger) or extend_ledger(context.store, number, following):
             break
     for code, name in enumerate(SAMPLES):
         rows = np.flatnonzero(prepared.assignment.sample == code)
@@ -34,5 +34,5 @@ def run(context: Context) -> Manifest:
         folder.write_tables(f"{name}.parquet", (prepared.rows.iloc[part] for part in parts))
         folder.write_array(f"work/{name}_keys.npy", prepared.assignment.keys[rows])
     layout = prepared.layout
-    problem = Problem(study, layout.target, layout.columns.only(layout.features))
-    return Manifest(layout=layout, plan=make_plan(problem, layout.samples["train"].rows))
+    spec = TaskSpec(study, layout.target, layout.columns.only(layout.features))
+    return Manifest(layout=layout, plan=make_plan(spec, layout.samples["train"].rows))

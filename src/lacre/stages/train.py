@@ -3,25 +3,25 @@
 import secrets
 import time
 
-from lacre.learning.clock import OutOfTime, Unsuitable
-from lacre.learning.planning import candidate_allowance
-from lacre.learning.training import train_candidate
+from lacre.learners.deadline import OutOfTime, Unsuitable
 from lacre.stages.context import Context
-from lacre.stages.manifests import Trained as Manifest
+from lacre.stages.manifests import TrainManifest as Manifest
 from lacre.study.language import _
+from lacre.training.candidates import train_candidate
+from lacre.training.planning import candidate_allowance
 
 
 def run(context: Context, candidate: int) -> Manifest:
-    problem, plan = context.problem, context.split.plan
+    spec, plan = context.spec, context.split.plan
     name = list(plan.candidates)[candidate]
     child = context.start_child(name)
     with context.all_cores():
-        train = problem.examples(context.rows("train"))
-        both = problem.examples(context.rows("train", "test")) if context.study.resample else None
+        train = spec.examples(context.rows("train"))
+        both = spec.examples(context.rows("train", "test")) if context.study.resample else None
         spent = {done.name: done.seconds for done in context.trained()}
         seconds, start = candidate_allowance(context.study, plan, name, spent), time.perf_counter()
         try:
-            trained = train_candidate(problem, plan, name, train, both, seconds)
+            trained = train_candidate(spec, plan, name, train, both, seconds)
         except Unsuitable as error:
             why = (
                 _("it needs more time than the budget gives")

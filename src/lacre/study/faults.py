@@ -8,7 +8,9 @@ from lacre.study.errors import did_you_mean
 from lacre.study.secrets import redact
 
 # Pydantic puts the branch of a union that it tried into an error's location.
-_BRANCH = re.compile(r".*\[.*|constrained-\w+|bool|int|float|str|Query|Table|ThresholdAim|Range")
+_BRANCH = re.compile(
+    r".*\[.*|constrained-\w+|bool|int|float|str|Query|OutputTable|ThresholdAim|Range"
+)
 
 
 def explain(error: ValidationError) -> str:

@@ -10,27 +10,22 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator, model
 from lacre.study.errors import StudyError
 from lacre.study.faults import explain
 from lacre.study.formula import parse_formula
-from lacre.study.sections import (
+from lacre.study.sections.base import (
     AlsoByName,
-    Backtest,
-    Clean,
-    Data,
-    Features,
-    Gate,
-    Listed,
     OneOrMore,
     Positive,
-    Query,
-    Resample,
     Schedule,
-    Score,
     Section,
     Share,
-    Split,
     Task,
-    ThresholdAim,
     Value,
 )
+from lacre.study.sections.data import Data, Query
+from lacre.study.sections.gate import Gate
+from lacre.study.sections.models import Listed, ThresholdAim
+from lacre.study.sections.score import Score
+from lacre.study.sections.split import Backtest, Resample, Split
+from lacre.study.sections.table import Clean, Features
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 

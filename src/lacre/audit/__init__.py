@@ -1,0 +1,1 @@
+"""Every finding: its check, its words, its remedy and its effect on the verdict."""

@@ -1,0 +1,80 @@
+"""Commands for writing a study: init, check and schema."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lacre.cli.commands.options import Json, StudyFile
+from lacre.cli.session import session
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    data: Annotated[
+        str | None, typer.Argument(help="A file, a glob or a URL; or an example's name.")
+    ] = None,
+    target: Annotated[str | None, typer.Option(help="The column to predict.")] = None,
+    example: Annotated[
+        bool, typer.Option("--example", help="Write anes96, penguins or penguin_mass.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The study file; an example's folder.")
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(help="The decimal mark, if the file leaves doubt.")
+    ] = None,
+    date_format: Annotated[
+        str | None, typer.Option(help="Such as %d/%m/%Y, if it leaves doubt.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The worksheet to read.")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="If not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
+) -> None:
+    """Write a commented study for a table, or an example."""
+    with session() as screen:
+        from lacre.actions.starter import write_example, write_study
+        from lacre.orchestration.connections import resolve
+        from lacre.study.errors import StudyError
+
+        if example:
+            path = write_example(data or "anes96", output or Path())
+        elif data and target:
+            given = {
+                "decimal": decimal,
+                "date_format": date_format,
+                "sheet": sheet,
+                "encoding": encoding,
+            }
+            path = write_study(data, target, output, {k: v for k, v in given.items() if v}, resolve)
+        else:
+            raise StudyError(
+                "give a table and its target, as in `lacre init data.csv --target y`, or --example."
+            )
+        screen.say(f"Wrote {path}. Read it, then: lacre run {path}")
+
+
+@app.command()
+def check(study: StudyFile, as_json: Json = False) -> None:
+    """Show columns, samples and findings; train nothing."""
+    with session() as screen:
+        from lacre.actions.check import check_study
+        from lacre.actions.studies import opened
+        from lacre.cli.views import writing as views
+        from lacre.orchestration.connections import resolve
+
+        with opened(study) as loaded:
+            screen.show(check_study(loaded, None, resolve), views.check, as_json)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a study, for editors."""
+    import json
+
+    from lacre.study.schema import Study
+
+    print(json.dumps(Study.model_json_schema(), indent=1))

@@ -1,0 +1,1 @@
+"""What a model rests on: importance, effects and reasons."""

@@ -1,0 +1,1 @@
+"""The families of models, and the encoding that each one needs."""

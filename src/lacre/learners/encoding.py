@@ -1,0 +1,160 @@
+"""Typed columns to a matrix, in the form that suits a learner. Always fitted inside the fold."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GroupKFold
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    QuantileTransformer,
+    StandardScaler,
+    TargetEncoder,
+)
+
+from lacre.samples.training_rows import TrainingRows
+
+# How many levels a category may have before its mean target stands in for the rest of them.
+_ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12, "smooth": 40, "ranks": 40}
+_TEXT_COMPONENTS = 16
+
+
+@dataclass(frozen=True)
+class Encoder:
+    transformer: ColumnTransformer
+    categories: int
+    """For `native` inputs: how many of the first columns are category codes."""
+
+    def transform(self, features: pd.DataFrame) -> np.ndarray:
+        return np.asarray(self.transformer.transform(features), float)
+
+
+def encode(
+    examples: TrainingRows, inputs: str, seed: int, *, scale: bool = True
+) -> tuple[Encoder, np.ndarray]:
+    """A fitted encoder, and the examples' own matrix with any target encoding cross-fitted."""
+    with sklearn.config_context(enable_metadata_routing=True):
+        blocks = _Blocks(examples, inputs, seed, scale)
+        steps = [*blocks.categories(), *blocks.numbers(), *blocks.dates(), *blocks.texts()]
+    transformer = ColumnTransformer(steps, sparse_threshold=0)
+    with sklearn.config_context(enable_metadata_routing=bool(blocks.metadata)):
+        matrix = transformer.fit_transform(examples.features, examples.truth, **blocks.metadata)
+    categories = len(blocks.named("category")) if inputs == "native" else 0
+    return Encoder(transformer, categories), np.asarray(matrix, float)
+
+
+def squash(matrix: np.ndarray) -> np.ndarray:
+    """Standardised values with their outliers drawn smoothly inside ±4."""
+    return matrix / np.sqrt(1 + (matrix / 4) ** 2)
+
+
+class _Blocks:
+    def __init__(self, examples: TrainingRows, inputs: str, seed: int, scale: bool) -> None:
+        self.examples, self.inputs, self.seed = examples, inputs, seed
+        self.scale = scale and inputs not in ("trees", "native")
+        self.metadata: dict[str, np.ndarray] = {}
+
+    def named(self, kind: str) -> list[str]:
+        return [name for name, its in self.examples.kinds.items() if its == kind]
+
+    def _scaled(self) -> list[Any]:
+        if not self.scale:
+            return []
+        if self.examples.weight is not None:
+            self.metadata["sample_weight"] = self.examples.weight
+        scaler = StandardScaler().set_fit_request(sample_weight=True)
+        if self.inputs in ("scaled", "contrasts"):
+            return [scaler]
+        return [scaler, FunctionTransformer(squash, feature_names_out="one-to-one")]
+
+    def _filled(self) -> list[Any]:
+        if self.inputs == "native":
+            return []
+        return [SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)]
+
+    def numbers(self) -> list[Any]:
+        names = self.named("number")
+        if not names:
+            return []
+        blanks = self.examples.features[names].isna().any().any()
+        # A median is a sort; where nothing is blank, the mean serves the rare blank at predict.
+        fill = self._filled() if blanks or self.inputs == "native" else [SimpleImputer()]
+        steps = self._scaled()
+        if self.inputs in ("smooth", "ranks"):
+            ranks = QuantileTransformer(
+                n_quantiles=min(100, len(self.examples)), subsample=10_000, random_state=self.seed
+            )
+            ranked = make_pipeline(ranks, *self._scaled())
+            steps = [
+                make_union(make_pipeline(*steps), ranked) if self.inputs == "smooth" else ranked
+            ]
+        return [
+            ("numbers", make_pipeline(*fill, *steps) if fill or steps else "passthrough", names)
+        ]
+
+    def categories(self) -> list[Any]:
+        names = self.named("category")
+        if not names:
+            return []
+        if self.inputs == "native":
+            codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
+            return [("codes", codes, names)]
+        most = _ONE_HOT[self.inputs]
+        many = [name for name in names if self.examples.features[name].nunique() > most]
+        one_hot = OneHotEncoder(
+            drop="first" if self.inputs == "contrasts" else None,
+            handle_unknown="ignore",
+            max_categories=most + 1,
+            sparse_output=False,
+            dtype=np.int8,
+        )
+        blocks: list[Any] = [("levels", one_hot, names)]
+        if many:
+            kinds = {0: "continuous", 2: "binary"}
+            present = len(np.unique(self.examples.truth)) if self.examples.classes else 0
+            groups = self.examples.group
+            if groups is None or len(np.unique(groups)) < 5:
+                groups = np.arange(len(self.examples))
+            self.metadata["groups"] = groups
+            means = TargetEncoder(
+                target_type=kinds.get(present, "multiclass"),
+                cv=GroupKFold(5, shuffle=True, random_state=self.seed),
+            )
+            blocks.append(("means", make_pipeline(means, *self._scaled()), many))
+        return blocks
+
+    def _each(self, kind: str, name: str, encoder: Any, fill: list[Any]) -> Any:
+        position = list(self.examples.kinds).index(name)
+        return f"{kind}{position}", Pipeline([*_numbered([encoder, *fill, *self._scaled()])]), name
+
+    def dates(self) -> list[Any]:
+        if not (names := self.named("date")):
+            return []
+        from skrub import DatetimeEncoder
+
+        return [
+            self._each("date", name, DatetimeEncoder(add_weekday=True), self._filled())
+            for name in names
+        ]
+
+    def texts(self) -> list[Any]:
+        if not (names := self.named("text")):
+            return []
+        from skrub import StringEncoder
+
+        usable = [name for name in names if self.examples.features[name].nunique() > 1]
+        return [
+            self._each("text", name, StringEncoder(_TEXT_COMPONENTS, random_state=self.seed), [])
+            for name in usable
+        ]
+
+
+def _numbered(steps: list[Any]) -> list[tuple[str, Any]]:
+    return [(f"step{number}", step) for number, step in enumerate(steps)]

@@ -1,0 +1,50 @@
+"""What a member is given to fit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lacre.learners.deadline import Deadline
+
+Setting = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Rows:
+    matrix: np.ndarray
+    truth: np.ndarray
+    weight: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class Job:
+    """With `watch`, find the best setting on those rows; without, use the `setting` given."""
+
+    train: Rows
+    watch: Rows | None
+    setting: Setting
+    classes: int
+    categories: int
+    seed: int
+    deadline: Deadline
+    growth: float = 1.0
+    """These rows, as a multiple of those that the setting was found on."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.train.truth)
+
+    def loss(self, estimator: Any) -> float:
+        assert self.watch is not None
+        predict = estimator.predict_proba if self.classes else estimator.predict
+        return self.loss_of(predict(self.watch.matrix))
+
+    def loss_of(self, predicted: np.ndarray) -> float:
+        assert self.watch is not None
+        truth = self.watch.truth
+        if self.classes:
+            each = -np.log(np.maximum(predicted[np.arange(len(truth)), truth], 1e-7))
+        else:
+            each = (predicted.ravel() - truth) ** 2
+        return float(np.average(each, weights=self.watch.weight))

@@ -1,0 +1,170 @@
+"""A small neural network, its weights averaged along the way and kept at their best.
+
+It is written on NumPy for what scikit-learn's lacks: smooth units, decoupled weight decay and
+access to the weights between steps.
+"""
+
+import time
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import softmax
+
+from lacre.learners.deadline import OutOfTime
+from lacre.learners.job import Job, Rows, Setting
+
+_WIDTHS = (64, 64)
+_RATE = 0.01
+_DECAY = 0.03
+_STEPS_A_LEG = 32
+_MOST_LEGS = 250
+_ROWS_AT_ONCE = 4096
+_ROWS_A_BIN = 250
+_SLIGHT = 1e-4
+_MOST_RAMPS = 200
+
+
+@dataclass(frozen=True)
+class PiecewiseLinearEncoder:
+    """Extra inputs that each rise across one bin of a column, so a network can learn its steps."""
+
+    columns: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    @classmethod
+    def fit(cls, matrix: np.ndarray) -> "PiecewiseLinearEncoder":
+        found: dict[bytes, tuple[int, np.ndarray]] = {}
+        for column, values in enumerate(matrix[:: len(matrix) // 5000 + 1].T):
+            distinct, order = np.unique(values, return_inverse=True)
+            if len(distinct) > 4:
+                # Columns in the same order, as a number and its rank are, need ramps only once.
+                found.setdefault(order.tobytes(), (column, distinct))
+        bins = min(len(matrix) // _ROWS_A_BIN, _MOST_RAMPS // max(len(found), 1), 32)
+        ramps = [
+            (column, *edges)
+            for column, distinct in (found.values() if bins > 2 else ())
+            for edges in pairwise(
+                np.unique(np.quantile(distinct, np.linspace(0, 1, bins + 1), method="nearest"))
+            )
+        ]
+        columns, low, high = np.array(ramps, np.float32).reshape(-1, 3).T
+        return cls(columns.astype(int), low, high)
+
+    def add_to(self, matrix: np.ndarray) -> np.ndarray:
+        risen = (matrix[:, self.columns] - self.low) / (self.high - self.low)
+        return np.hstack([matrix, risen.clip(0, 1) - 0.5])
+
+
+@dataclass(frozen=True)
+class Network:
+    ramps: PiecewiseLinearEncoder
+    sizes: tuple[int, ...]
+    weights: np.ndarray
+
+    def layers(self, flat: np.ndarray) -> list[np.ndarray]:
+        """Views of a flat vector: a matrix for each layer, whose last row is its bias."""
+        ends = np.cumsum([(a + 1) * b for a, b in pairwise(self.sizes)])
+        parts = np.split(flat, ends[:-1])
+        return [part.reshape(-1, size) for part, size in zip(parts, self.sizes[1:], strict=True)]
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        *hidden, last = self.layers(self.weights)
+        for layer in hidden:
+            values = values @ layer[:-1] + layer[-1]
+            values *= _gate(values)
+        return values @ last[:-1] + last[-1]
+
+    def predict(self, matrix: np.ndarray) -> np.ndarray:
+        parts = np.array_split(np.asarray(matrix, float), len(matrix) // _ROWS_AT_ONCE + 1)
+        return np.concatenate([self.forward(self.ramps.add_to(part)) for part in parts])
+
+    def predict_proba(self, matrix: np.ndarray) -> np.ndarray:
+        return softmax(self.predict(matrix), axis=1)
+
+
+def _gate(values: np.ndarray) -> np.ndarray:
+    """The logistic function, by way of the hyperbolic tangent, which NumPy does far faster."""
+    gate = np.tanh(values * 0.5)
+    gate += 1
+    gate *= 0.5
+    return gate
+
+
+class _Descent:
+    """AdamW, on layers of SiLU units."""
+
+    def __init__(self, job: Job) -> None:
+        self.rng, self.classes, self.steps = np.random.default_rng(job.seed), job.classes, 0
+        ramps = PiecewiseLinearEncoder.fit(job.train.matrix)
+        sizes = (job.train.matrix.shape[1] + len(ramps.columns), *_WIDTHS, job.classes or 1)
+        state = np.zeros((4, sum((a + 1) * b for a, b in pairwise(sizes))), np.float32)
+        weights, self.gradient, self.momentum, self.energy = state
+        self.network = Network(ramps, sizes, weights)
+        self.layers, self.slopes = map(self.network.layers, (weights, self.gradient))
+        for layer in self.layers:
+            layer[:] = self.rng.uniform(-1, 1, layer.shape) * len(layer) ** -0.5
+
+    def step(self, rows: Rows) -> None:
+        inputs, bends, count = [self.network.ramps.add_to(rows.matrix)], [], len(rows.truth)
+        for layer in self.layers[:-1]:
+            sums = inputs[-1] @ layer[:-1] + layer[-1]
+            gate = _gate(sums)
+            inputs.append(sums * gate)
+            bends.append(gate + inputs[-1] * (1 - gate))
+        error = inputs[-1] @ self.layers[-1][:-1] + self.layers[-1][-1]
+        if self.classes:
+            # The floor keeps gradients from turning subnormal, on which a processor crawls.
+            error = np.maximum(softmax(error, axis=1), 1e-9)
+            error[np.arange(count), rows.truth] -= 1
+        else:
+            error[:, 0] -= rows.truth
+        if rows.weight is not None:
+            error *= rows.weight[:, None]
+        for depth in reversed(range(len(self.layers))):
+            np.matmul(inputs[depth].T, error, out=self.slopes[depth][:-1])
+            error.sum(axis=0, out=self.slopes[depth][-1])
+            if depth:
+                error = (error @ self.layers[depth][:-1].T) * bends[depth - 1]
+        self._move()
+
+    def _move(self) -> None:
+        self.steps += 1
+        self.gradient += 1e-12
+        self.momentum += 0.1 * (self.gradient - self.momentum)
+        self.energy += 0.02 * (self.gradient**2 - self.energy)
+        rate = _RATE * (1 - 0.98**self.steps) ** 0.5
+        weights = self.network.weights
+        weights *= 1 - rate * _DECAY
+        weights -= rate * self.momentum / (np.sqrt(self.energy) + 1e-6)
+
+
+def mlp(job: Job) -> tuple[Network, Setting]:
+    batch = int(np.clip(job.rows // 8, 4, 128 if job.rows < 5000 else 256))
+    descent, steps = _Descent(job), min(_STEPS_A_LEG, -(-2 * job.rows // batch))
+    size, train = steps * batch, job.train
+    wanted = np.inf if job.watch else job.setting["passes"] * job.rows / size
+    kept = average = descent.network
+    watched = average.ramps.add_to(job.watch.matrix) if job.watch else None
+    order, best, best_leg, legs = np.array([], dtype=int), np.inf, 0, 0
+    while legs < min(wanted, _MOST_LEGS * (1 if job.watch else 2), best_leg * 1.3 + 10):
+        start = time.perf_counter()
+        while len(order) < size:
+            order = np.concatenate([order, descent.rng.permutation(job.rows)])
+        for rows in order[:size].reshape(steps, batch):
+            weight = None if train.weight is None else train.weight[rows]
+            descent.step(Rows(train.matrix[rows], train.truth[rows], weight))
+        order, legs = order[size:], legs + 1
+        pull = max(0.05, 5 / (legs + 4)) * (descent.network.weights - average.weights)
+        average, loss = replace(average, weights=average.weights + pull), float(-legs)
+        if watched is not None:
+            outputs = average.forward(watched)
+            loss = job.loss_of(softmax(outputs, axis=1) if job.classes else outputs)
+        if loss < best - _SLIGHT * bool(job.classes):
+            best, best_leg, kept = loss, legs, average
+        if job.deadline.left < 2 * (time.perf_counter() - start):
+            if legs < min(wanted / 2, 4):
+                raise OutOfTime
+            break
+    return kept, {"passes": max(best_leg, 1) * size / job.rows}

@@ -1,1 +1,0 @@
-"""Cleaning, splitting, learners, search, blending and thresholds. Pure: no storage."""

@@ -1,1 +1,0 @@
-"""The members of the default portfolio. Each watches a held-out fold and a deadline."""

@@ -1,0 +1,36 @@
+"""Typed columns and targets in the form that predictors take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.types import Schema
+
+
+def design(schema: Schema, typed: pd.DataFrame) -> pd.DataFrame:
+    """Typed columns with categories as codes: -1 for a blank, the highest for any unknown one."""
+    columns = {}
+    for name, column_type in schema.types.items():
+        column = typed[name]
+        if column_type.kind == "category":
+            codes = column_type.apply(column).values.cat.codes.to_numpy()
+            columns[name] = np.minimum(codes.astype(np.int32), len(column_type.levels))
+        else:
+            columns[name] = (column.fillna("") if column_type.kind == "text" else column).array
+    return pd.DataFrame(columns, index=range(len(typed)), copy=False)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Between the target's own units and the scale that is learned."""
+
+    log: bool = False
+    never_negative: bool = False
+
+    def to_learned(self, values: np.ndarray) -> np.ndarray:
+        return np.log1p(values) if self.log else values
+
+    def to_units(self, values: np.ndarray) -> np.ndarray:
+        values = np.expm1(np.minimum(values, 100)) if self.log else values
+        return np.maximum(values, 0) if self.never_negative else values

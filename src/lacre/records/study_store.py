@@ -1,0 +1,95 @@
+"""Everything that is stored for one study, and the small records that index its runs."""
+
+import hashlib
+import json
+import secrets
+from datetime import UTC, datetime
+from typing import Literal, TypeVar
+
+from lacre.judging.result import FORMAT, Estimate, Record, check_format
+from lacre.records import settings
+from lacre.records.storage import StoragePath
+
+Stored = TypeVar("Stored", bound=Record)
+
+
+class Finished(Record):
+    """A run that reached its end. It outlives the run's folder."""
+
+    format: int = FORMAT
+    run: str
+    time: str
+    fingerprint: str
+    model_version: int
+    mlflow_run_id: str
+    mlflow_experiment_id: str
+    outcome: str
+    winner: str
+    metric: str
+    score: Estimate
+
+
+class Receipt(Record):
+    """What became of a run that has no result of its own."""
+
+    format: int = FORMAT
+    kind: Literal["unchanged", "fault", "error"]
+    text: str
+    """The run that it repeats, or the message."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def stamp() -> str:
+    """The time, as a name that sorts."""
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}"
+
+
+def run_id(start: datetime | None = None, key: str | None = None) -> str:
+    """The name of a run's folder. Every task of a DAG run derives the same one."""
+    tail = hashlib.sha256(key.encode()).hexdigest()[:6] if key else secrets.token_hex(3)
+    return f"{(start or datetime.now(UTC)).astimezone(UTC):%Y%m%dT%H%M%S}-{tail}"
+
+
+def load(place: StoragePath, kind: type[Stored]) -> Stored:
+    fields = json.loads(place.read())
+    check_format(fields.get("format", FORMAT), str(place))
+    return kind.model_validate(fields)
+
+
+def save(place: StoragePath, record: Record, *, exclusive: bool = False) -> None:
+    place.write(record.model_dump_json(indent=1).encode(), exclusive=exclusive)
+
+
+class StudyStore:
+    def __init__(self, study: str) -> None:
+        self.study = study
+        self.place = StoragePath(f"{settings.storage_url()}/{study}")
+        self.runs = self.place / "runs"
+
+    def finished(self, last: int | None = None) -> list[Finished]:
+        """From the oldest on."""
+        names = (self.place / "finished").names()[-last if last else None :]
+        return [load(self.place / "finished" / name, Finished) for name in names]
+
+    def latest(self) -> Finished | None:
+        return next(iter(self.finished(last=1)), None)
+
+    def mark_finished(self, record: Finished) -> None:
+        folder = self.place / "finished"
+        if not any(name.endswith(f"_{record.run}.json") for name in folder.names()):
+            save(folder / f"{stamp()}_{record.run}.json", record)
+
+    def leave_receipt(self, run: str, receipt: Receipt) -> None:
+        save(self.place / "receipts" / run / f"{stamp()}.json", receipt)
+
+    def receipt(self, run: str) -> Receipt | None:
+        folder = self.place / "receipts" / run
+        return next((load(folder / name, Receipt) for name in folder.names()[-1:]), None)
+
+    def answering_run(self, run: str) -> str:
+        """The run whose folder holds this run's result."""
+        receipt = self.receipt(run)
+        return receipt.text if receipt and receipt.kind == "unchanged" else run

@@ -1,0 +1,1 @@
+"""The nested sections of a study, in one file for each topic."""

@@ -1,0 +1,84 @@
+"""What every section of a study shares: known keys only, and the kinds of value."""
+
+import datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from lacre.study.errors import did_you_mean
+
+T = TypeVar("T")
+
+
+def _as_list(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, datetime.date) else value
+
+
+def _known_schedule(value: str) -> str:
+    from croniter import croniter
+
+    if value not in ("@once", "@quarterly") and not croniter.is_valid(value):
+        raise ValueError(
+            f"'{value}' is neither a cron line such as '0 6 * * 1' nor a preset such as '@daily'"
+        )
+    return value
+
+
+class _AlsoAlone:
+    """Tells editors that a list of one may be written without its brackets."""
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> dict[str, Any]:
+        listed = handler(core)
+        return {"anyOf": [listed, listed["items"]]}
+
+
+class AlsoByName:
+    """Tells editors that a name may stand for the whole entry."""
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> dict[str, Any]:
+        return {"anyOf": [handler(core), {"type": "string"}]}
+
+
+Value = Annotated[bool | int | float | str, BeforeValidator(_as_text)]
+OneOrMore = Annotated[list[T], BeforeValidator(_as_list), _AlsoAlone()]
+Period = Annotated[int | float | str, BeforeValidator(_as_text)]
+Schedule = Annotated[str, AfterValidator(_known_schedule)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Task = Literal["binary", "multiclass", "regression"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
+        ser_json_inf_nan="constants",
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given:
+            if key not in known:
+                raise ValueError(f"unknown key '{key}'. {did_you_mean(key, known)}")
+        # A key with nothing after it is what remains when its lines are commented out.
+        return {key: value for key, value in given.items() if value is not None}

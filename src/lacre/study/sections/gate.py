@@ -1,0 +1,12 @@
+"""The keys that say when a model may become the champion."""
+
+from typing import Literal
+
+from lacre.study.sections.base import Section
+
+
+class Gate(Section):
+    at_least: dict[str, float] = {}
+    at_most: dict[str, float] = {}
+    promote: Literal["better", "not_worse", "never"] | None = None
+    """Default: not_worse with a schedule, else better."""

@@ -1,0 +1,65 @@
+"""The keys that say how rows are divided into samples."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    model_validator,
+)
+
+from lacre.study.sections.base import OneOrMore, Period, Section, Share
+
+
+class Sizes(Section):
+    train: Share = 0.7
+    test: Share = 0.2
+    validation: Share = 0.1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _the_rest(cls, given: Any) -> Any:
+        missing = set(cls.model_fields) - set(given) if isinstance(given, dict) else set()
+        if len(missing) == 1 and all(isinstance(share, int | float) for share in given.values()):
+            return {**given, missing.pop(): max(0, round(1 - sum(given.values()), 9))}
+        return given
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        total = self.train + self.test + self.validation
+        if abs(total - 1) > 1e-6:
+            raise ValueError(f"train, test and validation add up to {total:g}, not 1")
+        if not self.train or not self.test:
+            raise ValueError("train and test must be above 0; to use all rows, set split.by: none")
+        return self
+
+
+class Split(Section):
+    by: Literal["random", "group", "time", "column", "none"] = "random"
+    column: OneOrMore[str] = []
+    """The group (or a list), the time, or a column holding train/test/validation."""
+    test_from: Period | None = None
+    validation_from: Period | None = None
+    sizes: Sizes = Field(default_factory=Sizes)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.by in ("random", "none") and self.column:
+            raise ValueError(f"column has no use with by: {self.by}; set by: group, time or column")
+        if self.by in ("group", "time", "column") and not self.column:
+            raise ValueError(f"by: {self.by} needs a column")
+        if self.by != "group" and len(self.column) > 1:
+            raise ValueError(f"by: {self.by} takes one column")
+        if self.by != "time" and (self.test_from, self.validation_from) != (None, None):
+            raise ValueError("test_from and validation_from need by: time")
+        return self
+
+
+class Resample(Section):
+    folds: Annotated[int, Field(ge=2, le=100)] = 10
+    repeats: Annotated[int, Field(ge=1, le=100)] = 5
+
+
+class Backtest(Section):
+    start: Period = Field(alias="from")
+    gap: Annotated[int, Field(ge=0)] = 0
+    """Periods left out between the rows learned from and the period scored."""

@@ -1,0 +1,1 @@
+"""Building the study's table: filters, the target, built columns and history."""

@@ -1,0 +1,1 @@
+"""Fitting candidates: the plan, the budget, search, blending, thresholds and refits."""

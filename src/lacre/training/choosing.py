@@ -1,0 +1,115 @@
+"""The blend, the leaderboard's scores and the winner."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from lacre.judging.comparison import compare
+from lacre.judging.scored import Scored
+from lacre.learners.portfolio import Settled
+from lacre.model.predictors import Blend, predict_in_parts
+from lacre.samples.training_rows import TrainingRows
+from lacre.training.blending import fit_mixture
+from lacre.training.candidates import Trained, out_of_fold_scores, outer_folds
+from lacre.training.refitting import BlendRecipe
+from lacre.training.task_spec import TaskSpec
+from lacre.training.thresholds import aim_is_met, conformal_radius
+
+BLEND = "blend"
+
+
+@dataclass(frozen=True)
+class ScoredCandidate:
+    trained: Trained
+    scored: Scored
+    """On the rows that choose the winner."""
+    radius: float | None
+    aim_met: bool
+
+
+def blend(
+    spec: TaskSpec, members: dict[str, Trained], held: TrainingRows, both: TrainingRows | None
+) -> Trained:
+    metric = spec.metric.name
+    predictions = {name: member.out_of_fold for name, member in members.items()}
+    mixture = fit_mixture(predictions, held.truth, held.weight, metric)
+    used = {name: members[name] for name in mixture.weights}
+    recipes = {name: m.recipe for name, m in used.items() if isinstance(m.recipe, Settled)}
+    return Trained(
+        BLEND,
+        BlendRecipe(recipes, mixture),
+        Blend({name: member.predictor for name, member in used.items()}, mixture),
+        mixture.combine(predictions),
+        dict(mixture.weights),
+        resampled=None if both is None else _resampled_blend(spec, members, both),
+    )
+
+
+def _resampled_blend(spec: TaskSpec, members: dict[str, Trained], both: TrainingRows) -> np.ndarray:
+    """Each fold is blended with weights found on the other folds."""
+    stacks = {name: m.resampled for name, m in members.items() if m.resampled is not None}
+    blended = np.zeros_like(next(iter(stacks.values())))
+    for repeat, folds in enumerate(outer_folds(spec, both)):
+        for fold in folds:
+            others = both.take(fold.fit)
+            known, held = (
+                {n: s[repeat][r] for n, s in stacks.items()} for r in (fold.fit, fold.held)
+            )
+            mixture = fit_mixture(known, others.truth, others.weight, spec.metric.name)
+            blended[repeat][fold.held] = mixture.combine(held)
+    return blended
+
+
+def contenders(
+    spec: TaskSpec, trained: dict[str, Trained], held: TrainingRows, rows: pd.DataFrame
+) -> dict[str, ScoredCandidate]:
+    """`held` are the train rows predicted out of fold; `rows` are those that choose."""
+    resample, found = spec.study.resample, {}
+    features = spec.examples(rows).features
+    if resample:
+        rows = pd.concat([rows] * resample.repeats)
+    truth = spec.scored(rows, np.empty(0), None)
+    if resample:
+        # Nadeau and Bengio's correction, as a factor on the variance of the pooled predictions.
+        overlap = 1 / resample.repeats + resample.folds / (resample.folds - 1)
+        each_row = np.tile(np.arange(len(features)), resample.repeats)
+        truth = replace(
+            truth, entity=each_row if truth.entity is None else truth.entity, overlap=overlap
+        )
+    predictions: dict[str, np.ndarray] = {}
+    for name, candidate in trained.items():
+        if candidate.resampled is not None:
+            predictions[name] = np.concatenate(candidate.resampled)
+        elif isinstance(candidate.predictor, Blend):
+            predictions[name] = candidate.predictor.mixture.combine(predictions)
+        else:
+            predictions[name] = predict_in_parts(candidate.predictor, features)
+        inner = out_of_fold_scores(spec, held, candidate.out_of_fold)
+        radius = (
+            None
+            if held.classes
+            else conformal_radius(candidate.out_of_fold - held.truth, held.weight)
+        )
+        scored = replace(
+            truth, predicted=spec.scale.to_units(predictions[name]), threshold=inner.threshold
+        )
+        found[name] = ScoredCandidate(
+            candidate, scored, radius, aim_is_met(spec.study.threshold, inner)
+        )
+    return found
+
+
+def rank(spec: TaskSpec, field: dict[str, ScoredCandidate]) -> list[str]:
+    """The winner first, then the others from the best down. A tie goes to the simpler."""
+    metric = spec.metric
+    order = sorted(field, key=lambda name: -metric.merit_of(field[name].scored))
+    if spec.study.models or BLEND not in field:
+        return order
+    blended = field[BLEND].scored
+    undefined = not np.isfinite(metric.merit_of(blended))
+    clear = [
+        name for name in order if undefined or compare(metric, field[name].scored, blended).better
+    ]
+    winner = clear[0] if clear else BLEND
+    return [winner, *(name for name in order if name != winner)]

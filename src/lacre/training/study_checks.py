@@ -1,0 +1,76 @@
+"""The faults in a study that take the catalogues of learners and metrics to see."""
+
+from typing import Any
+
+from lacre.judging.metrics import METRICS, metrics_for
+from lacre.learners.catalogue import LEARNERS
+from lacre.study.errors import StudyError, listing
+from lacre.study.schema import Study
+from lacre.study.sections.models import Listed, Range
+
+
+def named_metrics(study: Study) -> list[tuple[str, str]]:
+    """Every metric that the study mentions, with the key that mentions it."""
+    return [
+        *([("metric", study.metric)] if study.metric else []),
+        *([("threshold", study.threshold)] if isinstance(study.threshold, str) else []),
+        *(("gate.at_least", name) for name in study.gate.at_least),
+        *(("gate.at_most", name) for name in study.gate.at_most),
+    ]
+
+
+def vet_names(study: Study) -> None:
+    """What can be checked without the data, and without importing a learner's library."""
+    for key, name in [*named_metrics(study), *(("models", m.learner) for m in study.models or [])]:
+        try:
+            (LEARNERS if key == "models" else METRICS)[name]
+        except StudyError as error:
+            raise StudyError(f"{key}: {error}") from None
+    if isinstance(study.threshold, str) and METRICS[study.threshold].uses != "labels":
+        raise StudyError(
+            f"threshold: '{study.threshold}' does not depend on a threshold. Name a metric that is "
+            "computed from labels, such as f1 or balanced_accuracy."
+        )
+    if study.task:
+        vet_for_task(study, study.task)
+
+
+def vet_for_task(study: Study, task: str) -> None:
+    because = f"the task of '{study.target}' is {task}"
+    for key, name in named_metrics(study):
+        if task not in METRICS[name].tasks:
+            fitting = listing([metric.name for metric in metrics_for(task)], 20)
+            raise StudyError(f"{key}: '{name}' does not fit, as {because}. Choose from: {fitting}.")
+    for key, needs in (
+        ("threshold", "binary"),
+        ("positive", "binary"),
+        ("target_transform", "regression"),
+    ):
+        if getattr(study, key) is not None and task != needs:
+            raise StudyError(f"{key} is only for a {needs} task, and {because}.")
+    for model in study.models or []:
+        if task not in LEARNERS[model.learner].tasks:
+            fitting = listing(
+                [n for n, each in LEARNERS.built_in.items() if task in each.tasks], 20
+            )
+            raise StudyError(
+                f"models: '{model.learner}' does not fit, as {because}. Choose from: {fitting}."
+            )
+
+
+def vet_params(study: Study, task: str) -> None:
+    for model in study.models or []:
+        for params in _settings(model):
+            try:
+                LEARNERS[model.learner].vet(task, params)
+            except StudyError as error:
+                raise StudyError(f"models: {model.name}: {error}") from None
+
+
+def _settings(model: Listed) -> list[dict[str, Any]]:
+    """The fixed parameters, then each searched value or bound beside them."""
+    settings = [model.params] if model.params else []
+    for name, values in model.search.items():
+        tried = [values.low, values.high] if isinstance(values, Range) else values
+        settings += [{**model.params, name: value} for value in tried if name != "features"]
+    return settings

@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import r2_score, roc_auc_score
+from support.tables import awkward, panel, study, table
+
+from lacre.columns.target import Target, classes_in
+from lacre.columns.types import PLAIN, Schema, decide_type
+from lacre.learners.catalogue import LEARNERS
+from lacre.learners.deadline import Deadline, OutOfTime
+from lacre.learners.portfolio import MEMBERS, explore
+from lacre.learners.recipes import PlainFit
+from lacre.samples.folds import held_rows, make_folds
+from lacre.study.sections.models import Listed
+from lacre.training.search import search
+from lacre.training.task_spec import TaskSpec
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+QUICK = {
+    "catboost": {"iterations": 40},
+    "random_forest": {"n_estimators": 30},
+    "mlp": {"max_iter": 60},
+}
+EVERY = [(n, t) for n, each in LEARNERS.built_in.items() for t in each.tasks if n != "baseline"]
+
+
+def examples(rows, task, *others, **keys):
+    features = rows.drop(columns=["y", "w", "unit", "year"], errors="ignore")
+    schema = Schema({name: decide_type(features[name]) for name in features})
+    target = Target("y", task, [] if task == "regression" else list(classes_in(rows["y"])))
+    spec = TaskSpec(study(**keys), target, schema)
+    return [spec.examples(r.assign(**schema.apply(r, PLAIN)[0])) for r in (rows, *others)]
+
+
+def skill(held, predicted):
+    if not held.classes:
+        return 0.5 + np.corrcoef(held.truth, predicted)[0, 1] / 2
+    return roc_auc_score(
+        held.truth, predicted[:, 1] if held.classes == 2 else predicted, multi_class="ovr"
+    )
+
+
+@pytest.mark.parametrize(("learner", "task"), EVERY)
+def test_every_learner_learns_from_raw_columns_with_weights_and_meets_unseen_values(learner, task):
+    new = awkward(300, task, seed=9).assign(w=1.0)
+    new.loc[:9, ["colour", "town", "born", "job"]] = ["violet", "nowhere", None, None]
+    new.loc[:9, "age"] = np.nan
+    rows = awkward(400, task).assign(w=np.random.default_rng(0).uniform(0.5, 2, 400))
+    train, held = examples(rows, task, new, weight="w")
+    predicted = (
+        PlainFit(learner, QUICK.get(learner, {})).fit(train, 0, Deadline()).predict(held.features)
+    )
+    assert np.isfinite(predicted).all()
+    assert len(np.unique(predicted)) > 1
+    train, held = (each.only(["a", "b", "colour"]) for each in (train, held))
+    plain = PlainFit(learner, QUICK.get(learner, {})).fit(train, 0, Deadline())
+    assert skill(held, plain.predict(held.features)) > 0.6
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+@pytest.mark.parametrize("name", MEMBERS)
+def test_every_member_of_the_portfolio_learns_out_of_fold_and_again_on_all_rows(name, task):
+    train, held = examples(table(500, task), task, table(500, task, seed=4))
+    folds = make_folds(train, 4, 0, 2)
+    recipe, _, out_of_fold = explore(name, train, folds, 0, Deadline())
+    assert skill(train.take(held_rows(folds)), out_of_fold) > 0.64
+    assert skill(held, recipe.fit(train, 0, Deadline()).predict(held.features)) > 0.64
+    with pytest.raises(OutOfTime):
+        explore(name, train, folds, 0, Deadline.after(0))
+
+
+@pytest.mark.parametrize(
+    ("learner", "task"), [("logistic", "binary"), ("lda", "binary"), ("ridge", "regression")]
+)
+def test_a_weight_of_two_equals_a_repeated_row(learner, task):
+    rows = table(200, task).assign(w=np.arange(200) % 3 + 1.0)
+    (weighted,), (repeated,) = (
+        examples(rows, task, weight="w"),
+        examples(rows.loc[rows.index.repeat(rows["w"])], task),
+    )
+    params = {"tol": 1e-10} if learner == "logistic" else {}
+    first, second = (PlainFit(learner, params).fit(e, 0, Deadline()) for e in (weighted, repeated))
+    assert first.predict(weighted.features) == pytest.approx(
+        second.predict(weighted.features), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("column", ["when", "note", "code"])
+def test_dates_text_and_many_levels_carry_their_signal(column):
+    rng = np.random.default_rng(0)
+    level = rng.integers(0, 300, 3000)
+    good = rng.random(300)[level] < 0.5
+    rows = pd.DataFrame(
+        {
+            "when": pd.Timestamp("2020-01-06") + pd.to_timedelta(7 * level + 5 * good, "D"),
+            "note": [f"{'excellent' if g else 'terrible'} visit {n}" for n, g in enumerate(good)],
+            "code": [f"c{n}" for n in level],
+            "y": good + rng.normal(0, 0.1, 3000),
+        }
+    )[[column, "y"]]
+    train, held = examples(rows[:2500], "regression", rows[2500:])
+    fitted = PlainFit("hist_gradient_boosting", {"max_iter": 40}).fit(train, 0, Deadline())
+    assert r2_score(held.truth, fitted.predict(held.features)) > 0.8
+
+
+def test_no_group_crosses_a_fold():
+    (train,) = examples(panel(100, 2), "binary", split={"by": "group", "column": "unit"})
+    folds = make_folds(train, 5, 0)
+    assert sorted(held_rows(folds)) == list(range(200))
+    assert not any(set(train.group[fold.fit]) & set(train.group[fold.held]) for fold in folds)
+
+
+def test_folds_in_a_time_split_run_forward():
+    (train,) = examples(panel(), "binary", split={"by": "time", "column": "year"})
+    folds = make_folds(train, 5, 0)
+    assert len(folds) > 1
+    assert all(train.time[fold.fit].max() < train.time[fold.held].min() for fold in folds)
+
+
+def test_search_tries_a_small_grid_whole_and_closes_in_on_a_range():
+    grid = Listed(learner="knn", search={"n_neighbors": [1, 5, 9], "features": [["a"], ["a", "b"]]})
+    best = search(grid, lambda r: len(r.features) - abs(r.params["n_neighbors"] - 5), 0, Deadline())
+    assert (best.params, best.features) == ({"n_neighbors": 5}, ["a", "b"])
+    wide = Listed(learner="ridge", search={"alpha": {"low": 0.001, "high": 1000.0, "log": True}})
+    assert (
+        3
+        < search(wide, lambda r: -abs(np.log10(r.params["alpha"]) - 1), 0, Deadline()).params[
+            "alpha"
+        ]
+        < 30
+    )
