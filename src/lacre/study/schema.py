@@ -21,9 +21,10 @@ from lacre.study.sections.base import (
     Value,
 )
 from lacre.study.sections.data import Data, Query
+from lacre.study.sections.deciding import Ranking
 from lacre.study.sections.gate import Gate
 from lacre.study.sections.models import Listed, ThresholdAim
-from lacre.study.sections.score import Score
+from lacre.study.sections.score import Notify, Score
 from lacre.study.sections.split import Backtest, Resample, Split
 from lacre.study.sections.table import Clean, Features
 
@@ -68,7 +69,13 @@ class Study(Section):
     refit: bool | Literal["all"] = True
     slices: OneOrMore[str] = []
     gate: Gate = Field(default_factory=Gate)
+    ranking: Ranking | None = None
+    effects: str | None = None
+    """A regression stated in advance, as in "elected ~ incumbent + age"."""
+    learning_curve: bool = False
+    """Whether to measure how the score grows with the number of train rows."""
     score: Score | None = None
+    notify: Notify | None = None
     language: Literal["en", "pt"] = "en"
     seed: Annotated[int, Field(ge=0, lt=2**30)] = 0
 

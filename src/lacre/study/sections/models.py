@@ -51,6 +51,8 @@ class Listed(Section):
     trials: PositiveInt = 20
     """The most settings that `search` tries."""
     scale: bool = True
+    where: str | None = None
+    """A condition on the rows that this model learns from. It is scored on all of them."""
 
     @model_validator(mode="before")
     @classmethod

@@ -10,6 +10,13 @@ class OutputTable(Section):
     table: str
 
 
+class Notify(Section):
+    connection: str | None = None
+    """The id of an Airflow connection."""
+    url: str | None = None
+    """An Apprise URL."""
+
+
 class Score(Section):
     source: str | Query | None = None
     """Default: the study's own rows that have no target yet."""
