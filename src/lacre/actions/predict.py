@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from lacre.actions.overwriting import protect_inputs
 from lacre.columns.text import fold, match_names
 from lacre.columns.types import PLAIN, Spelling
 from lacre.reading.request import Request, Resolver
@@ -147,9 +148,7 @@ def predict_rows(scorer: Scorer, rows: pd.DataFrame | str) -> pd.DataFrame:
 
 
 def predict_file(scorer: Scorer, data: str, output: str) -> None:
-    sources = [Path(data), scorer.study.folder / str(scorer.study.data.source)]
-    if Path(output).resolve() in [path.resolve() for path in sources]:
-        raise StudyError(f"'{output}' holds the data; write the predictions to another file.")
+    protect_inputs(scorer.study, output, reading=data)
     chunks = _one_ahead(scorer.chunks(data, Path.cwd(), scorer.request()))
     write_rows(StoragePath(output), (scorer.apply(chunk)[0] for chunk in chunks))
 

@@ -9,7 +9,7 @@ import pandas as pd
 from lacre.columns.target import Target
 from lacre.columns.text import match_names
 from lacre.columns.types import Kind, Schema, Spelling
-from lacre.judging.scored import decide
+from lacre.model.decision import decide
 from lacre.model.design import Scale, design
 from lacre.model.predictors import Predictor, predict_in_parts
 from lacre.study.errors import StudyError, did_you_mean, listing
