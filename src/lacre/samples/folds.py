@@ -1,4 +1,4 @@
-"""Inner folds that follow the study's split: stratified, grouped, or forward in time."""
+"""Ways to cut rows into folds: stratified, grouped, or forward in time."""
 
 from dataclasses import dataclass
 
@@ -18,50 +18,48 @@ def held_rows(folds: list[Fold]) -> np.ndarray:
     return np.concatenate([fold.held for fold in folds])
 
 
-def make_folds(
-    examples: TrainingRows, parts: int, seed: int, used: int | None = None
-) -> list[Fold]:
-    """Cut the rows into `parts`, and hold out `used` of them in turn: all, by default."""
-    if examples.time is not None and len(np.unique(examples.time)) > 1:
-        return _forward(examples.time, parts, used or parts)
-    rng = np.random.default_rng(seed)
-    groups = 0 if examples.group is None else len(np.unique(examples.group))
-    part = (
-        _by_group(examples, min(parts, groups), rng)
-        if groups > 1
-        else _by_row(examples, parts, rng)
-    )
-    return [
-        Fold(np.flatnonzero(part != p), np.flatnonzero(part == p)) for p in np.unique(part)[:used]
-    ]
+def make_folds(rows: TrainingRows, parts: int, seed: int, used: int | None = None) -> list[Fold]:
+    timed = forward(rows, parts, used or parts)
+    return timed or (grouped(rows, parts, seed) or stratified(rows, parts, seed))[:used]
 
 
-def _by_row(examples: TrainingRows, parts: int, rng: np.random.Generator) -> np.ndarray:
+def stratified(rows: TrainingRows, parts: int, seed: int) -> list[Fold]:
     """Rows in order of target, dealt in turn: stratified for classes and for values alike."""
-    order = np.lexsort((rng.random(len(examples)), examples.truth))
+    rng = np.random.default_rng(seed)
+    order = np.lexsort((rng.random(len(rows)), rows.truth))
     turns = rng.permuted(np.tile(np.arange(parts), (len(order) // parts + 1, 1)), axis=1)
-    if examples.classes:
+    if rows.classes:
         turns = np.tile(turns[0], (len(turns), 1))
     part = np.empty(len(order), dtype=int)
     part[order] = turns.ravel()[: len(order)]
-    return part
+    return _each_held_out(part)
 
 
-def _by_group(examples: TrainingRows, parts: int, rng: np.random.Generator) -> np.ndarray:
-    """Groups in order of their rows of the rarest class, dealt back and forth."""
-    assert examples.group is not None
-    group = np.unique(examples.group, return_inverse=True)[1]
-    events = np.zeros(len(examples))
-    if examples.classes:
-        sizes = np.bincount(examples.truth)
-        events = sizes[examples.truth] == sizes[sizes > 0].min()
-    order = np.lexsort((rng.random(group.max() + 1), -np.bincount(group, events)))
-    turn = np.argsort(order) % (2 * parts)
-    return np.minimum(turn, 2 * parts - 1 - turn)[group]
+def grouped(rows: TrainingRows, parts: int, seed: int) -> list[Fold]:
+    """Groups in order of their rows of the rarest class, dealt back and forth.
+
+    Rows of a single group give no folds.
+    """
+    if rows.group is None or len(np.unique(rows.group)) < 2:
+        return []
+    group = np.unique(rows.group, return_inverse=True)[1]
+    parts, events = min(parts, group.max() + 1), np.zeros(len(rows))
+    if rows.classes:
+        sizes = np.bincount(rows.truth)
+        events = sizes[rows.truth] == sizes[sizes > 0].min()
+    chance = np.random.default_rng(seed).random(group.max() + 1)
+    turn = np.argsort(np.lexsort((chance, -np.bincount(group, events)))) % (2 * parts)
+    return _each_held_out(np.minimum(turn, 2 * parts - 1 - turn)[group])
 
 
-def _forward(time: np.ndarray, parts: int, used: int) -> list[Fold]:
-    """Blocks of whole periods over the later rows, each predicted from all that came before."""
+def forward(rows: TrainingRows, parts: int, used: int) -> list[Fold]:
+    """Blocks of whole periods over the later rows, each predicted from all that came before.
+
+    Rows of a single period give no folds.
+    """
+    time = rows.time
+    if time is None or len(np.unique(time)) < 2:
+        return []
     first = max(0.4, 1 - used / parts)
     starts = np.quantile(time, np.linspace(first, 1, min(used, 4) + 1)[:-1], method="lower")
     starts = np.unique(np.maximum(starts, time[time > time.min()].min()))
@@ -69,3 +67,7 @@ def _forward(time: np.ndarray, parts: int, used: int) -> list[Fold]:
         Fold(np.flatnonzero(time < start), np.flatnonzero((time >= start) & (time < end)))
         for start, end in zip(starts, [*starts[1:], np.inf], strict=True)
     ]
+
+
+def _each_held_out(part: np.ndarray) -> list[Fold]:
+    return [Fold(np.flatnonzero(part != p), np.flatnonzero(part == p)) for p in np.unique(part)]

@@ -61,7 +61,7 @@ class Context:
         """The samples that the leaderboard is scored on."""
         if self.study.resample:
             return ("train", "test")
-        return ("train",) if self.study.split.by == "none" else ("test",)
+        return ("train",) if self.study.split.in_sample else ("test",)
 
     def trained(self) -> list[manifests.TrainManifest]:
         """The candidates that have finished."""

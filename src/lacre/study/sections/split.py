@@ -9,6 +9,9 @@ from pydantic import (
 
 from lacre.study.sections.base import OneOrMore, Period, Section, Share
 
+# What `column` means to each kind of split; None where the kind takes no column.
+_COLUMN_ROLES = {"random": None, "group": "group", "time": "time", "column": "sample", "none": None}
+
 
 class Sizes(Section):
     train: Share = 0.7
@@ -43,15 +46,34 @@ class Split(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.by in ("random", "none") and self.column:
+        role = _COLUMN_ROLES[self.by]
+        if role is None and self.column:
             raise ValueError(f"column has no use with by: {self.by}; set by: group, time or column")
-        if self.by in ("group", "time", "column") and not self.column:
+        if role and not self.column:
             raise ValueError(f"by: {self.by} needs a column")
-        if self.by != "group" and len(self.column) > 1:
+        if role != "group" and len(self.column) > 1:
             raise ValueError(f"by: {self.by} takes one column")
-        if self.by != "time" and (self.test_from, self.validation_from) != (None, None):
+        if role != "time" and (self.test_from, self.validation_from) != (None, None):
             raise ValueError("test_from and validation_from need by: time")
         return self
+
+    @property
+    def group_columns(self) -> list[str]:
+        return self.column if _COLUMN_ROLES[self.by] == "group" else []
+
+    @property
+    def time_column(self) -> str | None:
+        return self.column[0] if _COLUMN_ROLES[self.by] == "time" else None
+
+    @property
+    def sample_column(self) -> str | None:
+        """The column that names each row's sample."""
+        return self.column[0] if _COLUMN_ROLES[self.by] == "sample" else None
+
+    @property
+    def in_sample(self) -> bool:
+        """Whether every row is both learned from and scored."""
+        return self.by == "none"
 
 
 class Resample(Section):
