@@ -1,22 +1,20 @@
 """Cells as text, and the folding under which two spellings of a name are one."""
 
-import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lacre.columns.names import fold as fold
+from lacre.columns.names import match_names as match_names
+
 # Missing among numbers and dates; among categories they are values (NA is Namibia).
 NOT_AVAILABLE = ["na", "n/a", "nan", "nat", "null", "none", "#n/a", "#n/d", "<na>", "."]
 # Text that a spreadsheet would run, unless it is merely a signed number or a dash.
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 SIGNED_NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$|^-$"
-
-
-def fold(name: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(name)).lower().split())
 
 
 def folded(text: pd.Series) -> pd.Series:
@@ -28,14 +26,6 @@ def folded(text: pd.Series) -> pd.Series:
 def arrow(text: pd.Series) -> pa.Array:
     cells = pa.array(text, pa.large_string(), from_pandas=True)
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-
-
-def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
-    """For each wanted name that is there, the column that has it: exactly, or else folded."""
-    columns = list(present)
-    exact, loose = set(columns), {fold(name): name for name in reversed(columns)}
-    found = {name: name if name in exact else loose.get(fold(name)) for name in wanted}
-    return {name: column for name, column in found.items() if column is not None}
 
 
 def cell_text(value: object) -> str:

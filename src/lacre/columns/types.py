@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.dates import as_dates
+from lacre.columns.names import Missing, missing_in
 from lacre.columns.numbers import CODE, as_numbers
 from lacre.columns.text import NOT_AVAILABLE, as_text, folded, is_date, is_number
 from lacre.columns.values import blank_out, commonest_spellings
@@ -136,7 +137,7 @@ class Schema:
     """The types of a table's columns, and what is needed to read raw rows into them."""
 
     types: dict[str, ColumnType]
-    missing: list[bool | int | float | str] = field(default_factory=list)
+    missing: Missing = field(default_factory=list)
     spelling: Spelling = PLAIN
 
     @property
@@ -152,7 +153,7 @@ class Schema:
     def apply(self, raw: pd.DataFrame, spelling: Spelling) -> tuple[pd.DataFrame, dict[str, int]]:
         """The typed columns, and for each the count of its strange cells, where it has any."""
         typed = {
-            name: column.apply(blank_out(raw[name], self.missing), spelling)
+            name: column.apply(blank_out(raw[name], missing_in(self.missing, name)), spelling)
             for name, column in self.types.items()
         }
         values = {name: column.values.array for name, column in typed.items()}

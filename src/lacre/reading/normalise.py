@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.dates import DateReadings, as_dates
+from lacre.columns.names import Codes
 from lacre.columns.numbers import CODE, Readings
 from lacre.columns.text import NOT_AVAILABLE, as_text, cell_text, folded, is_date
 from lacre.columns.types import Spelling, mostly
 from lacre.columns.values import holds
 from lacre.reading.request import Piece, Request
 from lacre.study.errors import StudyError
-from lacre.study.sections.data import Data
+from lacre.study.sections.data import Reading
 
 _WHOLE = r"-?(?:0|[1-9]\d{0,14})"
 
@@ -42,7 +43,7 @@ def respell(piece: Piece, request: Request, earlier: Spelling) -> tuple[pd.DataF
     pending: dict[str, _Column] = {}
     for name, column in columns.items():
         if column.dtype == "str" and request.types(name):
-            found = _examine(column, request)
+            found = _examine(column, request, request.options.missing_in(name))
             if isinstance(found, _Column):
                 pending[name] = found
             else:
@@ -68,7 +69,7 @@ def _only(marks: set[str]) -> str | None:
     return next(iter(marks)) if len(marks) == 1 else None
 
 
-def _stated(options: Data) -> Spelling:
+def _stated(options: Reading) -> Spelling:
     other = {".": ",", ",": "."}.get(options.thousands or "")
     pattern = options.date_format or ""
     order = None
@@ -114,7 +115,7 @@ def _unmistakable(value: object) -> str:
     return f"{text}0" if number and len(text.partition(".")[2]) == 3 else text
 
 
-def _examine(column: pd.Series, request: Request) -> _Column | pd.Series:
+def _examine(column: pd.Series, request: Request, missing: Codes) -> _Column | pd.Series:
     codes, distinct = pd.factorize(column)
     text = pd.Series(distinct, dtype="str")
     if len(text) and text.str.fullmatch(_WHOLE).all():
@@ -125,7 +126,7 @@ def _examine(column: pd.Series, request: Request) -> _Column | pd.Series:
     cells = np.bincount(codes[codes >= 0], minlength=len(text))
     blank = np.zeros(len(text), dtype=bool)
     blank[~digits] = folded(text[~digits]).isin(NOT_AVAILABLE)
-    real = ~blank & ~holds(text, request.options.missing) if request.options.missing else ~blank
+    real = ~blank & ~holds(text, missing) if missing else ~blank
     if not real.any():
         return column
     if not text[real].str.fullmatch(CODE).any():

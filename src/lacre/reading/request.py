@@ -10,7 +10,7 @@ from lacre.columns.text import fold
 from lacre.columns.types import PLAIN, Spelling
 from lacre.reading.provenance import Provenance
 from lacre.study.schema import Study
-from lacre.study.sections.data import Data
+from lacre.study.sections.data import Join, Reading
 
 Resolver = Callable[[str], URL]
 """From the id of a connection to its database."""
@@ -18,7 +18,7 @@ Resolver = Callable[[str], URL]
 
 @dataclass(frozen=True)
 class Request:
-    options: Data = field(default_factory=Data)
+    options: Reading = field(default_factory=Reading)
     expected: frozenset[str] = frozenset()
     """Folded names of columns that should be there; they help to find the header."""
     needed: frozenset[str] | None = None
@@ -38,6 +38,11 @@ class Request:
             needed=None if study.features.include is None else named,
             ignored=frozenset(map(fold, study.features.exclude)) - named,
         )
+
+    @classmethod
+    def for_join(cls, join: Join) -> "Request":
+        named = frozenset(map(fold, [*join.their_keys, *(join.columns or [])]))
+        return cls(join, expected=named, needed=named if join.columns else None)
 
     def matters(self, name: str) -> bool:
         return fold(name) not in self.ignored and (self.needed is None or fold(name) in self.needed)

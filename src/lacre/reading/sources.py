@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from lacre.columns.text import as_text, is_date, is_number, match_names
 from lacre.columns.types import PLAIN, Spelling
+from lacre.columns.values import blank_out
 from lacre.reading.databases import read_query
 from lacre.reading.files import files_of
 from lacre.reading.formats import READERS, with_named_index
@@ -21,7 +22,7 @@ from lacre.reading.provenance import Provenance
 from lacre.reading.request import Piece, Request, Resolver, SourceTable
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
-from lacre.study.sections.data import Query
+from lacre.study.sections.data import Join, Query
 from lacre.table.cleaning import align_names
 
 Source: TypeAlias = str | Query | pd.DataFrame
@@ -36,6 +37,13 @@ def read_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> S
     absent, labelled = table.provenance.absent, table.provenance.labelled
     names = {"absent": [spelt[n] for n in absent], "labelled": [spelt[n] for n in labelled]}
     return SourceTable(rows, table.provenance.model_copy(update=names))
+
+
+def read_joined(join: Join, folder: Path, resolver: Resolver) -> SourceTable:
+    """The table of one entry of `data.join`, with its own missing codes made blank."""
+    table = read_table(join.source, folder, Request.for_join(join), resolver)
+    columns = {name: blank_out(table.rows[name], join.missing_in(name)) for name in table.rows}
+    return replace(table, rows=pd.DataFrame(columns, copy=False))
 
 
 def read_table(source: Source, folder: Path, request: Request, resolver: Resolver) -> SourceTable:
