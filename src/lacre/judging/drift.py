@@ -20,11 +20,13 @@ class Histogram(Record):
     edges: list[float] | None = None
     levels: list[str] = []
     counts: list[int] = []
+    span: tuple[float, float] | None = None
+    """The least and the greatest number or date."""
 
     def count(self, column: pd.Series) -> np.ndarray:
         present = column.dropna()
         if self.edges is not None:
-            bins, size = np.searchsorted(self.edges, _numeric(present)), len(self.edges) + 1
+            bins, size = np.searchsorted(self.edges, numeric(present)), len(self.edges) + 1
             return np.append(np.bincount(bins, minlength=size), len(column) - len(present))
         known = present.value_counts().reindex(self.levels, fill_value=0).to_numpy()
         return np.append(known, [len(present) - known.sum(), len(column) - len(present)])
@@ -37,7 +39,7 @@ class Drift(Record):
     drifted: bool
 
 
-def _numeric(column: pd.Series) -> np.ndarray:
+def numeric(column: pd.Series) -> np.ndarray:
     return column.to_numpy().astype("int64" if is_date(column) else "float64").astype(float)
 
 
@@ -48,10 +50,12 @@ def profile(rows: pd.DataFrame) -> dict[str, Histogram]:
 def _histogram(column: pd.Series) -> Histogram:
     present = column.dropna()
     if is_number(column) or is_date(column):
-        values = _numeric(present)[:: max(1, len(present) // 50_000)]
+        every = numeric(present)
+        values = every[:: max(1, len(present) // 50_000)]
         cuts = np.linspace(0, 1, _BINS + 1)[1:-1]
         edges = np.unique(np.quantile(values, cuts, method="lower")) if len(values) else values
-        shape = Histogram(edges=edges.tolist())
+        span = (every.min(), every.max()) if len(every) else None
+        shape = Histogram(edges=edges.tolist(), span=span)
     else:
         counts = present.value_counts()
         shape = Histogram(levels=counts[counts >= 5].index[:_LEVELS].tolist())

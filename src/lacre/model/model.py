@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.target import Target
 from lacre.columns.text import match_names
 from lacre.columns.types import Kind, Schema, Spelling
 from lacre.model.decision import decide
 from lacre.model.design import Scale, design
 from lacre.model.predictors import Predictor, predict_in_parts
-from lacre.study.errors import StudyError, did_you_mean, listing
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ class Model:
     radius: float | None
     """Regression: half the width of the 90% interval, on the learned scale."""
     id_columns: dict[str, Kind]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that a raw row must have."""
+        return list(self.features.types)
 
     def typed(
         self, raw: pd.DataFrame, spelling: Spelling | None = None
