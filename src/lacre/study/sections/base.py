@@ -25,12 +25,35 @@ def _as_text(value: Any) -> Any:
     return value.isoformat() if isinstance(value, datetime.date) else value
 
 
-def _known_schedule(value: str) -> str:
-    from croniter import croniter
+def _schedule_that_fires(value: str) -> str:
+    from croniter import CroniterBadDateError, croniter
 
-    if value not in ("@once", "@quarterly") and not croniter.is_valid(value):
+    if value in ("@once", "@quarterly"):
+        return value
+    if (fields := len(value.split())) > 5:
+        raise ValueError(
+            f"'{value}' has {fields} fields, but a cron line has five: minute, hour, day, month "
+            "and weekday, as in '0 6 * * 1'"
+        )
+    if not croniter.is_valid(value):
         raise ValueError(
             f"'{value}' is neither a cron line such as '0 6 * * 1' nor a preset such as '@daily'"
+        )
+    try:
+        croniter(value).get_next()
+    except CroniterBadDateError:
+        raise ValueError(
+            f"'{value}' would never run, because the calendar has no such day. For the last day "
+            "of a month, write L as the day"
+        ) from None
+    return value
+
+
+def _recurring(value: str) -> str:
+    if value == "@once":
+        raise ValueError(
+            "'@once' would never run here. Use a cron line or a preset such as '@daily', or leave "
+            "the key out: every new champion is applied anyway"
         )
     return value
 
@@ -53,7 +76,8 @@ class AlsoByName:
 Value = Annotated[bool | int | float | str, BeforeValidator(_as_text)]
 OneOrMore = Annotated[list[T], BeforeValidator(_as_list), _AlsoAlone()]
 Period = Annotated[int | float | str, BeforeValidator(_as_text)]
-Schedule = Annotated[str, AfterValidator(_known_schedule)]
+Schedule = Annotated[str, AfterValidator(_schedule_that_fires)]
+RecurringSchedule = Annotated[Schedule, AfterValidator(_recurring)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Task = Literal["binary", "multiclass", "regression"]
