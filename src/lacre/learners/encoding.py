@@ -1,10 +1,8 @@
 """Typed columns to a matrix, in the form that suits a learner. Always fitted inside the fold."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import sklearn
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
@@ -19,21 +17,12 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
+from lacre.model.encoder import Encoder, as_matrix, squash
 from lacre.samples.training_rows import TrainingRows
 
 # How many levels a category may have before its mean target stands in for the rest of them.
 _ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12, "smooth": 40, "ranks": 40}
 _TEXT_COMPONENTS = 16
-
-
-@dataclass(frozen=True)
-class Encoder:
-    transformer: ColumnTransformer
-    categories: int
-    """For `native` inputs: how many of the first columns are category codes."""
-
-    def transform(self, features: pd.DataFrame) -> np.ndarray:
-        return np.asarray(self.transformer.transform(features), float)
 
 
 def encode(
@@ -47,12 +36,7 @@ def encode(
     with sklearn.config_context(enable_metadata_routing=bool(blocks.metadata)):
         matrix = transformer.fit_transform(examples.features, examples.truth, **blocks.metadata)
     categories = len(blocks.named("category")) if inputs == "native" else 0
-    return Encoder(transformer, categories), np.asarray(matrix, float)
-
-
-def squash(matrix: np.ndarray) -> np.ndarray:
-    """Standardised values with their outliers drawn smoothly inside ±4."""
-    return matrix / np.sqrt(1 + (matrix / 4) ** 2)
+    return Encoder(transformer, categories), as_matrix(matrix)
 
 
 class _Blocks:

@@ -4,38 +4,17 @@ The learned distance is that of recursive feature machines (Radhakrishnan et al.
 """
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import linalg
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
-from sklearn.metrics.pairwise import euclidean_distances
 
 from lacre.learners.job import Job, Setting
+from lacre.model.kernel import KernelRidge
 
 _ROUNDS = 4
-_ROWS_AT_ONCE = 2000
-
-
-@dataclass(frozen=True)
-class KernelRidge:
-    projection: np.ndarray
-    centres: np.ndarray
-    coefficients: np.ndarray
-    mean: np.ndarray
-    sharpness: float = 1.0
-
-    def predict(self, matrix: np.ndarray) -> np.ndarray:
-        points = matrix @ self.projection
-        parts = np.array_split(points, len(points) // _ROWS_AT_ONCE + 1)
-        centres = self.centres.astype(points.dtype)
-        return self.mean + np.concatenate(
-            [np.exp(-euclidean_distances(part, centres)) @ self.coefficients for part in parts]
-        )
-
-    def predict_proba(self, matrix: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness * self.predict(matrix), axis=1)
 
 
 def _distances(points: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ access to the weights between steps.
 """
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,83 +13,35 @@ from scipy.special import softmax
 
 from lacre.learners.deadline import OutOfTime
 from lacre.learners.job import Job, Rows, Setting
+from lacre.model.network import Network, PiecewiseLinearEncoder, logistic
 
 _WIDTHS = (64, 64)
 _RATE = 0.01
 _DECAY = 0.03
 _STEPS_A_LEG = 32
 _MOST_LEGS = 250
-_ROWS_AT_ONCE = 4096
 _ROWS_A_BIN = 250
 _SLIGHT = 1e-4
 _MOST_RAMPS = 200
 
 
-@dataclass(frozen=True)
-class PiecewiseLinearEncoder:
-    """Extra inputs that each rise across one bin of a column, so a network can learn its steps."""
-
-    columns: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-
-    @classmethod
-    def fit(cls, matrix: np.ndarray) -> "PiecewiseLinearEncoder":
-        found: dict[bytes, tuple[int, np.ndarray]] = {}
-        for column, values in enumerate(matrix[:: len(matrix) // 5000 + 1].T):
-            distinct, order = np.unique(values, return_inverse=True)
-            if len(distinct) > 4:
-                # Columns in the same order, as a number and its rank are, need ramps only once.
-                found.setdefault(order.tobytes(), (column, distinct))
-        bins = min(len(matrix) // _ROWS_A_BIN, _MOST_RAMPS // max(len(found), 1), 32)
-        ramps = [
-            (column, *edges)
-            for column, distinct in (found.values() if bins > 2 else ())
-            for edges in pairwise(
-                np.unique(np.quantile(distinct, np.linspace(0, 1, bins + 1), method="nearest"))
-            )
-        ]
-        columns, low, high = np.array(ramps, np.float32).reshape(-1, 3).T
-        return cls(columns.astype(int), low, high)
-
-    def add_to(self, matrix: np.ndarray) -> np.ndarray:
-        risen = (matrix[:, self.columns] - self.low) / (self.high - self.low)
-        return np.hstack([matrix, risen.clip(0, 1) - 0.5])
-
-
-@dataclass(frozen=True)
-class Network:
-    ramps: PiecewiseLinearEncoder
-    sizes: tuple[int, ...]
-    weights: np.ndarray
-
-    def layers(self, flat: np.ndarray) -> list[np.ndarray]:
-        """Views of a flat vector: a matrix for each layer, whose last row is its bias."""
-        ends = np.cumsum([(a + 1) * b for a, b in pairwise(self.sizes)])
-        parts = np.split(flat, ends[:-1])
-        return [part.reshape(-1, size) for part, size in zip(parts, self.sizes[1:], strict=True)]
-
-    def forward(self, values: np.ndarray) -> np.ndarray:
-        *hidden, last = self.layers(self.weights)
-        for layer in hidden:
-            values = values @ layer[:-1] + layer[-1]
-            values *= _gate(values)
-        return values @ last[:-1] + last[-1]
-
-    def predict(self, matrix: np.ndarray) -> np.ndarray:
-        parts = np.array_split(np.asarray(matrix, float), len(matrix) // _ROWS_AT_ONCE + 1)
-        return np.concatenate([self.forward(self.ramps.add_to(part)) for part in parts])
-
-    def predict_proba(self, matrix: np.ndarray) -> np.ndarray:
-        return softmax(self.predict(matrix), axis=1)
-
-
-def _gate(values: np.ndarray) -> np.ndarray:
-    """The logistic function, by way of the hyperbolic tangent, which NumPy does far faster."""
-    gate = np.tanh(values * 0.5)
-    gate += 1
-    gate *= 0.5
-    return gate
+def _ramps(matrix: np.ndarray) -> PiecewiseLinearEncoder:
+    found: dict[bytes, tuple[int, np.ndarray]] = {}
+    for column, values in enumerate(matrix[:: len(matrix) // 5000 + 1].T):
+        distinct, order = np.unique(values, return_inverse=True)
+        if len(distinct) > 4:
+            # Columns in the same order, as a number and its rank are, need ramps only once.
+            found.setdefault(order.tobytes(), (column, distinct))
+    bins = min(len(matrix) // _ROWS_A_BIN, _MOST_RAMPS // max(len(found), 1), 32)
+    ramps = [
+        (column, *edges)
+        for column, distinct in (found.values() if bins > 2 else ())
+        for edges in pairwise(
+            np.unique(np.quantile(distinct, np.linspace(0, 1, bins + 1), method="nearest"))
+        )
+    ]
+    columns, low, high = np.array(ramps, np.float32).reshape(-1, 3).T
+    return PiecewiseLinearEncoder(columns.astype(int), low, high)
 
 
 class _Descent:
@@ -97,7 +49,7 @@ class _Descent:
 
     def __init__(self, job: Job) -> None:
         self.rng, self.classes, self.steps = np.random.default_rng(job.seed), job.classes, 0
-        ramps = PiecewiseLinearEncoder.fit(job.train.matrix)
+        ramps = _ramps(job.train.matrix)
         sizes = (job.train.matrix.shape[1] + len(ramps.columns), *_WIDTHS, job.classes or 1)
         state = np.zeros((4, sum((a + 1) * b for a, b in pairwise(sizes))), np.float32)
         weights, self.gradient, self.momentum, self.energy = state
@@ -110,7 +62,7 @@ class _Descent:
         inputs, bends, count = [self.network.ramps.add_to(rows.matrix)], [], len(rows.truth)
         for layer in self.layers[:-1]:
             sums = inputs[-1] @ layer[:-1] + layer[-1]
-            gate = _gate(sums)
+            gate = logistic(sums)
             inputs.append(sums * gate)
             bends.append(gate + inputs[-1] * (1 - gate))
         error = inputs[-1] @ self.layers[-1][:-1] + self.layers[-1][-1]

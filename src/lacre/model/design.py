@@ -7,6 +7,9 @@ import pandas as pd
 
 from lacre.columns.types import Schema
 
+# Standardising adds up squares, which must stay finite.
+_LARGEST = 1e145
+
 
 def design(schema: Schema, typed: pd.DataFrame) -> pd.DataFrame:
     """Typed columns with categories as codes: -1 for a blank, the highest for any unknown one."""
@@ -16,13 +19,21 @@ def design(schema: Schema, typed: pd.DataFrame) -> pd.DataFrame:
         if column_type.kind == "category":
             codes = column_type.apply(column).values.cat.codes.to_numpy()
             columns[name] = np.minimum(codes.astype(np.int32), len(column_type.levels))
+        elif column.dtype == np.float64:
+            columns[name] = capped(column.to_numpy(), _LARGEST)
         else:
             columns[name] = (column.fillna("") if column_type.kind == "text" else column).array
     return pd.DataFrame(columns, index=range(len(typed)), copy=False)
 
 
+def capped(values: np.ndarray, largest: float) -> np.ndarray:
+    """The values within ±`largest`. They are copied only if some lie outside."""
+    high, low = (end.reduce(values, axis=None, initial=0) for end in (np.fmax, np.fmin))
+    return values.clip(-largest, largest) if high > largest or low < -largest else values
+
+
 @dataclass(frozen=True)
-class Scale:
+class TargetScale:
     """Between the target's own units and the scale that is learned."""
 
     log: bool = False
@@ -34,3 +45,6 @@ class Scale:
     def to_units(self, values: np.ndarray) -> np.ndarray:
         values = np.expm1(np.minimum(values, 100)) if self.log else values
         return np.maximum(values, 0) if self.never_negative else values
+
+
+Scale = TargetScale

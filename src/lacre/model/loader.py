@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import pandas as pd
 
-from lacre.judging.result import check_format
+from lacre.model.formats import MODEL_FORMAT, check_format
 from lacre.model.model import Model
 from lacre.model.renames import current_name
 
@@ -33,7 +33,9 @@ def unpickle(file: IO[bytes]) -> Any:
 
 def load_model(folder: Path, *, sealed: bool = False) -> Model:
     """With `sealed`, the model as it was before any `refit: all`."""
-    check_format(json.loads((folder / "model.json").read_text())["format"], "the model")
+    check_format(
+        json.loads((folder / "model.json").read_text())["format"], MODEL_FORMAT, "the model"
+    )
     name = "sealed.pkl" if sealed and (folder / "sealed.pkl").exists() else "model.pkl"
     with (folder / name).open("rb") as file:
         return unpickle(file)

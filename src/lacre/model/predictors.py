@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import softmax
 
 from lacre.columns.target import UNSEEN_CLASS
-from lacre.learners.deadline import Deadline, side_by_side
-from lacre.learners.encoding import Encoder
+from lacre.model.cores import on_cores
+from lacre.model.encoder import Encoder
 
 _PART = 20_000
 
@@ -120,7 +120,7 @@ def predict_in_parts(predictor: Predictor, features: pd.DataFrame) -> np.ndarray
     count = 2 * math.ceil(len(features) / (2 * _PART))
     edges = np.linspace(0, len(features), count + 1).astype(int)
     parts = [features.iloc[start:end] for start, end in pairwise(edges)]
-    return np.concatenate(side_by_side(lambda part, _: predictor.predict(part), parts, Deadline()))
+    return np.concatenate(on_cores(lambda place: predictor.predict(parts[place]), count))
 
 
 def one_fit_each(predictor: Predictor) -> Predictor:

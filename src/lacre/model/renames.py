@@ -6,9 +6,9 @@ that has moved since has a line here, and the lines are never removed.
 
 _MODULES = {
     "learning.boosters": "learners.boosters",
-    "learning.encoding": "learners.encoding",
+    "learning.encoding": "model.encoder",
     "learning.members.boosting": "learners.boosting",
-    "learning.members.network": "learners.network",
+    "learning.members.network": "model.network",
     "learning.portfolio": "learners.portfolio",
     "learning.predictors": "model.predictors",
     "learning.recipes": "learners.recipes",
@@ -16,9 +16,9 @@ _MODULES = {
     "learning.training": "training.candidates",
 }
 _CLASSES = {
-    ("learning.examples", "Scale"): ("model.design", "Scale"),
-    ("learning.members.kernel", "Machine"): ("learners.kernel", "KernelRidge"),
-    ("learning.members.network", "Ramps"): ("learners.network", "PiecewiseLinearEncoder"),
+    ("learning.examples", "Scale"): ("model.design", "TargetScale"),
+    ("learning.members.kernel", "Machine"): ("model.kernel", "KernelRidge"),
+    ("learning.members.network", "Ramps"): ("model.network", "PiecewiseLinearEncoder"),
 }
 
 

@@ -1,6 +1,6 @@
 """Rows in the form that learners take."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -18,28 +18,30 @@ class TrainingRows:
     weight: np.ndarray | None = None
     group: np.ndarray | None = None
     time: np.ndarray | None = None
+    known: np.ndarray | None = None
+    """In a forecast: the moment from which each row's target is known."""
+    meets: dict[str, np.ndarray] = field(default_factory=dict)
+    """For each listed model's `where`, which rows meet it."""
 
     def __len__(self) -> int:
         return len(self.truth)
-
-    @property
-    def cells(self) -> int:
-        return len(self) * len(self.kinds)
 
     def head(self, count: int) -> "TrainingRows":
         return self.take(slice(count))
 
     def take(self, rows: np.ndarray | slice) -> "TrainingRows":
-        weight, group, time = (
-            a if a is None else a[rows] for a in (self.weight, self.group, self.time)
+        weight, group, time, known = (
+            a if a is None else a[rows] for a in (self.weight, self.group, self.time, self.known)
         )
         features = self.features.iloc[rows].reset_index(drop=True)
+        meets = {where: met[rows] for where, met in self.meets.items()}
         return TrainingRows(
-            features, self.kinds, self.truth[rows], self.classes, weight, group, time
+            features, self.kinds, self.truth[rows], self.classes, weight, group, time, known, meets
         )
 
     def only(self, names: list[str] | None) -> "TrainingRows":
         if names is None:
             return self
-        kinds = {name: kind for name, kind in self.kinds.items() if name in names}
+        wanted = set(names)
+        kinds = {name: kind for name, kind in self.kinds.items() if name in wanted}
         return replace(self, features=self.features[list(kinds)], kinds=kinds)
