@@ -1,5 +1,7 @@
 """Stable: a row keeps its sample as the table grows, shrinks or is reordered."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 from support.tables import panel, study, table
 
 from lacre import StudyError
+from lacre.audit.catalogue import findings_about
 from lacre.samples.ledger import TEST, TRAIN, VALIDATION, Ledger
 from lacre.samples.splitting import assign
 from lacre.table.targets import decide_target
@@ -22,7 +25,8 @@ class History:
         now, plain = study(**self.keys | changes), rows.reset_index(drop=True)
         target = decide_target(now, plain["y"], self.ledger.terms and self.ledger.terms.target)
         assignment = assign(now, plain, target, plain["y"], self.ledger)
-        self.ledger, self.codes = assignment.ledger, [f.code for f in assignment.findings]
+        self.ledger = replace(assignment.ledger, last_table=plain.copy)
+        self.codes = [finding.code for finding in findings_about(assignment)]
         assert len(set(assignment.keys)) == len(rows)
         return pd.Series(assignment.sample, rows.index)
 
@@ -145,3 +149,66 @@ def test_an_empty_sample_is_refused_with_the_span_of_the_data():
         StudyError, match="validation sample is empty: 'year' runs from 2001 to 2012"
     ):
         History(split=split).run(panel())
+
+
+@pytest.mark.parametrize("few_values", [False, True])
+@pytest.mark.parametrize(
+    "respell",
+    ["{:05}".format, "{:03}".format, "A{}".format, lambda n: f"x{n * 7919 % 10007 + 20000}"],
+)
+def test_respelt_ids_move_no_row(respell, few_values):
+    rows, history = table().assign(code=range(400)), History(id="code")
+    rows = rows.drop(columns=["a", "b"] * few_values)
+    before = history.run(rows)
+    rows["code"] = rows["code"].map(respell)
+    assert history.run(rows).equals(before)
+    assert history.codes == ["rows_recognised"]
+    assert history.run(rows.iloc[::-1]).sort_index().equals(before)
+    assert history.codes == []
+
+
+def test_ids_respelt_in_a_shuffled_table_whose_values_also_changed_move_no_row():
+    rows, history = table().assign(code=range(400)), History(id="code")
+    before = history.run(rows)
+    rows = rows.assign(code=rows["code"].map("A{}".format), b=rows["b"] * 100)
+    assert history.run(rows.sample(frac=1, random_state=0)).sort_index().equals(before)
+
+
+def test_a_renamed_id_column_moves_no_row():
+    rows, history = table().assign(code=range(400)), History()
+    before = history.run(rows, id="code")
+    renamed = rows.rename(columns={"code": "number"}).iloc[::-1]
+    assert history.run(renamed, id="number").sort_index().equals(before)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows.drop(columns="b"),
+        lambda rows: rows.drop(columns=["a", "b"]),
+        lambda rows: rows.rename(columns={"a": "age", "b": "size"}).iloc[::-1],
+        lambda rows: rows.assign(b=rows["b"] * 100).iloc[::-1],
+    ],
+)
+def test_without_an_id_a_dropped_renamed_or_rescaled_column_moves_no_row(change):
+    rows, history = table(), History()
+    before = history.run(rows)
+    assert history.run(change(rows)).sort_index().equals(before)
+    assert history.codes == ["rows_recognised"]
+
+
+@pytest.mark.parametrize("columns", [["a", "b", "colour", "y"], ["colour", "y"]])
+def test_rows_that_really_are_new_are_not_taken_for_old_ones(columns):
+    history = History(id="code")
+    history.run(table()[columns].assign(code=[f"A{n}" for n in range(400)]))
+    history.run(table(seed=1)[columns].assign(code=[f"B{n}" for n in range(400)]))
+    assert history.codes == ["rows_replaced"]
+    assert len(history.ledger.entries) == 800
+
+
+def test_a_key_that_a_later_release_adds_to_the_split_moves_no_row():
+    rows, history = table(), History()
+    before = history.run(rows)
+    history.ledger.terms.split["added_later"] = True
+    assert history.run(rows, seed=3).equals(before)
+    assert history.codes == ["samples_kept"]

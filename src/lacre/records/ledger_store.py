@@ -6,15 +6,23 @@ cannot both extend the same state: the second reads the first's and deals again.
 
 import io
 import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
-from lacre.judging.result import check_format
+from lacre.model.formats import check_format
+from lacre.records import settings
+from lacre.records.run_folder import RunFolder
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
-from lacre.samples.ledger import Ledger, Terms
+from lacre.samples.ledger import LEDGER_FORMAT, Ledger, Terms
+from lacre.study.errors import StudyError
 
 _TERMS = b"lacre.terms"
 
@@ -22,7 +30,7 @@ _TERMS = b"lacre.terms"
 def read_ledger_file(place: StoragePath) -> Ledger:
     table = parquet.read_table(io.BytesIO(place.read()))
     terms = json.loads(table.schema.metadata[_TERMS])
-    check_format(terms["format"], "the sample ledger")
+    check_format(terms["format"], LEDGER_FORMAT, "the sample ledger")
     return Ledger(Terms.model_validate(terms), table.to_pandas())
 
 
@@ -30,8 +38,22 @@ def read_ledger(store: StudyStore) -> tuple[int, Ledger]:
     """The latest state, with its number."""
     folder = store.place / "ledger"
     for name in folder.names()[-1:]:
-        return int(name.partition(".")[0]), read_ledger_file(folder / name)
-    return 0, Ledger()
+        ledger = replace(read_ledger_file(folder / name), last_table=partial(_last_table, store))
+        return int(name.partition(".")[0]), ledger
+    return 0, Ledger(of_other_studies=partial(_other_ledgers, store))
+
+
+def _last_table(store: StudyStore) -> pd.DataFrame | None:
+    folders = (RunFolder(store, run) for run in reversed(store.runs.names()))
+    return next((each.table("source.parquet") for each in folders if each.has_done("split")), None)
+
+
+def _other_ledgers(store: StudyStore) -> Iterator[tuple[str, Ledger]]:
+    for name in StoragePath(settings.storage_url()).names():
+        # Storage may hold stray files, and other people's studies that we cannot read.
+        with suppress(StudyError, NotADirectoryError, PermissionError):
+            if name != store.study and (StudyStore(name).place / "ledger").names():
+                yield name, read_ledger(StudyStore(name))[1]
 
 
 def extend_ledger(store: StudyStore, number: int, ledger: Ledger) -> bool:
@@ -51,10 +73,29 @@ def extend_ledger(store: StudyStore, number: int, ledger: Ledger) -> bool:
 
 
 def record_look(store: StudyStore, run: str, keys: np.ndarray) -> int:
-    """Note that the run opens these rows, and count the runs that have opened any of them."""
-    folder = store.place / "looks"
-    if not (folder / f"{run}.npy").exists():
-        with (folder / f"{run}.npy").writing() as draft:
-            np.save(draft, keys)
-    opened = (np.load(io.BytesIO((folder / name).read())) for name in folder.names())
+    """Note that the run opens these rows, and count the runs that have opened any of them.
+
+    Studies that share a deal share one count, which the study that dealt first keeps.
+    """
+    np.save(content := io.BytesIO(), keys)
+    for folder in _look_folders(store):
+        if not (folder / f"{run}.npy").exists():
+            (folder / f"{run}.npy").write(content.getvalue())
+    opened = (np.load(io.BytesIO(look.read())) for look in _looks(store).values())
     return sum(bool(np.isin(keys, theirs, assume_unique=True).any()) for theirs in opened)
+
+
+def copy_looks(giver: StudyStore, taker: StudyStore) -> None:
+    """So that the count outlives the study that it was taken over from."""
+    for name, look in _looks(giver).items():
+        (taker.place / "looks" / name).write(look.read())
+
+
+def _look_folders(store: StudyStore) -> list[StoragePath]:
+    terms = read_ledger(store)[1].terms
+    sharing = [store, *([StudyStore(terms.origin)] if terms and terms.origin else [])]
+    return [each.place / "looks" for each in sharing]
+
+
+def _looks(store: StudyStore) -> dict[str, StoragePath]:
+    return {name: folder / name for folder in _look_folders(store) for name in folder.names()}

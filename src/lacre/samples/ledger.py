@@ -1,5 +1,6 @@
 """The sample ledger: every row that a study has seen, and the sample that it was given."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +10,15 @@ import pandas as pd
 from lacre.columns.fingerprints import mix, numbered, row_hashes
 from lacre.columns.target import Target
 from lacre.columns.text import fold, match_names
-from lacre.judging.result import FORMAT, Record
+from lacre.judging.result import Record
 from lacre.study.schema import Study
 
 TRAIN, TEST, VALIDATION = range(3)
 UNDEALT = -1
+# In one run, rows of train or test whose target is known too late for the sample that follows.
+KNOWN_AFTER_TEST_BEGINS, KNOWN_AFTER_VALIDATION_BEGINS = 3, 4
+LEDGER_FORMAT = 1
+_DECIDE_A_DEAL = ("by", "column", "test_from", "validation_from", "sizes")
 ENTRY_TYPES = {
     "key": "uint64",  # given once; what models and looks refer to
     "identity": "int16",  # which of the terms' identities made the fingerprint
@@ -43,7 +48,7 @@ class Identity(Record):
 class Terms(Record):
     """What the ledger was dealt under."""
 
-    format: int = FORMAT
+    format: int = LEDGER_FORMAT
     target: Target
     identities: list[Identity]
     split: dict[str, Any]
@@ -51,6 +56,13 @@ class Terms(Record):
     edges: list[float]
     """Regression: the bounds between the strata."""
     cut_offs: list[float | None]
+    origin: str | None = None
+    """The study that first dealt these rows, if this one took the deal over."""
+
+    def deals_like(self, study: Study) -> bool:
+        """Keys that a later release adds to `split` must not deal stored rows again."""
+        split = study.split.model_dump()
+        return all(self.split[key] == split[key] for key in _DECIDE_A_DEAL)
 
 
 def _no_entries() -> pd.DataFrame:
@@ -61,6 +73,9 @@ def _no_entries() -> pd.DataFrame:
 class Ledger:
     terms: Terms | None = None
     entries: pd.DataFrame = field(default_factory=_no_entries)
+    last_table: Callable[[], pd.DataFrame | None] = lambda: None
+    """The source as the last run froze it, for when the rows no longer look as they did."""
+    of_other_studies: Callable[[], Iterable[tuple[str, "Ledger"]]] = tuple
 
     @property
     def identities(self) -> list[Identity]:
@@ -77,7 +92,8 @@ class Ledger:
                 identity.columns
             ):
                 return identity
-        return Identity(columns=sorted(table.columns.drop(study.target), key=fold), is_id=False)
+        columns = table.columns.drop(study.target, errors="ignore")
+        return Identity(columns=sorted(columns, key=fold), is_id=False)
 
     def recognise(self, table: pd.DataFrame, labels: np.ndarray) -> np.ndarray:
         """For each row, the position of its entry, or -1."""
@@ -86,24 +102,15 @@ class Ledger:
             entries = np.flatnonzero(self.entries["identity"] == number)
             prints = identity.fingerprints(table) if len(entries) and (found < 0).any() else None
             if prints is not None:
-                self._match(found, prints, labels, entries)
+                rows, known = np.flatnonzero(found < 0), self.entries.iloc[entries]
+                pairs = pair_up(
+                    prints[rows],
+                    labels[rows],
+                    known["fingerprint"].to_numpy(),
+                    known["label"].to_numpy(),
+                )
+                found[rows[pairs >= 0]] = entries[pairs[pairs >= 0]]
         return found
-
-    def _match(
-        self, found: np.ndarray, prints: np.ndarray, labels: np.ndarray, entries: np.ndarray
-    ) -> None:
-        """Look-alike rows pair up by place and label, then by label, then by place."""
-        stored = self.entries["fingerprint"].to_numpy(), self.entries["label"].to_numpy()
-        for way in (
-            lambda print_, label: mix(numbered(print_), label),
-            lambda print_, label: numbered(mix(print_, label)),
-            lambda print_, label: numbered(print_),
-        ):
-            rows = np.flatnonzero(found < 0)
-            known = pd.Index(way(stored[0][entries], stored[1][entries]))
-            hits = known.get_indexer(way(prints[rows], labels[rows]))
-            found[rows[hits >= 0]] = entries[hits[hits >= 0]]
-            entries = np.delete(entries, hits[hits >= 0])
 
     def new_keys(self, prints: np.ndarray) -> np.ndarray:
         return mix(numbered(prints), len(self.entries))
@@ -118,3 +125,24 @@ class Ledger:
             before[found[known]] = now[known]
             columns[name] = np.concatenate([before, now[~known]]).astype(kind)
         return Ledger(terms, pd.DataFrame(columns))
+
+
+def pair_up(
+    prints: np.ndarray, labels: np.ndarray, known_prints: np.ndarray, known_labels: np.ndarray
+) -> np.ndarray:
+    """For each row, the position of the known row with its fingerprint, or -1.
+
+    Look-alike rows pair up by place and label, then by label, then by place.
+    """
+    found, known = np.full(len(prints), -1), np.arange(len(known_prints))
+    for way in (
+        lambda print_, label: mix(numbered(print_), label),
+        lambda print_, label: numbered(mix(print_, label)),
+        lambda print_, label: numbered(print_),
+    ):
+        rows = np.flatnonzero(found < 0)
+        index = pd.Index(way(known_prints[known], known_labels[known]))
+        hits = index.get_indexer(way(prints[rows], labels[rows]))
+        found[rows[hits >= 0]] = known[hits[hits >= 0]]
+        known = np.delete(known, hits[hits >= 0])
+    return found

@@ -3,7 +3,8 @@
 import numpy as np
 
 from lacre.judging.result import SAMPLES
-from lacre.records.ledger_store import extend_ledger, read_ledger
+from lacre.records.ledger_store import copy_looks, extend_ledger, read_ledger
+from lacre.records.study_store import StudyStore
 from lacre.stages import manifests
 from lacre.stages.context import Context
 from lacre.stages.preparing import prepare
@@ -26,6 +27,8 @@ def run(context: Context) -> Manifest:
         number, ledger = read_ledger(context.store)
         prepared = prepare(study, table, context.ingested.provenance, cleaned, ledger)
         following = prepared.assignment.ledger
+        if giver := prepared.assignment.taken_over_from:
+            copy_looks(StudyStore(giver), context.store)
         if following.same_as(ledger) or extend_ledger(context.store, number, following):
             break
     for code, name in enumerate(SAMPLES):
