@@ -35,6 +35,8 @@ class Layout(Record):
     target: Target
     columns: Schema
     features: list[str]
+    reserved: list[str] = []
+    """The features that only some listed models name, and that the others do not get."""
     samples: dict[str, SampleSize]
     findings: list[Finding]
 
@@ -77,7 +79,7 @@ def prepare(
         types[name] = type_column(study, name, raw[name][seen], provenance.labelled)
         if name == study.weight:
             types[name] = ColumnType("number")
-        typed = types[name].apply(blank_out(raw[name], study.data.missing))
+        typed = types[name].apply(blank_out(raw[name], study.missing_in(name)))
         columns[name] = typed.values
         if typed.strange and types[name].kind != "category":
             words[name] = list(words_finding(study, name, raw[name][seen], typed.values[seen]))
@@ -97,7 +99,7 @@ def prepare(
         *(finding for name in features for finding in words.get(name, [])),
         *_dropped(study, cleaned),
     ]
-    schema = Schema(types, list(study.data.missing), provenance.spelling)
+    schema = Schema(types, study.data.missing, provenance.spelling)
     layout = Layout(
         target=target, columns=schema, features=features, samples=samples, findings=findings
     )

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
+from lacre.columns.names import Codes
 from lacre.study.errors import StudyError
 from lacre.study.faults import explain
 from lacre.study.formula import parse_formula
@@ -24,11 +25,12 @@ from lacre.study.sections.data import Data, Query
 from lacre.study.sections.deciding import Ranking
 from lacre.study.sections.gate import Gate
 from lacre.study.sections.models import Listed, ThresholdAim
-from lacre.study.sections.score import Notify, Score
+from lacre.study.sections.score import Notify, Score, hide_address
 from lacre.study.sections.split import Backtest, Resample, Split
-from lacre.study.sections.table import Clean, Features
+from lacre.study.sections.table import Clean, Features, Forecast, Sql
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
+_SQL_WORD = re.compile(r""""((?:[^"]|"")+)"|'[^']*'|(\w+)""")
 
 Models = Annotated[OneOrMore[Annotated[Listed, AlsoByName()]], Field(min_length=1, max_length=200)]
 
@@ -41,12 +43,17 @@ class Study(Section):
     schedule: Schedule | None = None
     """A cron line or a preset such as "@weekly". Default: manual."""
     data: Data = Field(default_factory=Data)
+    recode: dict[str, dict[Value | None, Value | None]] = {}
+    """For each column, values to replace, as in party: {PMDB: MDB}. null is a blank."""
+    derive: dict[str, Sql] = {}
+    """New columns, each a SQL expression over one row, as in "spending / population"."""
     target: str = ""
     """The column to predict."""
     task: Task | None = None
     positive: OneOrMore[Value] | None = None
     """Default: the rarer class. A list is merged into `positive`, against `other`."""
     target_transform: Literal["log"] | None = None
+    forecast: Forecast | None = None
     id: OneOrMore[str] = []
     """What identifies a row from run to run."""
     entity: OneOrMore[str] = []
@@ -144,15 +151,23 @@ class Study(Section):
                 yield f"models: two are named '{model.name}'; give each its own name"
             if (model.name == "baseline") != (model.learner == "baseline"):
                 yield "models: the name 'baseline' belongs to the baseline learner, and it alone"
-        if self.split.by != "time" and self.features.lags:
-            yield "features.lags needs a time split: set split.by: time"
-        if self.split.by != "time" and self.backtest:
-            yield "backtest needs a time split: set split.by: time"
+        in_time = {
+            "features.lags": self.features.lags,
+            "features.history": self.features.history,
+            "forecast": self.forecast,
+            "backtest": self.backtest,
+        }
+        for key, given in in_time.items():
+            if given and not self.time_column:
+                yield f"{key} needs a time split: set split.by: time"
         if self.features.lags and not self.entity:
             yield "features.lags needs an entity: name the column that says whose history a row has"
-        if self.resample and self.split.by == "time":
+        for name, history in self.features.history.items():
+            if history.per is None and not self.entity:
+                yield f"features.history.{name} needs to know whose history it is: set entity or per"
+        if self.resample and self.time_column:
             yield "resample would mix past and future; in a time split, use backtest"
-        if self.resample and self.split.by == "none":
+        if self.resample and self.split.in_sample:
             yield "resample needs a split; for all rows, set split.sizes: {train: 0.7, test: 0.3}"
 
     def named_columns(self) -> list[tuple[str, str]]:
@@ -168,6 +183,16 @@ class Study(Section):
             "features.categorical": self.features.categorical,
             "features.trusted": self.features.trusted,
             "features.lags": list(self.features.lags),
+            **{
+                f"features.history.{name}": [history.column, *(history.per or [])]
+                for name, history in self.features.history.items()
+            },
+            **{
+                f"data.join[{number}]": [*join.keys, *(join.times or ())[:1]]
+                for number, join in enumerate(self.data.join, 1)
+            },
+            "data.missing": self.data.missing_columns,
+            "recode": list(self.recode),
             "clean.keep": list(self.clean.keep),
             "clean.drop": list(self.clean.drop),
             "slices": self.slices,
@@ -189,7 +214,9 @@ class Study(Section):
     @property
     def text(self) -> str:
         """The study as its author wrote it; JSON, which is also YAML, if it had no file."""
-        return self._text or self.model_dump_json(exclude_defaults=True, indent=2)
+        if self._text:
+            return hide_address(self._text)
+        return self.model_dump_json(exclude_defaults=True, indent=2)
 
     @property
     def folder(self) -> Path:
@@ -198,17 +225,53 @@ class Study(Section):
 
     @property
     def entity_columns(self) -> list[str]:
-        return self.entity or (self.split.column if self.split.by == "group" else [])
+        return self.entity or self.split.group_columns
 
     @property
     def time_column(self) -> str | None:
-        return self.split.column[0] if self.split.by == "time" else None
+        return self.split.time_column
 
     @property
     def lag_columns(self) -> dict[str, tuple[str, int]]:
         """Each lag's name, with the column that it copies and how many periods back."""
         lags = self.features.lags
         return {f"{name}_lag{steps}": (name, steps) for name in lags for steps in lags[name]}
+
+    @property
+    def horizon(self) -> int:
+        """How many periods after a row's own its target becomes known."""
+        forecast = self.forecast
+        return (forecast.ahead or forecast.within or forecast.known_after or 0) if forecast else 0
+
+    @property
+    def now_column(self) -> str | None:
+        """Where today's value goes, when the forecast replaces the target by a later one."""
+        return f"{self.target}_now" if self.forecast and not self.forecast.known_after else None
+
+    @property
+    def built_columns(self) -> dict[str, str]:
+        """Each column that Lacre computes, with the key that asks for it."""
+        return {
+            **dict.fromkeys(self.derive, "derive"),
+            **dict.fromkeys(self.lag_columns, "features.lags"),
+            **dict.fromkeys(self.features.history, "features.history"),
+            **({self.now_column: "forecast"} if self.now_column else {}),
+        }
+
+    @property
+    def expression_words(self) -> set[str]:
+        """Every word and quoted name in the study's SQL: the columns that it reads, and more."""
+        wheres = [self.clean.where, *(model.where for model in self.models or [])]
+        found = _SQL_WORD.findall(" ".join([*self.derive.values(), *filter(None, wheres)]))
+        return {quoted.replace('""', '"') or bare for quoted, bare in found} - {""}
+
+    def missing_in(self, column: str) -> Codes:
+        """The codes for "missing" in a column. What Lacre computes is never such a code."""
+        if column in self.lag_columns:
+            return self.missing_in(self.lag_columns[column][0])
+        if column == self.now_column:
+            return self.missing_in(self.target)
+        return [] if column in self.built_columns else self.data.missing_in(column)
 
     @property
     def promotion(self) -> str:

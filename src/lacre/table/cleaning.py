@@ -57,7 +57,7 @@ def align_names(study: Study, table: pd.DataFrame) -> pd.DataFrame:
 
 def tidy_labels(study: Study, raw: pd.Series) -> pd.Series:
     """The target's cells as numbers, truth values or text; blank where there is no target."""
-    labels = blank_out(raw, study.data.missing)
+    labels = blank_out(raw, study.missing_in(study.target))
     if is_date(labels):
         raise StudyError(f"target '{study.target}' holds dates; it needs numbers or classes.")
     if pd.api.types.infer_dtype(labels) == "boolean":
@@ -80,7 +80,9 @@ def wanted_rows(study: Study, table: pd.DataFrame) -> np.ndarray:
         for name, values in filters.items():
             if name in table:
                 column = table[name]
-                blank = blank_out(column, study.data.missing).isna().to_numpy() & (None in values)
+                blank = blank_out(column, study.missing_in(name)).isna().to_numpy() & (
+                    None in values
+                )
                 wanted &= (holds(column, values) | blank) == keep
     return wanted
 
@@ -102,11 +104,8 @@ def clean(study: Study, table: pd.DataFrame) -> Cleaned:
     usable = kept.copy()
     drop("no_target", tidy_labels(study, table[study.target]).isna().to_numpy())
     unlabelled = np.flatnonzero(usable & ~kept)
-    if study.split.by == "column":
-        drop(
-            "no_sample",
-            blank_out(table[study.split.column[0]], study.data.missing).isna().to_numpy(),
-        )
+    if name := study.split.sample_column:
+        drop("no_sample", blank_out(table[name], study.missing_in(name)).isna().to_numpy())
     if study.weight:
         drop("zero_weight", _weights(study, table[study.weight], kept) == 0)
     if not kept.any():
@@ -126,7 +125,7 @@ def _check_filters(study: Study, table: pd.DataFrame) -> None:
 
 
 def _weights(study: Study, raw: pd.Series, kept: np.ndarray) -> np.ndarray:
-    weights = as_numbers(blank_out(raw, study.data.missing)).to_numpy()
+    weights = as_numbers(blank_out(raw, study.missing_in(str(raw.name)))).to_numpy()
     if len(bad := np.flatnonzero(kept & ~(weights >= 0))):
         found = "a blank" if pd.isna(raw.iloc[bad[0]]) else f"'{raw.iloc[bad[0]]}'"
         raise StudyError(

@@ -17,7 +17,7 @@ def type_column(study: Study, name: str, seen: pd.Series, labelled: list[str]) -
     """`labelled` lists the columns that the source itself declares to be categories."""
     source = study.lag_columns.get(name, (name,))[0]
     coded = {name, source} & {*study.features.categorical, *labelled}
-    decided = decide_type(blank_out(seen, study.data.missing), categorical=bool(coded))
+    decided = decide_type(blank_out(seen, study.missing_in(name)), categorical=bool(coded))
     names_rows = name in (*study.id, *study.entity_columns) and name != study.time_column
     if names_rows and decided.kind in ("number", "date") and not (is_number(seen) or is_date(seen)):
         return ColumnType("text")  # reading "A7" among ids as a blank would merge rows
@@ -25,7 +25,7 @@ def type_column(study: Study, name: str, seen: pd.Series, labelled: list[str]) -
 
 
 def words_finding(study: Study, name: str, seen: pd.Series, typed: pd.Series) -> Iterator[Finding]:
-    words = words_in(blank_out(seen, study.data.missing), typed)
+    words = words_in(blank_out(seen, study.missing_in(name)), typed)
     if len(words):
         yield Finding(
             code="words_in_numbers" if is_number(typed) else "words_in_dates",

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.dates import as_dates
+from lacre.columns.fingerprints import row_hashes
 from lacre.columns.numbers import as_numbers
 from lacre.columns.text import as_text, cell_text
 from lacre.columns.types import decide_type
 from lacre.columns.values import blank_out
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
+from lacre.table.calendar import Calendar, infer_calendar
 
 _EPOCH = pd.Timestamp(0)
 
@@ -27,7 +29,7 @@ class Timeline:
     def of(cls, study: Study, table: pd.DataFrame) -> "Timeline":
         name = study.time_column
         assert name is not None
-        column = blank_out(table[name], study.data.missing)
+        column = blank_out(table[name], study.missing_in(name))
         kind = decide_type(column).kind
         if kind == "date":
             return cls(name, (as_dates(column) - _EPOCH).dt.total_seconds().to_numpy(), True)
@@ -59,6 +61,58 @@ class Timeline:
     def span(self) -> str:
         first, last = self.label(np.nanmin(self.moments)), self.label(np.nanmax(self.moments))
         return f"'{self.name}' runs from {first} to {last}"
+
+
+def calendar_of(study: Study, rows: pd.DataFrame, line: Timeline) -> Calendar:
+    """What one period is, going by these rows."""
+    timed = ~np.isnan(line.moments)
+    if not timed.any():
+        raise StudyError(f"no row that takes part has a time in '{line.name}'.")
+    named = study.entity and all(name in rows for name in study.entity)
+    entities = row_hashes(rows, study.entity)[timed] if named else None
+    return infer_calendar(line.moments[timed], line.dated, entities)
+
+
+def periods_of(study: Study, rows: pd.DataFrame) -> np.ndarray:
+    """Each row's period, numbered so that the next period is 1 more. Every row has a time."""
+    line = Timeline.of(study, rows)
+    return calendar_of(study, rows, line).periods(line.moments).astype(np.int64)
+
+
+def known_at(study: Study, rows: pd.DataFrame) -> np.ndarray:
+    """For each row, the first of the rows' moments at which its target is known; else infinity.
+
+    A fit that predicts moment m may learn from the rows before m whose `known_at` is m or less.
+    """
+    moments = Timeline.of(study, rows).moments
+    if not study.horizon or not len(rows):
+        return moments
+    periods = periods_of(study, rows)
+    times, first = np.unique(moments, return_index=True)
+    return np.append(times, np.inf)[np.searchsorted(periods[first], periods + study.horizon)]
+
+
+def last_known(study: Study, rows: pd.DataFrame) -> np.ndarray:
+    """For each row, the position of its entity's latest earlier row with a known target, or -1."""
+    if not len(rows):
+        return np.empty(0, dtype=int)
+    table = pd.DataFrame(
+        {
+            "entity": row_hashes(rows, study.entity),
+            "moment": Timeline.of(study, rows).moments,
+            "known": known_at(study, rows),
+            "position": np.arange(len(rows)),
+        }
+    ).sort_values("moment", kind="stable")
+    found = pd.merge_asof(
+        table[["entity", "moment"]],
+        table[["entity", "known", "position"]],
+        left_on="moment",
+        right_on="known",
+        by="entity",
+        allow_exact_matches=bool(study.horizon),
+    )
+    return found["position"].fillna(-1).to_numpy(int)[np.argsort(table["position"].to_numpy())]
 
 
 def cut_offs(study: Study, line: Timeline, earlier: list[float | None]) -> list[float | None]:

@@ -1,13 +1,78 @@
 """The keys that say which rows and columns take part, and which columns are built."""
 
-from typing import Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    PositiveInt,
-    model_validator,
-)
+from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, model_validator
 
 from lacre.study.sections.base import OneOrMore, Section, Value
+
+SUMMARIES = ("sum", "mean", "min", "max", "count", "since")
+
+
+def _constant_as_sql(given: Any) -> Any:
+    return str(given).lower() if isinstance(given, bool) else given
+
+
+Sql = Annotated[str, BeforeValidator(_constant_as_sql), Field(min_length=1, max_length=20_000)]
+Periods = Annotated[int, Field(gt=0, le=1_000_000)]
+
+
+class History(Section):
+    """A summary of one column over earlier periods."""
+
+    sum: str | None = None
+    mean: str | None = None
+    min: str | None = None
+    max: str | None = None
+    count: str | None = None
+    """How many earlier rows have a value in this column."""
+    since: str | None = None
+    """The periods since this column was last other than zero."""
+    over: Periods | None = None
+    """How many periods to look back. Default: all of them."""
+    per: OneOrMore[str] | None = None
+    """Whose history it is. Default: the entity's. An empty list takes all rows together."""
+
+    @model_validator(mode="after")
+    def _one_summary(self) -> Self:
+        if sum(getattr(self, how) is not None for how in SUMMARIES) != 1:
+            raise ValueError(f"give one of {', '.join(SUMMARIES)}, as in {{sum: coup, over: 5}}")
+        return self
+
+    @property
+    def how(self) -> str:
+        return next(how for how in SUMMARIES if getattr(self, how) is not None)
+
+    @property
+    def column(self) -> str:
+        return str(getattr(self, self.how))
+
+
+class Forecast(Section):
+    """How far beyond a row's own period its target lies."""
+
+    ahead: Periods | None = None
+    """The target becomes the entity's value this many periods later."""
+    within: Periods | None = None
+    """The target becomes whether the event comes in this many periods; for a number, their sum."""
+    known_after: Periods | None = None
+    """The target is about the future already, and is known this many periods after its row."""
+
+    @model_validator(mode="after")
+    def _one_horizon(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError("give one of ahead, within and known_after, as in {within: 3}")
+        return self
+
+
+class MostFeatures(Section):
+    max: PositiveInt
+
+
+Select = Annotated[
+    Annotated[Literal["auto"], Tag("[word]")] | Annotated[MostFeatures, Tag("[keys]")],
+    Discriminator(lambda given: "[keys]" if isinstance(given, dict | MostFeatures) else "[word]"),
+]
 
 
 class Features(Section):
@@ -19,6 +84,22 @@ class Features(Section):
     """Columns that look like leaks, but are known before the outcome."""
     lags: dict[str, OneOrMore[PositiveInt]] = {}
     """For each column, how many periods back to look in the entity's history."""
+    history: dict[str, History] = {}
+    """New columns that sum up earlier periods, as in coups_last5: {sum: coup, over: 5}."""
+    select: Select | None = None
+    """Keep the fewest columns that do as well: auto, or {max: 5} for five at most."""
+    max: PositiveInt | None = None
+    """Short for select: {max: ...}."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _max_is_a_selection(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("max") is None:
+            return given
+        if given.get("select") not in (None, "auto"):
+            raise ValueError("give max once: either beside select or inside it")
+        rest = {key: value for key, value in given.items() if key != "max"}
+        return {**rest, "select": {"max": given["max"]}}
 
     @model_validator(mode="after")
     def _one_list(self) -> Self:
@@ -26,8 +107,14 @@ class Features(Section):
             raise ValueError("give include or exclude, not both")
         return self
 
+    @property
+    def most_selected(self) -> int | None:
+        return self.select.max if isinstance(self.select, MostFeatures) else None
+
 
 class Clean(Section):
     keep: dict[str, OneOrMore[Value | None]] = {}
     drop: dict[str, OneOrMore[Value | None]] = {}
+    where: Sql | None = None
+    """A condition in SQL that a row must meet, as in "year >= 1960"."""
     drop_duplicates: bool = False
