@@ -45,7 +45,7 @@ def _sources(study: Study) -> Iterator[tuple[str, str]]:
     if study.file:
         yield "the study itself", str(study.file)
     named = [("data.source", study.data.source)]
-    named += [("data.join", joined.source) for joined in getattr(study.data, "join", [])]
+    named += [("data.join", joined.source) for joined in study.data.join]
     named += [("score.source", study.score.source)] if study.score else []
     for key, source in named:
         if isinstance(source, str):

@@ -11,7 +11,8 @@ from lacre.columns.target import Target
 from lacre.columns.text import match_names
 from lacre.columns.types import Kind, Schema, Spelling
 from lacre.model.decision import decide
-from lacre.model.design import Scale, design
+from lacre.model.design import TargetScale, design
+from lacre.model.error_size import ErrorSize
 from lacre.model.predictors import Predictor, predict_in_parts
 
 
@@ -20,11 +21,13 @@ class Model:
     features: Schema
     target: Target
     predictor: Predictor
-    scale: Scale
+    scale: TargetScale
     threshold: float | None
     radius: float | None
     """Regression: half the width of the 90% interval, on the learned scale."""
     id_columns: dict[str, Kind]
+    error_size: ErrorSize | None = None
+    """Widens the interval for rows whose errors tend to be large."""
 
     @property
     def inputs(self) -> list[str]:
@@ -54,24 +57,28 @@ class Model:
 
     def scores(self, typed: pd.DataFrame) -> np.ndarray:
         """Probabilities, or values in the target's units."""
-        return self.scale.to_units(self._learned(typed))
+        return self.scale.to_units(self._learned(design(self.features, typed)))
 
     def predictions(self, typed: pd.DataFrame) -> pd.DataFrame:
-        learned = self._learned(typed)
+        designed = design(self.features, typed)
+        learned = self._learned(designed)
         frame = prediction_columns(self.target, self.scale.to_units(learned), self.threshold)
         if self.radius is not None:
-            frame["prediction_low"] = self.scale.to_units(learned - self.radius)
-            frame["prediction_high"] = self.scale.to_units(learned + self.radius)
+            half: float | np.ndarray = self.radius
+            if self.error_size and len(typed):
+                half = self.radius * self.error_size.of(learned, designed)
+            frame["prediction_low"] = self.scale.to_units(learned - half)
+            frame["prediction_high"] = self.scale.to_units(learned + half)
         return frame.set_axis(typed.index)
 
-    def _learned(self, typed: pd.DataFrame) -> np.ndarray:
-        if not len(typed):
+    def _learned(self, designed: pd.DataFrame) -> np.ndarray:
+        if not len(designed):
             return np.empty((0, len(self.target.classes)) if self.target.classes else 0)
         with warnings.catch_warnings():
             warnings.filterwarnings(
                 "ignore", "Found unknown categories|X does not have valid feature"
             )
-            return predict_in_parts(self.predictor, design(self.features, typed))
+            return predict_in_parts(self.predictor, designed)
 
 
 def prediction_columns(target: Target, scores: np.ndarray, threshold: float | None) -> pd.DataFrame:

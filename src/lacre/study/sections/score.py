@@ -7,7 +7,7 @@ from pydantic import Field, field_serializer, model_validator
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from lacre.study.sections.base import OneOrMore, Schedule, Section
+from lacre.study.sections.base import OneOrMore, RecurringSchedule, Section
 from lacre.study.sections.data import Query
 
 Event = Literal["failed", "rejected", "promoted", "drift", "decayed"]
@@ -49,7 +49,7 @@ class Score(Section):
     """Default: the study's own rows that have no target yet."""
     output: str | OutputTable | None = None
     """A path or URL, in which {date} and {version} are filled in; or {connection, table}."""
-    schedule: Schedule | None = None
+    schedule: RecurringSchedule | None = None
     carry: OneOrMore[str] = []
     """Columns of the source to copy beside the predictions."""
     reasons: Annotated[int, Field(ge=0)] = 0
