@@ -7,27 +7,13 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.text import cell_text
+from lacre.explaining.records import Coefficients, Importance
 from lacre.judging.metrics import METRICS, default_metric
-from lacre.judging.result import Record
 from lacre.model.predictors import Fitted, Predictor, one_fit_each
 from lacre.study.language import _
 from lacre.training.task_spec import TaskSpec
 
 _PREDICTIONS = 24_000
-
-
-class Importance(Record):
-    metric: str
-    rows: int
-    loss: dict[str, float]
-    """How much worse the metric gets when each column is shuffled, the largest first."""
-
-
-class Coefficients(Record):
-    standardised: bool
-    terms: list[str]
-    values: dict[str, list[float]]
-    """For each class, or for the target, one value for each term."""
 
 
 def importance(

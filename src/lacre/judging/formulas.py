@@ -134,6 +134,21 @@ def r2(scored: "Scored", weights: np.ndarray) -> np.ndarray:
 
 
 def rmsle(scored: "Scored", weights: np.ndarray) -> np.ndarray:
-    if min(scored.truth.min(), scored.predicted.min()) <= -1:
+    """A negative prediction counts as 0, so that one such row does not undo the metric."""
+    if scored.truth.min() <= -1:
         return np.full(len(weights), np.nan)
-    return np.sqrt(_mean((np.log1p(scored.predicted) - np.log1p(scored.truth)) ** 2, weights))
+    errors = np.log1p(np.maximum(scored.predicted, 0)) - np.log1p(scored.truth)
+    return np.sqrt(_mean(errors**2, weights))
+
+
+def precision_at_top(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+    """A weighting changes what each row counts for, and never who was selected."""
+    if (made := scored.selection) is None:
+        return np.full(len(weights), np.nan)
+    return ratio(weights @ (made.selected * made.hit), weights @ made.selected)
+
+
+def recall_at_top(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+    if (made := scored.selection) is None:
+        return np.full(len(weights), np.nan)
+    return ratio(weights @ (made.selected * made.hit), weights @ made.hit)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # The range of a metric, which decides the scale on which its interval is symmetric.
 Scale = Literal["unit", "signed_unit", "positive", "up_to_one", "real"]
 BINARY, CLASSES, REGRESSION = ("binary",), ("binary", "multiclass"), ("regression",)
+RANKING_METRICS = ("precision_at_top", "recall_at_top")
 
 
 @dataclass(frozen=True)
@@ -102,11 +103,18 @@ def _scores(
     return Vectorised(name, tasks, higher, None, "scores", scale, title, undefined, formula=formula)
 
 
+def _at_top(
+    formula: Callable[["Scored", np.ndarray], np.ndarray], title: str, undefined: str
+) -> Metric:
+    tasks = (*BINARY, *REGRESSION)
+    return _scores(formula.__name__, formula, title, tasks, "unit", undefined, higher=True)
+
+
 _ONE_CLASS = N_("the rows hold only one class")
 _NO_EVENTS = N_("the rows hold no event")
 _NO_CONTRAST = N_("the rows or the predictions hold only one class")
 _ALL_EQUAL = N_("the target does not vary")
-_NEGATIVE = N_("a target or a prediction is -1 or less")
+_NEGATIVE = N_("a target is -1 or less")
 
 METRICS = Catalogue[Metric](
     "metric",
@@ -136,13 +144,19 @@ METRICS = Catalogue[Metric](
         _scores("mean_error", f.of_errors(np.positive), N_("mean error"), scale="real"),
         _scores("r2", f.r2, N_("R²"), scale="up_to_one", undefined=_ALL_EQUAL, higher=True),
         _scores("rmsle", f.rmsle, N_("RMSLE"), undefined=_NEGATIVE),
+        _at_top(f.precision_at_top, N_("precision at the top"), N_("no row was selected")),
+        _at_top(f.recall_at_top, N_("recall at the top"), _NO_EVENTS),
     ],
 )
 
 
-def metrics_for(task: str, named: tuple[str, ...] = ()) -> list[Metric]:
+def metrics_for(task: str, named: tuple[str, ...] = (), *, ranking: bool = False) -> list[Metric]:
     """Lacre's metrics for the task, and any others that the study names."""
-    own = [metric.name for metric in METRICS.built_in.values() if task in metric.tasks]
+    own = [
+        metric.name
+        for metric in METRICS.built_in.values()
+        if task in metric.tasks and (ranking or metric.name not in RANKING_METRICS)
+    ]
     return [METRICS[name] for name in dict.fromkeys([*own, *named])]
 
 

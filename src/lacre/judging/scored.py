@@ -4,7 +4,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+
+from lacre.model.decision import decide
+from lacre.model.ranking import Competition
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The outcome of a ranking, with a value for each row."""
+
+    selected: np.ndarray
+    """1 or 0; or, if the model gives every row the same score, the chance of being drawn."""
+    hit: np.ndarray
+    """True for an event; in a regression, for a row that truly is among the top of its group."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +33,11 @@ class Scored:
     """Equal for rows that are not independent of each other."""
     overlap: float = 1.0
     """How much the variance grows because the models behind the predictions shared rows."""
+    period: np.ndarray | None = None
+    """In a time split, each row's moment."""
+    competition: Competition | None = None
+    settled: Selection | None = None
+    """Set by `part`: a selection that was made among more rows than these."""
 
     @property
     def classes(self) -> int:
@@ -38,6 +57,29 @@ class Scored:
     def labels(self) -> np.ndarray:
         return decide(self.predicted, self.threshold)
 
+    @property
+    def score(self) -> np.ndarray:
+        """What rows are ranked by: the value, or the probability of the event."""
+        return self.predicted[:, -1] if self.classes else self.predicted
+
+    @cached_property
+    def selection(self) -> Selection | None:
+        """None in a study without `ranking`."""
+        if self.settled or self.competition is None:
+            return self.settled
+        rivals, places = self.competition, self.competition.places
+        constant = len(self.score) and not np.ptp(self.score)
+        selected = places / rivals.sizes if constant else 1.0 * (rivals.rank(self.score) <= places)
+        if self.classes:
+            return Selection(selected, self.truth == 1)
+        true_rank = pd.Series(self.truth).groupby(rivals.group).rank(method="min", ascending=False)
+        return Selection(selected, true_rank.to_numpy() <= places)
+
+    @property
+    def rank_columns(self) -> dict[str, np.ndarray]:
+        """`rank` and `selected` for a prediction file; nothing in a study without `ranking`."""
+        return self.competition.columns(self.predicted) if self.competition else {}
+
     def confusion(self, weights: np.ndarray) -> np.ndarray:
         """One matrix, true class by predicted class, for each row of weights."""
         rows, size = len(self.truth), self.classes
@@ -46,17 +88,20 @@ class Scored:
         return (weights @ cells).reshape(-1, size, size)
 
     def take(self, rows: np.ndarray) -> "Scored":
+        """These rows alone. In a ranking, they compete afresh among themselves."""
         return replace(
             self,
             truth=self.truth[rows],
             predicted=self.predicted[rows],
             weight=None if self.weight is None else self.weight[rows],
             entity=None if self.entity is None else self.entity[rows],
+            period=None if self.period is None else self.period[rows],
+            competition=self.competition.take(rows) if self.competition else None,
+            settled=None,
         )
 
-
-def decide(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
-    """Class codes: positive at or above the threshold, or else the likeliest class."""
-    if threshold is None:
-        return probabilities.argmax(axis=1)
-    return (probabilities[:, 1] >= threshold).astype(int)
+    def part(self, rows: np.ndarray) -> "Scored":
+        """These rows, each still selected or passed over as it was among all of them."""
+        whole = self.selection
+        kept = Selection(whole.selected[rows], whole.hit[rows]) if whole else None
+        return replace(self.take(rows), settled=kept)

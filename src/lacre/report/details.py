@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lacre.explaining.importance import Coefficients, Importance
+from lacre.explaining.records import Coefficients, Explanations, Importance, Regression
 from lacre.judging.curves import Curves
 from lacre.study.schema import Study
 
@@ -12,6 +12,15 @@ class Details:
     study: Study
     curves: Curves
     """On the rows that the verdict rests on."""
-    importance: Importance | None
-    coefficients: Coefficients | None
     worst: list[dict[str, str]]
+    explanations: Explanations | None = None
+    regression: Regression | None = None
+    importance: Importance | None = None
+    coefficients: Coefficients | None = None
+    """`importance` and `coefficients` are all that a run of format 1 stored."""
+
+    @property
+    def explained(self) -> Explanations:
+        return self.explanations or Explanations(
+            importance=self.importance, coefficients=list(filter(None, [self.coefficients]))
+        )

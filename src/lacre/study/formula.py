@@ -12,6 +12,11 @@ class Formula:
     include: list[str] | None
     exclude: list[str]
 
+    @property
+    def columns(self) -> list[str]:
+        """Every column named to the right of the `~`."""
+        return [*(self.include or []), *self.exclude]
+
 
 def parse_formula(text: str) -> Formula:
     tokens = [token.strip() for token in _TOKEN.findall(text) if token.strip()]

@@ -1,9 +1,11 @@
-"""The keys that turn predictions into a choice of rows."""
+"""The keys that turn predictions into a choice of rows, and into a paper's regression table."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt, field_validator
 
+from lacre.study.formula import parse_formula
 from lacre.study.sections.base import OneOrMore, Section
 
 
@@ -12,3 +14,47 @@ class Ranking(Section):
     """How many rows to select: a count, a share such as 0.1, or a column of counts."""
     per: OneOrMore[str] = []
     """The columns that form the groups within which rows compete."""
+
+    @field_validator("top", mode="before")
+    @classmethod
+    def _count_share_or_column(cls, top: Any) -> Any:
+        """Left to the union, 0 or 2.5 would pass for the name of a column."""
+        if isinstance(top, str) or (type(top) is float and 0 < top < 1):
+            return top
+        if type(top) in (int, float) and top >= 1 and top % 1 == 0:
+            return int(top)
+        raise ValueError(
+            f"{top} is not a count such as 70, a share between 0 and 1 such as 0.1, or the name "
+            "of a column of counts"
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.per, *([self.top] if isinstance(self.top, str) else [])]
+
+
+def _well_formed(text: str) -> str:
+    parse_formula(text)
+    return text
+
+
+StatedRegression = Annotated[str, AfterValidator(_well_formed)]
+
+
+def deciding_columns(ranking: Ranking | None, effects: str | None) -> dict[str, list[str]]:
+    """The columns that these keys name."""
+    return {
+        "ranking": ranking.columns if ranking else [],
+        "effects": parse_formula(effects).columns if effects else [],
+    }
+
+
+def deciding_faults(ranking: Ranking | None, effects: str | None, target: str) -> Iterator[str]:
+    def is_target(name: str) -> bool:
+        return name.strip().casefold() == target.strip().casefold()
+
+    for key, names in deciding_columns(ranking, effects).items():
+        if any(map(is_target, names)):
+            yield f"{key} uses the target '{target}' as if it were known beforehand"
+    if effects and not is_target(outcome := parse_formula(effects).target):
+        yield f"effects explains '{outcome}', but the target is '{target}'; begin with '{target} ~'"

@@ -1,0 +1,78 @@
+"""The stored explanations of a run."""
+
+from typing import Literal
+
+from lacre.judging.regression_term import RegressionTerm
+from lacre.judging.result import Estimate, Record
+
+
+class Importance(Record):
+    metric: str
+    rows: int
+    loss: dict[str, float]
+    """How much worse the metric gets when each column is shuffled, the largest first."""
+    margin: dict[str, float] = {}
+    """Half the width of each loss's 95% interval."""
+
+
+class Coefficients(Record):
+    terms: list[str]
+    values: dict[str, list[float]]
+    """For each class, or for the target, one value for each term."""
+    standardised: bool = False
+    """Only in format 1, which gave each number's value for one standard deviation."""
+    candidate: str = ""
+    scale: Literal["units", "log", "log_odds", "classes", "unknown"] = "unknown"
+    references: list[str] = []
+    """The terms that the other levels of their column are measured from."""
+    spread: dict[str, float] = {}
+    """The standard deviation of each term that is a number."""
+    curved: list[str] = []
+    """Columns that no single coefficient describes, such as dates and text."""
+
+
+class EffectCurve(Record):
+    """The average prediction when every row is given each of these values of one column."""
+
+    column: str
+    kind: Literal["number", "category", "date"]
+    values: list[float] | list[str]
+    predictions: dict[str, list[float]]
+    """For the event, for each of the main classes, or for the target."""
+
+
+class LearningCurve(Record):
+    metric: str
+    rows: list[int]
+    scores: list[Estimate]
+    trend: Literal["rising", "flat", "unclear"]
+    """What the last doubling of the rows did."""
+
+
+class Explanations(Record):
+    importance: Importance | None = None
+    effect_curves: list[EffectCurve] = []
+    coefficients: list[Coefficients] = []
+    learning_curve: LearningCurve | None = None
+
+    def leading(self, count: int) -> list[str]:
+        """The columns that the winner rests on most."""
+        return list(self.importance.loss)[:count] if self.importance else []
+
+
+class Regression(Record):
+    """The regression that a study states under `effects`."""
+
+    method: Literal["least_squares", "logit"]
+    terms: list[RegressionTerm]
+    rows: int
+    incomplete: int
+    """The rows left out for a blank in one of the formula's columns."""
+    clusters: int | None = None
+    r2: float | None = None
+    collinear: list[str] = []
+    separated: list[str] = []
+    lone: list[str] = []
+    """Terms that rest on a single row, and so have no standard error."""
+    obstacle: str | None = None
+    """Why nothing could be fitted."""
