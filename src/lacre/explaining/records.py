@@ -54,6 +54,8 @@ class Explanations(Record):
     effect_curves: list[EffectCurve] = []
     coefficients: list[Coefficients] = []
     learning_curve: LearningCurve | None = None
+    seconds: float = 0.0
+    """Of the fits behind the learning curve."""
 
     def leading(self, count: int) -> list[str]:
         """The columns that the winner rests on most."""

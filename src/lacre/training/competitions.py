@@ -1,6 +1,7 @@
 """A study's `ranking`, applied to its own rows."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -12,9 +13,13 @@ def quota_of(study: Study) -> Quota | None:
     return Quota(study.ranking.top, tuple(study.ranking.per)) if study.ranking else None
 
 
-def competition_of(study: Study, rows: pd.DataFrame, features: Iterable[str]) -> Competition | None:
+def competition_of(
+    study: Study, rows: pd.DataFrame, features: Iterable[str], *, each_period: bool = False
+) -> Competition | None:
     """Ties fall as they do in the registered model: by the rows' ids, or else their features."""
     if (quota := quota_of(study)) is None:
         return None
+    if each_period and study.time_column:
+        quota = replace(quota, per=tuple(dict.fromkeys([*quota.per, study.time_column])))
     ids = study.id or dict.fromkeys([*study.entity_columns, *filter(None, [study.time_column])])
     return quota.competition(rows, rows[list(ids or features)])
