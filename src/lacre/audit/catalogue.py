@@ -4,14 +4,16 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from lacre.judging.result import Finding
 from lacre.study.language import _
 
 Subject = TypeVar("Subject")
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,12 @@ _CHECKS: list[AuditCheck] = []
 
 
 def check(
-    code: str, *, about: type[Subject], remedy: str, holds: bool = False
+    code: str, *, about: type[Subject], remedy: str = "", holds: bool = False
 ) -> Callable[[Look[Subject]], Look[Subject]]:
     """Register a generator of notices about one kind of subject.
 
-    With `holds`, the finding keeps the model from being promoted, unless it names columns and the
-    model uses none of them.
+    `remedy` may be left out if every notice brings its own. With `holds`, the finding keeps the
+    model from being promoted, unless it names columns and the model uses none of them.
     """
 
     def register(look: Look[Subject]) -> Look[Subject]:
@@ -53,6 +55,19 @@ def check(
         return look
 
     return register
+
+
+def once_per_subject(work: Callable[[Subject], Answer]) -> Callable[[Subject], Answer]:
+    """Share one computation among several checks, for as long as their subject lives."""
+    answers: WeakKeyDictionary[Subject, Answer] = WeakKeyDictionary()
+
+    @wraps(work)
+    def remembered(subject: Subject) -> Answer:
+        if subject not in answers:
+            answers[subject] = work(subject)
+        return answers[subject]
+
+    return remembered
 
 
 @cache

@@ -1,5 +1,6 @@
 """Columns that give the target away, or nearly."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -7,10 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
+from lacre.audit.catalogue import Notice, check, once_per_subject
+from lacre.audit.study_lines import excluding, trusting
+from lacre.audit.subjects import Audited
 from lacre.columns.text import is_date, is_number
 from lacre.judging.formulas import ranked
-from lacre.judging.result import Finding
 from lacre.study.language import N_, _
+from lacre.study.schema import Study
 
 # Balanced accuracy, or share of variance, that one column alone reaches.
 LEAK = 0.99
@@ -18,8 +22,8 @@ LEAK_OF_VALUES = 0.998
 STRONG = 0.85
 _MOST_ROWS = 30_000
 
-_BY_BLANK = N_("'{column}' gives the target away by being blank.")
-_BY_CUT = N_("'{column}' gives the target away: cutting its values separates the classes.")
+_BY_BLANK = N_("'{column}' gives the target away: whether it is blank tells the answer.")
+_BY_CUT = N_("'{column}' gives the target away: whether it is high or low tells the answer.")
 _BY_CODE = N_("'{column}' gives the target away: each of its values goes with one target value.")
 _BY_ORDER = N_("'{column}' gives the target away: it rises or falls exactly as the target does.")
 
@@ -30,46 +34,63 @@ class _Power:
     how: str
 
 
-def find_leaks(features: pd.DataFrame, truth: np.ndarray, task: str) -> list[Finding]:
-    rows = _enough_rows(truth, task)
-    features, truth = features.iloc[rows], truth[rows]
-    regression = task == "regression"
+@check("target_leak", about=Audited, holds=True)
+def single_leaks(seen: Audited) -> Iterator[Notice]:
+    for name in leaking(seen):
+        message = _(_powers(seen)[name].how, column=name)
+        yield Notice(message, [name], leak_remedy(seen.study, [name]))
+
+
+@check("strong_predictor", about=Audited)
+def strong_predictors(seen: Audited) -> Iterator[Notice]:
+    for name, power in _powers(seen).items():
+        if power.strength >= STRONG and len(seen.truth) >= 30 and name not in leaking(seen):
+            message = _(
+                "'{column}' predicts the target very well on its own. Check that its value was "
+                "known before the outcome.",
+                column=name,
+            )
+            yield Notice(message, [name], leak_remedy(seen.study, [name]))
+
+
+def leak_remedy(study: Study, columns: list[str], culprits: list[str] | None = None) -> str:
+    return _(
+        "If this was recorded after the outcome, leave it out with `{exclude}`. If it really is "
+        "known beforehand, say so with `{trust}`.",
+        exclude=excluding(study, culprits or columns),
+        trust=trusting(study, columns),
+    )
+
+
+def leaking(seen: Audited) -> list[str]:
+    """The columns that give the target away on their own."""
+    bar = LEAK_OF_VALUES if seen.target.task == "regression" else LEAK
+    return [name for name, power in _powers(seen).items() if power.strength >= bar]
+
+
+@once_per_subject
+def _powers(seen: Audited) -> dict[str, _Power]:
+    rows = enough_rows(seen.truth, seen.target.task)
+    truth, names = seen.truth[rows], seen.suspects
     # With a handful of rows or events, some column separates them by luck.
-    telling = _log_arrangements(truth) > np.log(1000 * max(features.shape[1], 1))
-    findings = []
-    for name in features if telling else []:
-        powers = (_on_values if regression else _on_classes)(features[name], truth)
-        power = max(powers, key=lambda each: each.strength)
-        if power.strength >= (LEAK_OF_VALUES if regression else LEAK):
-            remedy = _(
-                "List it under features.exclude; or under features.trusted, if it really is known "
-                "before the outcome."
-            )
-            message = _(power.how, column=name)
-            findings.append(
-                Finding(code="target_leak", columns=[name], message=message, remedy=remedy)
-            )
-        elif power.strength >= STRONG and len(truth) >= 30:
-            message = _("'{column}' alone predicts the target very well.", column=name)
-            remedy = _(
-                "Was this known beforehand? If not, list it under features.exclude; if so, "
-                "features.trusted removes this finding."
-            )
-            findings.append(
-                Finding(code="strong_predictor", columns=[name], message=message, remedy=remedy)
-            )
-    return findings
+    if _log_arrangements(truth) <= np.log(1000 * max(len(names), 1)):
+        return {}
+    measure = _on_values if seen.target.task == "regression" else _on_classes
+    return {
+        name: max(measure(seen.rows[name].iloc[rows], truth), key=lambda each: each.strength)
+        for name in names
+    }
 
 
-def _enough_rows(truth: np.ndarray, task: str) -> np.ndarray:
+def enough_rows(truth: np.ndarray, task: str, most: int = _MOST_ROWS) -> np.ndarray:
     """A sample of a large table that keeps its rare classes whole."""
-    if len(truth) <= _MOST_ROWS:
+    if len(truth) <= most:
         return np.arange(len(truth))
     order = np.random.default_rng(0).permutation(len(truth))
     if task == "regression":
-        return order[:_MOST_ROWS]
+        return order[:most]
     turn = pd.Series(order).groupby(truth[order]).cumcount().to_numpy()
-    return order[turn < _MOST_ROWS // len(np.unique(truth))]
+    return order[turn < most // len(np.unique(truth))]
 
 
 def _log_arrangements(truth: np.ndarray) -> float:

@@ -1,10 +1,13 @@
-"""Findings about the scores themselves."""
+"""Findings about the winner's scores on the rows that chose it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from lacre.audit.catalogue import Notice, check, findings_about
+from lacre.audit.sample_sizes import ROLES
+from lacre.audit.subjects import SampleCounts, WinnerScores
 from lacre.judging.comparison import compare
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Finding, SampleSize
@@ -12,35 +15,12 @@ from lacre.judging.scored import Scored
 from lacre.judging.verdict import title
 from lacre.study.language import N_, _, percent
 
-FEW_EVENTS = 30
-MANY_LOOKS = 5
 LARGE_GAP = 0.1
-ROLES = {
-    "train": N_("train (fitting)"),
-    "test": N_("test (selection)"),
-    "validation": N_("validation (final)"),
-}
 
 
-def few_events(samples: dict[str, SampleSize]) -> Iterator[Finding]:
-    for name in ("test", "validation"):
-        size = samples[name]
-        count = size.rows if size.events is None else min(size.events, size.rows - size.events)
-        if size.rows and count < FEW_EVENTS:
-            words = {"sample": _(ROLES[name]), "count": count}
-            message = (
-                _("The {sample} sample has only {count} rows.", **words)
-                if size.events is None
-                else _("The {sample} sample has only {count} rows of the rarer class.", **words)
-            )
-            remedy = _(
-                "Quote the intervals, not the estimates. More rows, a larger share, resample or "
-                "backtest give more evidence."
-            )
-            yield Finding(code="few_events", message=message, remedy=remedy)
-
-
-def majority_accuracy(scored: Scored) -> Iterator[Finding]:
+@check("majority_accuracy", about=WinnerScores)
+def no_better_than_the_majority(winner: WinnerScores) -> Iterator[Notice]:
+    scored = winner.test
     if not scored.classes:
         return
     majority = np.bincount(scored.truth, scored.weights, scored.classes).argmax()
@@ -48,63 +28,62 @@ def majority_accuracy(scored: Scored) -> Iterator[Finding]:
     guess = replace(scored, predicted=always, threshold=None if scored.threshold is None else 0.5)
     accuracy = METRICS["accuracy"]
     if not compare(accuracy, scored, guess).better:
-        yield Finding(
-            code="majority_accuracy",
-            message=_(
-                "The accuracy on test, {ours}, is not clearly above the {theirs} of always "
-                "guessing the commonest class.",
-                ours=percent(accuracy.value(scored)),
-                theirs=percent(accuracy.value(guess)),
-            ),
-            remedy=_("Judge by each class's recall and precision instead.")
-            if scored.threshold is None
-            else _("Judge by recall, precision or ROC AUC instead, and consider a threshold."),
+        message = _(
+            "The model is right for {ours} of the test rows, but always guessing the commonest "
+            "class would be right for {theirs}. Accuracy therefore says little here.",
+            ours=percent(accuracy.value(scored)),
+            theirs=percent(accuracy.value(guess)),
         )
+        remedy = (
+            _("Judge the model by the recall and the precision of each class instead.")
+            if scored.threshold is None
+            else _(
+                "Judge the model by recall, precision or ROC AUC instead. To catch more of the "
+                "rarer class, add `threshold: f1`."
+            )
+        )
+        yield Notice(message, remedy=remedy)
 
 
-def train_test_gap(train: Scored, test: Scored) -> Iterator[Finding]:
-    metric = METRICS["roc_auc" if test.classes else "r2"]
-    before, after = metric.value(train), metric.value(test)
+@check(
+    "train_test_gap",
+    about=WinnerScores,
+    remedy=N_(
+        "Quote the validation score, never the score on train. A simpler model or more rows may "
+        "do better."
+    ),
+)
+def overfitting(winner: WinnerScores) -> Iterator[Notice]:
+    metric = METRICS["roc_auc" if winner.test.classes else "r2"]
+    before, after = metric.value(winner.train), metric.value(winner.test)
     if before - after > LARGE_GAP:
-        yield Finding(
-            code="train_test_gap",
-            message=_(
-                "The winner's {metric} falls from {before} on its own train rows to {after} on test.",
+        yield Notice(
+            _(
+                "The winner's {metric} is {before} on the rows that it learned from, but only "
+                "{after} on the test rows. It has partly memorised its rows.",
                 metric=title(metric),
                 before=before,
                 after=after,
-            ),
-            remedy=_("Quote only held-out scores. A simpler model or more rows may do better."),
+            )
         )
 
 
-def worn_sample(looks: int) -> Iterator[Finding]:
-    if looks >= MANY_LOOKS:
-        yield Finding(
-            code="validation_worn",
-            message=_(
-                "{looks} runs have opened these validation rows. At 5% a comparison, the chance "
-                "that one of them passed by luck may reach {chance}.",
-                looks=looks,
-                chance=percent(1 - 0.95**looks),
-            ),
-            remedy=_("Add new rows, and do not change the study to chase the final score."),
-        )
+__all__ = ["ROLES"]
+
+
+def few_events(samples: dict[str, SampleSize]) -> list[Finding]:
+    found = findings_about(SampleCounts(samples, False, False))
+    return [each for each in found if each.code == "few_events"]
 
 
 def unsealed(in_sample: bool) -> Finding:
-    """For a study without a validation sample."""
-    if in_sample:
-        return Finding(
-            code="in_sample",
-            message=_("The scores are in-sample: the model is scored on the rows that it learned."),
-            remedy=_("To learn how it does on new rows, choose another split.by."),
-        )
-    return Finding(
-        code="no_validation",
-        message=_(
-            "There is no validation (final) sample: the rows that give the score also chose the "
-            "model, so the score may be too good."
-        ),
-        remedy=_("Give validation a share under split.sizes, or set split.validation_from."),
-    )
+    empty = dict.fromkeys(ROLES, SampleSize(rows=0))
+    return findings_about(SampleCounts(empty, False, in_sample))[0]
+
+
+def majority_accuracy(scored: Scored) -> list[Finding]:
+    return findings_about(WinnerScores(scored, scored))
+
+
+def train_test_gap(train: Scored, test: Scored) -> list[Finding]:
+    return [f for f in findings_about(WinnerScores(train, test)) if f.code == "train_test_gap"]

@@ -11,7 +11,7 @@ from lacre.judging.scored import Scored
 from lacre.study.schema import Study
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Audited:
     """The typed rows of train and test, before any training. No validation row is among them."""
 
@@ -21,6 +21,12 @@ class Audited:
     truth: np.ndarray
     features: list[str]
     in_train: np.ndarray
+
+    @property
+    def suspects(self) -> list[str]:
+        """The features that might have been recorded after the outcome."""
+        known_before = {*self.study.features.trusted, *self.study.lag_columns}
+        return [name for name in self.features if name not in known_before]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from lacre.audit import score_findings
+from lacre.audit.catalogue import findings_about
+from lacre.audit.final_scores import FinalScores
 from lacre.columns.types import PLAIN
 from lacre.judging.curves import Curves, curves
 from lacre.judging.result import (
@@ -22,8 +23,6 @@ from lacre.stages.champion_comparison import contest
 from lacre.stages.context import Context
 from lacre.stages.prediction_files import beside
 from lacre.stages.refits import after_verdict
-from lacre.study.errors import listing
-from lacre.study.language import _
 from lacre.training.task_spec import TaskSpec
 
 Manifest = manifests.ValidateManifest
@@ -104,12 +103,7 @@ def _final(
     )
     outcome.slices = slices(scored, rows[context.study.slices], "validation", spec.metrics, classes)
     outcome.curves = curves(scored)
-    outcome.findings += score_findings.worn_sample(looks)
-    if unseen := classes[len(model.target.classes) :]:
-        message = _(
-            "Only validation holds {labels}, which the model never predicts.",
-            labels=listing(unseen),
-        )
-        remedy = _("Set refit: all, so that the registered model learns every class.")
-        outcome.findings.append(Finding(code="class_unseen", message=message, remedy=remedy))
+    outcome.findings += findings_about(
+        FinalScores(outcome.final, classes[len(model.target.classes) :])
+    )
     return scored, baseline

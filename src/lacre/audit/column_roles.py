@@ -1,0 +1,55 @@
+"""What a column seems to be, by its name and values: an identifier, or a time."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from lacre.audit.catalogue import Notice, check
+from lacre.audit.study_lines import excluding
+from lacre.audit.subjects import Audited
+from lacre.columns.text import fold, is_date, is_number
+from lacre.study.language import _
+
+_ID_WORDS = {"id", "key", "uuid", "index", "row", "code", "codigo", "código", "cpf", "sq", "nr"}
+_TIME_WORDS = {"year", "yr", "ano", "date", "data", "time", "period", "periodo", "período", "wave"}
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
+def looks_like_id(name: str, column: pd.Series) -> bool:
+    values = column.dropna()
+    if len(values) < 20 or is_date(values) or (is_number(values) and (values % 1).any()):
+        return False
+    if values.nunique() < 0.98 * len(values):
+        return False
+    if not is_number(values) or _words(name) & _ID_WORDS:
+        return True
+    counts_up = values.is_monotonic_increasing or values.max() - values.min() < 1.5 * len(values)
+    return bool(counts_up) and not looks_like_time(name, column)
+
+
+def looks_like_time(name: str, column: pd.Series) -> bool:
+    values = column.dropna()
+    if is_date(values):
+        return not any(word.startswith(("birth", "born", "nasc", "dob")) for word in _words(name))
+    if not (is_number(values) and _words(name) & _TIME_WORDS) or (values % 1).any():
+        return False
+    return bool(values.between(1800, 2100).all()) and values.nunique() > 1
+
+
+@check("identifier_feature", about=Audited)
+def identifiers(seen: Audited) -> Iterator[Notice]:
+    for name in seen.features:
+        column = seen.rows[name]
+        prose = column.dtype == "str" and column.head(1000).str.count(" ").mean() >= 3
+        if not prose and (seen.study.id == [name] or looks_like_id(name, column.head(100_000))):
+            message = _(
+                "'{column}' looks like an identifier, such as a row number, yet the model uses it "
+                "to predict. What it learns from it will not hold for new rows.",
+                column=name,
+            )
+            remedy = _("Leave it out with `{line}`.", line=excluding(seen.study, [name]))
+            yield Notice(message, [name], remedy)

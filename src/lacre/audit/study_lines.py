@@ -1,0 +1,33 @@
+"""The lines that a remedy asks the user to put in the study, as valid YAML."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from lacre.study.schema import Study
+
+_PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[^\W\d][\w.]*", re.IGNORECASE)
+
+
+def quoted(name: str) -> str:
+    return name if _PLAIN.fullmatch(name) else json.dumps(name, ensure_ascii=False)
+
+
+def yaml_list(names: Iterable[str]) -> str:
+    return f"[{', '.join(quoted(name) for name in dict.fromkeys(names))}]"
+
+
+def excluding(study: Study, columns: list[str]) -> str:
+    """A study may give `include` or `exclude` but not both, so the line follows the one it has."""
+    if (included := study.features.include) is not None:
+        return f"features: {{include: {yaml_list(n for n in included if n not in columns)}}}"
+    return f"features: {{exclude: {yaml_list([*study.features.exclude, *columns])}}}"
+
+
+def trusting(study: Study, columns: list[str]) -> str:
+    return f"features: {{trusted: {yaml_list([*study.features.trusted, *columns])}}}"
+
+
+def splitting_by(kind: str, columns: list[str]) -> str:
+    column = quoted(columns[0]) if len(columns) == 1 else yaml_list(columns)
+    return f"split: {{by: {kind}, column: {column}}}"
