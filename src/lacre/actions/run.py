@@ -1,19 +1,33 @@
-"""A run without Airflow, and reading the result of any run."""
+"""A run or an exploration without Airflow, and reading the result of any run."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from lacre.judging.result import Result
+from lacre.actions.alerts import alerting
+from lacre.judging.result import Exploration, Result
 from lacre.records.run_folder import RunFolder
-from lacre.records.study_store import StudyStore, run_id
-from lacre.stages.pipeline import MAPPED, STAGES, Order, perform
+from lacre.records.study_store import StudyStore, load, run_id
+from lacre.stages.pipeline import EXPLORING, MAPPED, STAGES, Order, perform
 from lacre.study.errors import RunError, StudyError
 
 Progress = Callable[[str], None]
 
 
 def run_direct(order: Order, progress: Progress = lambda step: None) -> Result:
-    study, run = order.study.name, run_id()
-    first, *rest = STAGES
+    run = run_id()
+    with alerting(order.study, run, order.resolver):
+        _perform_all(list(STAGES), run, order, progress)
+    return result_of(order.study.name, run)
+
+
+def explore_direct(order: Order, progress: Progress = lambda step: None) -> Exploration:
+    run = run_id()
+    _perform_all(EXPLORING, run, replace(order, explore=True), progress)
+    return _exploration(RunFolder(StudyStore(order.study.name), run))
+
+
+def _perform_all(stages: list[str], run: str, order: Order, progress: Progress) -> None:
+    study, (first, *rest) = order.study.name, stages
     progress(first)
     manifest = perform(first, study, run, order=order)
     for stage in [] if manifest.repeats else rest:
@@ -24,13 +38,20 @@ def run_direct(order: Order, progress: Progress = lambda step: None) -> Result:
         for place, name in enumerate(manifest.plan.candidates):
             progress(f"{stage} {name}")
             perform(stage, study, run, candidate=place)
-    return result_of(study, run)
+
+
+def _exploration(folder: RunFolder) -> Exploration:
+    found = load(folder.place / "result.json", Exploration)
+    found._report = (folder.place / "report.html").read().decode()
+    return found
 
 
 def result_of(study: str, run: str) -> Result:
     """The result of a run that has ended, or the error that ended it."""
     store = StudyStore(study)
     folder = RunFolder(store, store.answering_run(run))
+    if folder.has_done("explore"):
+        return _exploration(folder)
     if folder.has_done("register"):
         return folder.result().model_copy(update={"unchanged": folder.run != run})
     receipt = store.receipt(run)

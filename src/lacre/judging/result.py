@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
+from lacre.judging.regression_term import RegressionTerm
 from lacre.study.errors import StudyError
 
 FORMAT = 1
@@ -74,6 +75,8 @@ class ValidationScores(Scorecard):
     baseline: dict[str, Estimate]
     coverage: Estimate | None = None
     """Regression: the share of rows inside their 90% prediction interval."""
+    unweighted: dict[str, Estimate] | None = None
+    """The metrics with every row counted once, when the weights follow the target."""
 
 
 class PeriodScore(Scorecard):
@@ -93,6 +96,8 @@ class Finding(Record):
     columns: list[str] = []
     message: str
     remedy: str
+    holds: bool = False
+    """Whether it keeps a model that uses these columns from being promoted."""
 
 
 class Verdict(Record):
@@ -141,6 +146,10 @@ class Result(Record):
     data_hash: str
     study_hash: str
     versions: dict[str, str]
+    effects: list[RegressionTerm] = []
+    exploration: bool = False
+    periods: dict[str, tuple[Label, Label]] = {}
+    """In a time split, the first and the last period of each sample."""
 
     _report: str = PrivateAttr(default="")
 
@@ -159,3 +168,13 @@ class Result(Record):
     def _repr_html_(self) -> str | None:
         frame = '<iframe sandbox srcdoc="{}" style="width:100%;height:46em;border:0"></iframe>'
         return frame.format(html.escape(self._report)) if self._report else None
+
+
+class Exploration(Result):
+    """What an exploration found. It opens no validation row, and so has no verdict or version."""
+
+    exploration: bool = True
+    label: str | None = None
+    validation: None = None
+    verdict: None = None  # type: ignore[assignment]
+    model_version: None = None  # type: ignore[assignment]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lacre.samples.training_rows import TrainingRows
+from lacre.study.errors import StudyError
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,19 @@ def forward(rows: TrainingRows, parts: int, used: int) -> list[Fold]:
         return []
     first = max(0.4, 1 - used / parts)
     starts = np.quantile(time, np.linspace(first, 1, min(used, 4) + 1)[:-1], method="lower")
-    starts = np.unique(np.maximum(starts, time[time > time.min()].min()))
+    known = time if rows.known is None else rows.known
+    predictable = time[(time > time.min()) & (time >= known.min())]
+    if not len(predictable):
+        raise StudyError(
+            "the train sample is too short for this forecast: none of its periods comes after a "
+            "target has become known. Move split.test_from later, or look less far ahead."
+        )
+    starts = np.unique(np.maximum(starts, predictable.min()))
     return [
-        Fold(np.flatnonzero(time < start), np.flatnonzero((time >= start) & (time < end)))
+        Fold(
+            np.flatnonzero((time < start) & (known <= start)),
+            np.flatnonzero((time >= start) & (time < end)),
+        )
         for start, end in zip(starts, [*starts[1:], np.inf], strict=True)
     ]
 

@@ -12,12 +12,20 @@ from lacre.columns.text import as_text, folded
 from lacre.samples import folds
 from lacre.samples.dealing import deal
 from lacre.samples.folds import Fold
-from lacre.samples.ledger import TEST, TRAIN, UNDEALT, VALIDATION, Terms
+from lacre.samples.ledger import (
+    KNOWN_AFTER_TEST_BEGINS,
+    KNOWN_AFTER_VALIDATION_BEGINS,
+    TEST,
+    TRAIN,
+    UNDEALT,
+    VALIDATION,
+    Terms,
+)
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.errors import StudyError, listing
 from lacre.study.language import _
 from lacre.study.schema import Study
-from lacre.table.periods import Timeline, cut_offs
+from lacre.table.periods import Timeline, cut_offs, known_at
 
 CutOffs = list[float | None]
 
@@ -157,6 +165,18 @@ class TimeSplit(SplitKind):
             earlier = before.cut_offs
         return cut_offs(self.study, Timeline.of(self.study, table), earlier)
 
+    def set_borders_aside(self, table: pd.DataFrame, sample: np.ndarray) -> np.ndarray:
+        if not self.study.horizon:
+            return sample
+        moments, known = self.moments(table), known_at(self.study, table)
+        test, final = (moments[sample == code].min(initial=np.inf) for code in (TEST, VALIDATION))
+        # A target that Lacre builds from the first validation period would break the seal.
+        sealed = known >= final if self.study.now_column and final < np.inf else known > final
+        marked = sample.copy()
+        marked[(sample == TRAIN) & (known > test)] = KNOWN_AFTER_TEST_BEGINS
+        marked[(sample != VALIDATION) & sealed] = KNOWN_AFTER_VALIDATION_BEGINS
+        return marked
+
     def required_samples(self) -> list[int]:
         split = self.study.split
         if split.validation_from is not None:
@@ -164,7 +184,10 @@ class TimeSplit(SplitKind):
         return super().required_samples() if split.test_from is None else [TRAIN, TEST]
 
     def why_empty(self, table: pd.DataFrame, sample: str) -> str:
-        return f"{Timeline.of(self.study, table).span}. Move the cut-offs"
+        span = Timeline.of(self.study, table).span
+        if steps := self.study.horizon:
+            span += f", and up to {steps} periods before each cut-off wait for their target"
+        return f"{span}. Move the cut-offs"
 
     def describe(self) -> str:
         return _(

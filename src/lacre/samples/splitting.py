@@ -92,7 +92,8 @@ def assign(
     edited = _may_be_edits(ledger, identity, raw, found)
     earlier = ledger.entries[(ledger.entries["sample"] != UNDEALT) & (not resplit)]
     dealt = split.deal(RowsToDeal(table, entries, terms, edited, earlier)).astype(np.int8)
-    _require_samples(split, table, dealt, bool(edited.any()))
+    sample = split.set_borders_aside(table, dealt)
+    _require_samples(split, table, sample, bool(edited.any()))
 
     learned = entries["learned"].to_numpy()
     entries = entries.assign(sample=dealt, learned=learned | (dealt != VALIDATION))
@@ -102,7 +103,7 @@ def assign(
         following.entries.loc[~following.entries["present"], "sample"] = UNDEALT
     return Assignment(
         study,
-        split.set_borders_aside(table, dealt),
+        sample,
         keys,
         following,
         before=ledger.terms,

@@ -10,13 +10,15 @@ from ruamel.yaml import YAML
 
 from lacre.records import settings
 from lacre.records.run_folder import RunFolder
-from lacre.records.study_store import StudyStore
+from lacre.records.study_store import StudyStore, load
 from lacre.records.tracking import Tracker
 from lacre.stages import manifests
 from lacre.study.schema import Study
 from lacre.training.task_spec import TaskSpec
 
-FROZEN_STUDY = "work/study.yaml"
+FROZEN_STUDY, INTENT = "work/study.yaml", "work/intent.json"
+# In a forecast, the rows whose target is known too late to predict test, or validation.
+BORDERS = ("work/train_border", "work/test_border")
 
 
 class Context:
@@ -37,7 +39,20 @@ class Context:
 
     @cached_property
     def study(self) -> Study:
-        return Study(**YAML(typ="safe", pure=True).load(self.folder.reading(FROZEN_STUDY).read()))
+        keys = YAML(typ="safe", pure=True).load(self.folder.reading(FROZEN_STUDY).read())
+        # A stored schedule is not checked again, since it may be of a kind that is now refused.
+        score = keys.get("score") and {**keys["score"], "schedule": None}
+        study = Study(**{**keys, "schedule": None, "score": score})
+        return study.model_copy(update={"schedule": keys.get("schedule")})
+
+    @cached_property
+    def intent(self) -> manifests.Intent:
+        place = self.folder.place / INTENT
+        return load(place, manifests.Intent) if place.exists() else manifests.Intent()
+
+    @property
+    def exploring(self) -> bool:
+        return self.intent.explore
 
     @cached_property
     def split(self) -> manifests.SplitManifest:
@@ -49,12 +64,19 @@ class Context:
         return TaskSpec(self.study, layout.target, layout.columns.only(layout.features))
 
     def rows(self, *samples: str) -> pd.DataFrame:
-        parts = [self.folder.table(f"{sample}.parquet") for sample in samples]
+        parts = [self.folder.table(f"{name}.parquet") for name in self._with_borders(samples)]
         filled = [part for part in parts if len(part)] or parts[:1]
         return filled[0] if len(filled) == 1 else pd.concat(filled, ignore_index=True)
 
     def keys(self, *samples: str) -> np.ndarray:
-        return np.concatenate([self.folder.array(f"work/{sample}_keys.npy") for sample in samples])
+        names = (name.removeprefix("work/") for name in self._with_borders(samples))
+        return np.concatenate([self.folder.array(f"work/{name}_keys.npy") for name in names])
+
+    def _with_borders(self, samples: tuple[str, ...]) -> list[str]:
+        """The rows between two samples come with the pair, after test and before validation."""
+        if samples[:2] != ("train", "test") or not self.study.horizon:
+            return list(samples)
+        return [*samples[:2], *BORDERS[: len(samples) - 1], *samples[2:]]
 
     @property
     def choosing(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """What each task records when it is done."""
 
-from lacre.explaining.importance import Coefficients, Importance
+from lacre.explaining.records import Coefficients, Explanations, Importance, Regression
 from lacre.judging.curves import Curves
 from lacre.judging.result import (
     FORMAT,
@@ -19,6 +19,14 @@ from lacre.training.planning import Plan
 
 class Manifest(Record):
     format: int = FORMAT
+
+
+class Intent(Manifest):
+    """How a run was asked for. An ordinary run stores none."""
+
+    explore: bool = False
+    label: str | None = None
+    force: bool = False
 
 
 class IngestManifest(Manifest):
@@ -58,8 +66,10 @@ class EvaluateManifest(Manifest):
     findings: list[Finding]
     slices: list[Slice]
     curves: Curves
-    importance: Importance | None
-    coefficients: Coefficients | None
+    explanations: Explanations | None = None
+    importance: Importance | None = None
+    coefficients: Coefficients | None = None
+    """Runs of the first release hold these two in place of `explanations`."""
     worst: list[dict[str, str]]
     seconds: float
     """Of all the fitting so far."""
@@ -74,6 +84,7 @@ class ValidateManifest(Manifest):
     findings: list[Finding]
     verdict: Verdict
     seconds: float
+    regression: Regression | None = None
 
 
 class RegisterManifest(Manifest):

@@ -3,10 +3,10 @@
 import importlib
 import logging
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from lacre.study.errors import StudyError
+from lacre.study.errors import RunError, StudyError
 from lacre.study.language import speaking
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
@@ -32,6 +32,7 @@ STAGES = {
     "publishes the report. Fails, after saving everything, if the verdict is `rejected`.",
 }
 MAPPED = "train"
+EXPLORING = [*list(STAGES)[: list(STAGES).index("validate")], "explore"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Order:
     data: "pd.DataFrame | None" = None
     force: bool = False
     airflow_url: str | None = None
+    explore: bool = False
+    """Stop after `evaluate`, and leave validation unopened."""
+    label: str | None = None
 
 
 def perform(
@@ -50,6 +54,7 @@ def perform(
 ) -> Any:
     """The stage's manifest: the stored one if the stage has been done, or else a new one."""
     from lacre.stages.context import Context
+    from lacre.stages.reuse import reused_fit
 
     module = importlib.import_module(f"lacre.stages.{stage}")
     context = Context(study, run, stage if candidate is None else f"{stage}-{candidate}")
@@ -58,16 +63,32 @@ def perform(
             return context.folder.manifest(context.task, module.Manifest)
         with warnings.catch_warnings(action="ignore"):
             if order:
-                return module.run(context, order)
+                return module.run(context, _noted(context, order))
+            if context.exploring and stage not in EXPLORING:
+                raise RunError(f"an exploration has no task '{stage}'")
             context.tracker.resume(context.ingested.mlflow_run_id)
             with speaking(context.study.language):
-                manifest = (
-                    module.run(context) if candidate is None else module.run(context, candidate)
-                )
+                if candidate is None:
+                    manifest = module.run(context)
+                else:
+                    manifest = reused_fit(context) or module.run(context, candidate)
         return context.folder.commit(manifest)
     except BaseException as error:
         _record_failure(context, error)
         raise
+
+
+def _noted(context: "Context", order: Order) -> Order:
+    """Leave word for the later tasks. An exploration is never taken for an unchanged run."""
+    from lacre.stages.context import INTENT
+    from lacre.stages.manifests import Intent
+
+    if order.explore or order.force:
+        intent = Intent(explore=order.explore, label=order.label, force=order.force)
+        context.folder.write_record(INTENT, intent)
+    else:
+        (context.folder.place / INTENT).remove()  # left by an earlier try
+    return replace(order, force=order.force or order.explore)
 
 
 def _record_failure(context: "Context", error: BaseException) -> None:

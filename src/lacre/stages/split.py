@@ -6,7 +6,7 @@ from lacre.judging.result import SAMPLES
 from lacre.records.ledger_store import copy_looks, extend_ledger, read_ledger
 from lacre.records.study_store import StudyStore
 from lacre.stages import manifests
-from lacre.stages.context import Context
+from lacre.stages.context import BORDERS, Context
 from lacre.stages.preparing import prepare
 from lacre.table.cleaning import Cleaned
 from lacre.training.planning import make_plan
@@ -31,11 +31,13 @@ def run(context: Context) -> Manifest:
             copy_looks(StudyStore(giver), context.store)
         if following.same_as(ledger) or extend_ledger(context.store, number, following):
             break
-    for code, name in enumerate(SAMPLES):
+    for code, name in enumerate([*SAMPLES, *BORDERS] if study.horizon else SAMPLES):
         rows = np.flatnonzero(prepared.assignment.sample == code)
         parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
         folder.write_tables(f"{name}.parquet", (prepared.rows.iloc[part] for part in parts))
-        folder.write_array(f"work/{name}_keys.npy", prepared.assignment.keys[rows])
+        folder.write_array(
+            f"work/{name.removeprefix('work/')}_keys.npy", prepared.assignment.keys[rows]
+        )
     layout = prepared.layout
     spec = TaskSpec(study, layout.target, layout.columns.only(layout.features))
     return Manifest(layout=layout, plan=make_plan(spec, layout.samples["train"].rows))

@@ -13,6 +13,48 @@ REJECTED = 3
 
 
 @app.command()
+def explore(
+    study: StudyFile,
+    label: Annotated[str | None, typer.Option(help="A name for it in `lacre compare`.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Try a study without opening its validation rows."""
+    with session() as screen:
+        from lacre.actions.run import explore_direct
+        from lacre.actions.studies import opened
+        from lacre.cli.views import running as views
+        from lacre.orchestration.connections import resolve
+        from lacre.stages.pipeline import Order
+
+        with opened(study) as loaded:
+            screen.keep_log(loaded.name)
+            found = explore_direct(Order(loaded, resolve, label=label), screen.step)
+            screen.show(found, views.result, as_json)
+
+
+@app.command()
+def compare(
+    study: StudyFile,
+    runs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[A B]", help="Labels, runs, or versions such as v2. Default: all."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Set explorations and runs side by side, best first."""
+    with session() as screen:
+        from pydantic import RootModel
+
+        from lacre.actions.compare import Compared, compare
+        from lacre.actions.studies import opened
+        from lacre.cli.views import running as views
+
+        with opened(study) as loaded:
+            rows = RootModel[list[Compared]](compare(loaded, *runs or []))
+            screen.show(rows, lambda rows: views.comparison(rows.root), as_json)
+
+
+@app.command()
 def run(
     study: StudyFile,
     direct: Annotated[
