@@ -2,18 +2,23 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from lacre.columns.errors import StudyError, did_you_mean, listing
+from lacre.columns.names import match_names
 from lacre.columns.target import Target
-from lacre.columns.text import match_names
 from lacre.columns.types import Kind, Schema, Spelling
 from lacre.model.decision import decide
 from lacre.model.design import TargetScale, design
 from lacre.model.error_size import ErrorSize
 from lacre.model.predictors import Predictor, predict_in_parts
+from lacre.model.ranking import Quota
+
+if TYPE_CHECKING:
+    from lacre.model.row_steps import RowSteps
 
 
 @dataclass(frozen=True)
@@ -28,32 +33,62 @@ class Model:
     id_columns: dict[str, Kind]
     error_size: ErrorSize | None = None
     """Widens the interval for rows whose errors tend to be large."""
+    steps: "RowSteps | None" = None
+    """The study's `recode` and `derive`."""
+    ranking: Quota | None = None
+
+    @property
+    def input_kinds(self) -> dict[str, Kind]:
+        """The raw columns behind the features and the ranking's groups."""
+        groups: dict[str, Kind] = dict.fromkeys(
+            self.ranking.columns if self.ranking else [], "text"
+        )
+        kinds = groups | self.features.kinds
+        return self.steps.inputs(kinds) if self.steps else kinds
 
     @property
     def inputs(self) -> list[str]:
-        """The columns that a raw row must have."""
-        return list(self.features.types)
+        """Every column that `predict` looks at. Ids are optional; they break a ranking's ties."""
+        return list(dict.fromkeys([*self.input_kinds, *(self.id_columns if self.ranking else [])]))
+
+    def predict(self, raw: pd.DataFrame) -> pd.DataFrame:
+        """The predictions for raw rows, ranked among themselves if the study has a ranking."""
+        built = self.built(raw)
+        typed = self.typed(built)[0]
+        predictions = self.predictions(typed)
+        if self.ranking is None:
+            return predictions
+        competition = self.ranking.competition(built, self.identity(built, typed))
+        return predictions.assign(**competition.columns(self.scores_in(predictions)))
+
+    def built(self, raw: pd.DataFrame, spelling: Spelling | None = None) -> pd.DataFrame:
+        """Raw rows with their columns recoded and derived. A second pass would recode twice."""
+        raw = raw.rename(columns=str)
+        if self.steps is None:
+            return raw
+        inputs = _named(list(self.input_kinds), raw)
+        made = self.steps.apply(inputs, spelling or self.features.spelling)
+        others = raw.drop(columns=list(match_names(made.columns, raw.columns).values()))
+        return pd.concat([made.set_axis(raw.index), others], axis=1)
 
     def typed(
-        self, raw: pd.DataFrame, spelling: Spelling | None = None
+        self, built: pd.DataFrame, spelling: Spelling | None = None
     ) -> tuple[pd.DataFrame, dict[str, int]]:
-        """The features, and how many cells of each were unseen or unreadable.
+        """The features of built rows, and how many cells of each were unseen or unreadable.
 
         Text is read as the training file spelt it, unless `spelling` says otherwise.
         """
-        raw = raw.rename(columns=str)
-        found = match_names(self.features.types, raw.columns)
-        if missing := [name for name in self.features.types if name not in found]:
-            spare = [name for name in raw if name not in found.values()]
-            hint = did_you_mean(missing[0], spare) if spare else ""
-            hint = hint if hint.startswith("Did") else ""
-            raise StudyError(
-                f"the rows lack {listing(missing, 20)}, which the model needs. {hint}".strip()
-            )
-        if twice := set(found.values()) & set(raw.columns[raw.columns.duplicated()]):
-            raise StudyError(f"the rows have two columns named {listing(twice)}.")
-        columns = raw[list(found.values())].set_axis(list(found), axis=1)
+        columns = _named(list(self.features.types), built.rename(columns=str))
         return self.features.apply(columns, spelling or self.features.spelling)
+
+    def identity(self, built: pd.DataFrame, typed: pd.DataFrame) -> pd.DataFrame:
+        """What tells the rows apart: their ids or, without them, their features."""
+        found = match_names(self.id_columns, built.columns)
+        whole = self.id_columns and len(found) == len(self.id_columns)
+        return built[list(found.values())] if whole else typed
+
+    def scores_in(self, predictions: pd.DataFrame) -> np.ndarray:
+        return predictions[self.target.probability_columns or "prediction"].to_numpy()
 
     def scores(self, typed: pd.DataFrame) -> np.ndarray:
         """Probabilities, or values in the target's units."""
@@ -79,6 +114,21 @@ class Model:
                 "ignore", "Found unknown categories|X does not have valid feature"
             )
             return predict_in_parts(self.predictor, designed)
+
+
+def _named(names: list[str], rows: pd.DataFrame) -> pd.DataFrame:
+    """These columns under these names, in whatever letter case the rows have them."""
+    found = match_names(names, rows.columns)
+    if missing := [name for name in names if name not in found]:
+        spare = [name for name in rows if name not in found.values()]
+        hint = did_you_mean(missing[0], spare) if spare else ""
+        hint = hint if hint.startswith("Did") else ""
+        raise StudyError(
+            f"the rows lack {listing(missing, 20)}, which the model needs. {hint}".strip()
+        )
+    if twice := set(found.values()) & set(rows.columns[rows.columns.duplicated()]):
+        raise StudyError(f"the rows have two columns named {listing(twice)}.")
+    return rows[list(found.values())].set_axis(list(found), axis=1)
 
 
 def prediction_columns(target: Target, scores: np.ndarray, threshold: float | None) -> pd.DataFrame:
