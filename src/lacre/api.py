@@ -7,10 +7,10 @@ import pandas as pd
 
 from lacre.actions.check import Check, check_study
 from lacre.actions.predict import Scorer, predict_rows
-from lacre.actions.run import run_direct
+from lacre.actions.run import explore_direct, run_direct
 from lacre.actions.score import Scoring, score_study
 from lacre.actions.studies import StudyLike, opened
-from lacre.judging.result import Result
+from lacre.judging.result import Exploration, Result
 from lacre.orchestration.connections import resolve
 from lacre.stages.pipeline import Order
 
@@ -24,6 +24,14 @@ def run(study: StudyLike, data: pd.DataFrame | None = None, *, force: bool = Fal
     """
     with opened(study) as loaded:
         return run_direct(Order(loaded, resolve, _frame(data), force), log.info)
+
+
+def explore(
+    study: StudyLike, data: pd.DataFrame | None = None, *, label: str | None = None
+) -> Exploration:
+    """Run a study as far as `evaluate`. Opens no validation row, and registers nothing."""
+    with opened(study) as loaded:
+        return explore_direct(Order(loaded, resolve, _frame(data), label=label), log.info)
 
 
 def check(study: StudyLike, data: pd.DataFrame | None = None) -> Check:

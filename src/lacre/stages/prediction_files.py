@@ -33,11 +33,15 @@ def worst_errors(
     predictions = prediction_columns(spec.target, scored.predicted[worst], scored.threshold)
     predictions = predictions[["prediction"]]
     if scored.classes:
-        predictions["probability"] = scored.predicted[worst, scored.truth[worst]]
+        predictions["probability"] = _rounded(scored.predicted[worst, scored.truth[worst]], 4)
+    else:
+        predictions["prediction"] = _rounded(scored.predicted[worst], 6)
     study = spec.study
     names = dict.fromkeys([*(study.id or [*study.entity_columns, *study.split.column]), *shown])
     table = beside(rows.iloc[worst][[*names, spec.target.name]], predictions)
-    floats = table.select_dtypes("float").map(
-        lambda value: value if value % 1 == 0 else float(f"{value:.4g}")
-    )
-    return table.assign(**floats).apply(as_text).fillna("").to_dict("records") if len(table) else []
+    return table.apply(as_text).fillna("").to_dict("records") if len(table) else []
+
+
+def _rounded(values: np.ndarray, digits: int) -> list[float]:
+    """To so many significant digits, but never into the whole part."""
+    return [float(f"{v:.0f}" if abs(v) >= 10**digits else f"{v:.{digits}g}") for v in values]
