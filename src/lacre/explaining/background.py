@@ -1,0 +1,146 @@
+"""What reasons are measured from: the average prediction, and each column's usual values.
+
+A version stores this summary and no training row, so it gives away nobody's record.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from lacre.columns.types import ColumnType, Kind
+from lacre.judging.drift import Histogram
+from lacre.judging.result import Record
+from lacre.model.design import design
+from lacre.model.model import Model
+from lacre.model.predictors import Predictor, predict_in_parts
+
+_ROWS = 5000
+_BINS = 24
+_LEVELS = 200
+_TEXTS = 12
+_TINY = 1e-15
+
+
+class Marginal(Record):
+    """One column's values as predictors take them, with dates as numbers and blanks as None."""
+
+    values: list[float | str | None]
+    shares: list[float]
+
+
+class Averages(Record):
+    """Each list has a value for each class, or one for the target."""
+
+    prediction: list[float]
+    linked: list[float]
+    log_odds: bool
+
+
+class Background(Record):
+    columns: dict[str, Marginal]
+    averages: Averages | None = None
+    """None for a version of format 1, which did not store them."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """A model's output on the scale where its columns come nearest to adding up: log-odds for
+    most classifiers, and the learned scale for a regression. Arrays have a column for each class."""
+
+    model: Model
+    log_odds: bool
+
+    def predict(self, predictor: Predictor, features: pd.DataFrame) -> np.ndarray:
+        return self.linked(predict_in_parts(predictor, features).reshape(len(features), -1))
+
+    def linked(self, output: np.ndarray) -> np.ndarray:
+        if not self.log_odds:
+            return output
+        # The other classes are summed, since 1 - p loses its digits where p is near 1.
+        others = output @ (1 - np.eye(output.shape[1]))
+        return np.log(np.maximum(output, _TINY) / np.maximum(others, _TINY))
+
+    def in_units(self, linked: np.ndarray) -> np.ndarray:
+        return expit(linked) if self.log_odds else self.model.scale.to_units(linked)
+
+
+def averages(model: Model, features: pd.DataFrame) -> Averages:
+    output = predict_in_parts(model.predictor, features).reshape(len(features), -1)
+    # A tree or a forest can be certain, and certainty has no log-odds.
+    link = Link(model, bool(model.target.classes) and bool(np.mean(output <= 0) < 0.001))
+    return Averages(
+        prediction=model.scale.to_units(output).mean(axis=0).tolist(),
+        linked=link.linked(output).mean(axis=0).tolist(),
+        log_odds=link.log_odds,
+    )
+
+
+def background_of(model: Model, rows: pd.DataFrame) -> Background:
+    """From the typed rows that the model learned from."""
+    some = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS])
+    features, kinds = design(model.features, rows.iloc[some]), model.features.kinds
+    columns = {
+        name: _marginal(kind, as_plain(kind, features[name])) for name, kind in kinds.items()
+    }
+    return Background(columns=columns, averages=averages(model, features))
+
+
+def as_plain(kind: Kind, column: pd.Series) -> np.ndarray:
+    """A predictor's column as numbers, or as text."""
+    if kind == "date":
+        return np.where(column.isna(), np.nan, column.to_numpy("datetime64[us]").astype(np.int64))
+    return column.to_numpy(object if kind == "text" else float)
+
+
+def as_feature(kind: Kind, plain: np.ndarray) -> pd.Series:
+    """The way back from `as_plain`."""
+    if kind == "date":
+        stamps = np.nan_to_num(plain).astype(np.int64).astype("datetime64[us]")
+        return pd.Series(stamps).mask(np.isnan(plain))
+    return pd.Series(plain, dtype={"text": "str", "category": np.int32, "number": float}[kind])
+
+
+def _marginal(kind: Kind, plain: np.ndarray) -> Marginal:
+    counts = pd.Series(plain).value_counts()
+    if kind in ("category", "text"):
+        counts = counts.head(_LEVELS if kind == "category" else _TEXTS)
+        return _counted(counts.index.tolist(), counts.tolist())
+    present = np.sort(plain[~np.isnan(plain)])
+    values, sizes = counts.index.tolist(), counts.tolist()
+    if len(counts) > _BINS:
+        # The means of equal bins keep the column's own mean, on which a linear model's reasons rest.
+        bins = np.array_split(present, _BINS)
+        values = [present[0], present[-1], *(each.mean() for each in bins)]
+        sizes = [0, 0, *map(len, bins)]
+    return _counted([*values, None], [*sizes, len(plain) - len(present)])
+
+
+def _counted(values: list[float | str | None], counts: list[int]) -> Marginal:
+    return Marginal(values=values, shares=[count / sum(counts) for count in counts])
+
+
+def background_from_profile(model: Model, profile: dict[str, Histogram]) -> Background:
+    """For a version of format 1, from the coarser histograms that it stored to detect drift."""
+    types = model.features.types
+    return Background(columns={name: _from_histogram(types[name], profile[name]) for name in types})
+
+
+def _from_histogram(column: ColumnType, histogram: Histogram) -> Marginal:
+    *counts, blanks = histogram.counts
+    if column.kind == "text":
+        return _counted([*histogram.levels, ""], [*counts[:-1], counts[-1] + blanks])
+    if column.kind == "category":
+        codes = pd.Index(column.levels).get_indexer(histogram.levels).tolist()
+        rare = next((c for c in range(len(column.levels)) if c not in codes), len(column.levels))
+        return _counted([*codes, rare, -1], histogram.counts)
+    if not histogram.edges:
+        return _counted([None], [1])
+    # A bin ends at its edge. One that is a single step wide holds only that whole number.
+    edges = np.array(histogram.edges)
+    gaps = np.diff(edges) if len(edges) > 1 else np.ones(1)
+    whole = not (edges % 1).any()
+    widths = np.maximum(np.append(gaps[0], np.diff(edges)) - whole, 0)
+    above = edges[-1] + (gaps[-1] + whole) / 2
+    return _counted([*(edges - widths / 2).tolist(), above, None], histogram.counts)
