@@ -148,6 +148,7 @@ class Result(Record):
     versions: dict[str, str]
     effects: list[RegressionTerm] = []
     exploration: bool = False
+    column_types: dict[str, str] = {}
     periods: dict[str, tuple[Label, Label]] = {}
     """In a time split, the first and the last period of each sample."""
 

@@ -3,15 +3,14 @@
 import base64
 from pathlib import Path
 
-from lacre.judging.result import Estimate, Result
-from lacre.report import tables, words
+from lacre.judging.result import Result
+from lacre.report import glossary, opening, words
 from lacre.report.details import Details
 from lacre.report.exports import write_csv_tables
 from lacre.report.plots import plots
+from lacre.report.tables import every_table, headline
 from lacre.report.templating import template
-from lacre.study.language import _, locale, number
-
-_MOST_ROWS = 60
+from lacre.study.language import locale
 
 
 def publish(result: Result, details: Details, folder: Path) -> None:
@@ -24,17 +23,22 @@ def publish(result: Result, details: Details, folder: Path) -> None:
         picture = plot.render("svg")
         (folder / "plots" / f"{plot.name}.svg").write_bytes(picture)
         source = f"data:image/svg+xml;base64,{base64.b64encode(picture).decode()}"
-        figures[plot.name] = {"title": plot.title, "source": source}
+        figures[plot.name] = {"title": plot.title, "source": source, "caption": plot.caption}
+    shown = headline(result)
+    others = [name for name in result.final.metrics if name not in shown]
     page = template("report.html").render(
-        _=_,
-        number=number,
-        is_estimate=lambda cell: isinstance(cell, Estimate),
         words=words,
+        opening=opening,
+        glossary=glossary,
         locale=locale().replace("_", "-"),
         result=result,
+        details=details,
         study=details.study,
-        tables=tables.every_table(result, details, tables.headline(result)),
+        tables=every_table(result, details, shown),
         figures=figures,
-        most_rows=_MOST_ROWS,
+        meanings={
+            table: [name for name in names if name in glossary.METRICS]
+            for table, names in (("leaderboard", shown), ("final_scores", others))
+        },
     )
     (folder / "report.html").write_text(page, "utf-8")

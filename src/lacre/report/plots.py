@@ -1,69 +1,56 @@
-"""The report's figures."""
+"""The figures that show how good the model is."""
 
-import io
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lacre.columns.text import cell_text
 from lacre.judging.curves import Curve
 from lacre.judging.result import Estimate, Result
 from lacre.report.details import Details
-from lacre.report.words import capital, metric_title, selection_rows
-from lacre.study.language import _, punctuate
+from lacre.report.figure import COLOURS, GREY, INK, WAX, Plot, legend_below, listing_plot, wrapped
+from lacre.report.words import candidate_title, capital, metric_title, period_title, selection_rows
+from lacre.study.language import N_, _, punctuate
 
-INK, WAX, GREY = "#1f4e79", "#a4262c", "#8a8f98"
-_STYLE = {
-    "text.parse_math": False,  # a label with dollar signs is text
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "axes.titleweight": "bold",
-    "legend.edgecolor": "none",
-    "legend.fontsize": 8,
-    "svg.hashsalt": "lacre",
-    "pdf.fonttype": 42,
+_CAPTIONS = {
+    "leaderboard": N_(
+        "Each dot is a candidate's score, and the line through it is its interval. The winner is red."
+    ),
+    "roc": N_(
+        "Each point of the curve is one possible threshold. A good model catches many events with "
+        "few false alarms, so its curve bends to the top left. Guessing follows the dotted line."
+    ),
+    "precision_recall": N_(
+        "To catch more of the events (further right), the model must flag rows that it is less sure "
+        "of, so a smaller share of its flags is right (further down)."
+    ),
+    "calibration": N_(
+        "Of the rows that were given a probability of 30%, about 30% should be events. The nearer "
+        "the dots lie to the dotted line, the more literally you can take the probabilities."
+    ),
+    "threshold": N_(
+        "A lower threshold flags more rows, which raises recall and usually lowers precision."
+    ),
+    "predicted_actual": N_("Each dot is a row. Perfect predictions would lie on the dotted line."),
+    "residuals": N_(
+        "A residual is the actual value minus the prediction. A curve or a funnel in the dots "
+        "shows where the model misses most."
+    ),
+    "backtest": N_("Each dot is the score of one period, predicted from earlier periods only."),
 }
-_COLOURS = [INK, WAX, "#2e8b57", "#d98c00", "#7b52ab", "#00a0b0", "#8c564b", "#555555"]
 
 
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    title: str
-    draw: Callable[[Any], None]
-    size: tuple[float, float] = (4.2, 3.3)
-    left: float = 0.17
-
-    def render(self, kind: str) -> bytes:
-        import matplotlib
-        from matplotlib.figure import Figure
-        from matplotlib.ticker import MaxNLocator, ScalarFormatter
-
-        with matplotlib.rc_context(_STYLE):
-            figure = Figure(figsize=self.size)
-            height = self.size[1]
-            axes = figure.add_axes((self.left, 0.5 / height, 0.96 - self.left, 1 - 0.82 / height))
-            self.draw(axes)
-            figure.text(0.02, 1 - 0.2 / height, self.title, weight="bold", size=10)
-            for axis in (axes.xaxis, axes.yaxis):
-                if isinstance(axis.get_major_formatter(), ScalarFormatter):
-                    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-                    axis.set_major_formatter(lambda value, _place: punctuate(f"{value:,.10g}"))
-            undated = {"Date": None} if kind == "svg" else {"CreationDate": None}
-            figure.savefig(content := io.BytesIO(), format=kind, metadata=undated)
-        return content.getvalue()
+def score_plots(result: Result, details: Details) -> Iterator[Plot]:
+    for plot in _plots(result, details):
+        yield replace(plot, caption=_(_CAPTIONS[plot.name]))
 
 
-def plots(result: Result, details: Details) -> Iterator[Plot]:
-    names = [entry.name for entry in result.leaderboard]
+def _plots(result: Result, details: Details) -> Iterator[Plot]:
+    names = [candidate_title(entry.name) for entry in result.leaderboard]
     title = _("Candidates on {rows}", rows=selection_rows(result))
-    yield _ranking("leaderboard", title, partial(_leaderboard, result), names)
+    yield listing_plot("leaderboard", title, partial(_leaderboard, result, names), names)
     if curves := details.curves.classes:
         yield Plot("roc", _("ROC curve"), partial(_roc, result, curves))
         yield Plot(
@@ -76,26 +63,10 @@ def plots(result: Result, details: Details) -> Iterator[Plot]:
         actual, predicted = np.array(details.curves.actual), np.array(details.curves.predicted)
         logs = details.study.target_transform == "log"
         draw = partial(_against_actual, actual, predicted, logs)
-        yield Plot("predicted_actual", _("Predicted against actual"), draw, left=0.22)
-        yield Plot(
-            "residuals", _("Residuals"), partial(_residuals, actual, predicted, logs), left=0.22
-        )
-    if details.importance and details.importance.loss:
-        top = dict(list(details.importance.loss.items())[:15])
-        draw = partial(_importance, top, details.importance.metric)
-        yield _ranking("importance", _("Permutation importance"), draw, list(top))
+        yield Plot("predicted_actual", _("Predicted against actual"), draw)
+        yield Plot("residuals", _("Residuals"), partial(_residuals, actual, predicted, logs))
     if result.backtest:
-        yield Plot("backtest", _("Backtest"), partial(_backtest, result), (6.4, 3.2), 0.13)
-
-
-def _short(label: object) -> str:
-    text = " ".join(cell_text(label).split())
-    return text if len(text) <= 28 else f"{text[:27]}…"
-
-
-def _ranking(name: str, title: str, draw: Callable[[Any], None], labels: list[str]) -> Plot:
-    room = 0.3 + 0.082 * max(len(_short(label)) for label in labels)
-    return Plot(name, title, draw, (5.6, 0.95 + 0.24 * len(labels)), room / 5.6)
+        yield Plot("backtest", _("Backtest"), partial(_backtest, result), (6.4, 3.2))
 
 
 def _span(found: Estimate) -> tuple[float, float, float]:
@@ -103,14 +74,12 @@ def _span(found: Estimate) -> tuple[float, float, float]:
     return low, value, high
 
 
-def _leaderboard(result: Result, axes: Any) -> None:
+def _leaderboard(result: Result, names: list[str], axes: Any) -> None:
     for place, entry in enumerate(result.leaderboard):
         low, value, high = _span(entry.metrics[result.metric])
         colour = WAX if entry.name == result.winner else GREY if entry.name == "baseline" else INK
         axes.plot([low, value, high], [place] * 3, "-o", color=colour, markevery=[1], markersize=5)
-    axes.set_yticks(
-        range(len(result.leaderboard)), [_short(entry.name) for entry in result.leaderboard]
-    )
+    axes.set_yticks(range(len(result.leaderboard)), wrapped(names))
     axes.set(
         ylim=(len(result.leaderboard) - 0.5, -0.5), xlabel=capital(metric_title(result.metric))
     )
@@ -122,19 +91,16 @@ def _each_class(
     labels = (result.final.confusion or {}).get("labels", result.classes)
     lines = [
         axes.plot(getattr(curve, x), getattr(curve, y), color=colour, linewidth=1.5, **style)[0]
-        for curve, colour in zip(curves, _COLOURS, strict=False)
+        for curve, colour in zip(curves, COLOURS, strict=False)
     ]
     if result.task == "multiclass":
-        # Matplotlib hides a label that starts with an underscore, so the texts are set afterwards.
-        texts = axes.legend(lines, ["-"] * len(lines)).get_texts()
-        for text, curve in zip(texts, curves, strict=True):
-            text.set_text(_short(labels[curve.code]))
+        legend_below(axes, lines, [labels[curve.code] for curve in curves])
 
 
 def _operating_point(result: Result, axes: Any, x: float | None, y: float | None) -> None:
     if result.task == "binary" and x is not None and y is not None:
         axes.plot(x, y, "o", color=WAX, label=_("at the threshold"), clip_on=False)
-        axes.legend()
+        legend_below(axes)
 
 
 def _roc(result: Result, curves: list[Curve], axes: Any) -> None:
@@ -174,12 +140,12 @@ def _calibration(result: Result, curves: list[Curve], axes: Any) -> None:
 def _threshold(threshold: float, curve: Curve, axes: Any) -> None:
     for values, name, colour in (
         (curve.recall, "recall", INK),
-        (curve.precision, "precision", _COLOURS[2]),
+        (curve.precision, "precision", COLOURS[2]),
     ):
         axes.plot(curve.threshold, values, color=colour, label=_(name), drawstyle="steps-post")
     axes.axvline(threshold, color=WAX, linestyle="--", linewidth=1, label=_("threshold in use"))
     axes.set(xlabel=_("Threshold"), ylim=(0, 1.03))
-    axes.legend()
+    legend_below(axes)
 
 
 def _log_axis(axis: Any) -> None:
@@ -215,13 +181,6 @@ def _residuals(actual: np.ndarray, predicted: np.ndarray, logs: bool, axes: Any)
     axes.set(xlabel=_("Prediction"), ylabel=label)
 
 
-def _importance(loss: dict[str, float], metric: str, axes: Any) -> None:
-    axes.barh(range(len(loss)), list(loss.values()), color=INK, height=0.65)
-    axes.set_yticks(range(len(loss)), [_short(name) for name in loss])
-    label = _("Worsening of {metric} when shuffled", metric=metric_title(metric))
-    axes.set(ylim=(len(loss) - 0.5, -0.5), xlabel=label)
-
-
 def _backtest(result: Result, axes: Any) -> None:
     assert result.backtest is not None
     periods = result.backtest.periods
@@ -237,6 +196,9 @@ def _backtest(result: Result, axes: Any) -> None:
     if (pooled := result.backtest.pooled.metrics[result.metric].value) is not None:
         axes.axhline(pooled, linestyle="--", color=WAX, linewidth=1, label=_("All periods"))
     step = len(periods) // (10 if isinstance(periods[0].period, int) else 5) + 1
-    axes.set_xticks(places[::step], [str(period.period) for period in periods[::step]])
+    axes.set_xticks(places[::step], [period_title(period.period) for period in periods[::step]])
     axes.set(xlabel=_("Period"), ylabel=capital(metric_title(result.metric)))
-    axes.legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    legend_below(axes)
+
+
+plots = score_plots

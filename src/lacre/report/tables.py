@@ -1,15 +1,24 @@
 """The report's tables, once, for HTML, CSV, LaTeX and the terminal."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from lacre.audit.score_findings import ROLES
+from lacre.audit.sample_sizes import ROLES
 from lacre.columns.text import cell_text
-from lacre.judging.result import Estimate, Result, Scorecard
+from lacre.judging.result import Estimate, Result, Scorecard, Slice
 from lacre.report.details import Details
-from lacre.report.words import capital, final_rows, metric_title, selection_rows
+from lacre.report.words import (
+    candidate_title,
+    capital,
+    final_rows,
+    metric_title,
+    period_title,
+    selection_rows,
+    value_title,
+)
 from lacre.study.language import N_, _
 from lacre.table.cleaning import REASONS
 
@@ -54,7 +63,10 @@ class Table:
 
 
 def headline(result: Result, most: int = 5) -> list[str]:
-    return list(dict.fromkeys([result.metric, *_HEADLINE[result.task]]))[:most]
+    ranking = [
+        name for name in ("precision_at_top", "recall_at_top") if name in result.final.metrics
+    ]
+    return list(dict.fromkeys([result.metric, *ranking, *_HEADLINE[result.task]]))[:most]
 
 
 def _heads(names: list[str]) -> list[str]:
@@ -91,28 +103,39 @@ def leaderboard(result: Result, names: list[str]) -> Table:
         [_("Candidate"), _("Standing"), *_heads(names)],
         [
             [
-                entry.name,
+                candidate_title(entry.name),
                 {"*": _("winner"), "=": _("tied"), "": ""}[marks[entry.name]],
                 *_cells(entry, names),
             ]
             for entry in result.leaderboard
         ],
-        _("A tied candidate cannot be told apart from the winner on these rows."),
+        _(
+            "A candidate is marked as tied when the winner's lead over it is small enough to be "
+            "chance. On other rows, it might have won."
+        ),
     )
 
 
-def final_scores(result: Result) -> Table:
+def final_scores(result: Result) -> Table | None:
+    if result.exploration:
+        return None
+    final, nothing = result.validation, Estimate(value=None)
+    plain = final.unweighted if final else None
     rows: list[list[Cell]] = [
         [capital(metric_title(name)), found, result.final_baseline[name]]
         for name, found in result.final.metrics.items()
     ]
-    if result.validation and result.validation.coverage:
-        rows.append(
-            [_("Coverage of the 90% intervals"), result.validation.coverage, Estimate(value=None)]
-        )
-    title = _("Final scores on {rows}", rows=final_rows(result))
-    note = _("Intervals are 95%; those marked ≈ rest on few events and are approximate.")
-    return Table("final_scores", title, [_("Metric"), result.winner, _("Baseline")], rows, note)
+    if final and final.coverage:
+        rows.append([_("Coverage of the 90% intervals"), final.coverage, nothing])
+    head = [_("Metric"), candidate_title(result.winner), _("Baseline")]
+    if plain:
+        head.append(_("Without the weights"))
+        for row, name in zip(rows, [*result.final.metrics, ""], strict=False):
+            row.append(plain.get(name, nothing))
+    note = _("An interval marked ≈ rests on few events or periods, so take it as a rough guide.")
+    return Table(
+        "final_scores", _("Final scores on {rows}", rows=final_rows(result)), head, rows, note
+    )
 
 
 def confusion(result: Result) -> Table | None:
@@ -141,20 +164,25 @@ def per_class(result: Result) -> Table | None:
 
 
 def slices(result: Result) -> Table | None:
-    shown, names = (
-        [s for s in result.slices if s.sample == result.slices[0].sample],
-        headline(result, 4),
-    )
+    shown = [each for each in result.slices if each.sample == result.slices[0].sample]
     if not shown:
         return None
+    names, columns = headline(result, 4), list(dict.fromkeys(each.column for each in shown))
+
+    def place(each: Slice) -> tuple[int, bool, float]:
+        """Numbers go by size, and other values keep the order of their text."""
+        size = re.fullmatch(r"-?\d+(\.\d+)?(e[+-]\d+)?", each.value or "")
+        return columns.index(each.column), each.value is None, float(size[0] if size else "inf")
+
+    def value(each: Slice) -> str:
+        kind = result.column_types.get(each.column)
+        return _("(blank)") if each.value is None else value_title(each.value, kind)
+
     return Table(
         "slices",
         _("Scores by slice on {rows}", rows=final_rows(result)),
         [_("Column"), _("Value"), _("Rows"), *_heads(names)],
-        [
-            [s.column, _("(blank)") if s.value is None else s.value, s.rows, *_cells(s, names)]
-            for s in shown
-        ],
+        [[s.column, value(s), s.rows, *_cells(s, names)] for s in sorted(shown, key=place)],
     )
 
 
@@ -172,7 +200,7 @@ def backtest(result: Result) -> Table | None:
             *_cells(card, names),
         ]
 
-    rows = [row(str(p.period), p, p.events, p.used_in_choice) for p in periods]
+    rows = [row(period_title(p.period), p, p.events, p.used_in_choice) for p in periods]
     chose = any(p.used_in_choice for p in periods)
     rows.append(
         row(_("All periods"), result.backtest.pooled, sum(p.events or 0 for p in periods), chose)
@@ -192,48 +220,32 @@ def backtest(result: Result) -> Table | None:
     )
 
 
-def importance(details: Details) -> Table | None:
-    if (found := details.importance) is None:
-        return None
-    head = [
-        _("Feature"),
-        _("Worsening of {metric} when shuffled", metric=metric_title(found.metric)),
-    ]
-    return Table(
-        "importance", _("Permutation importance"), head, [[*each] for each in found.loss.items()]
-    )
-
-
-def coefficients(details: Details) -> Table | None:
-    if (found := details.coefficients) is None:
-        return None
-    rows: list[list[Cell]] = [
-        [*row] for row in zip(found.terms, *found.values.values(), strict=True)
-    ]
-    note = _("Numbers are standardised: a coefficient is for one standard deviation.")
-    return Table(
-        "coefficients",
-        _("Coefficients"),
-        [_("Term"), *found.values],
-        rows,
-        note * found.standardised,
-    )
-
-
 def worst_errors(result: Result, details: Details) -> Table | None:
     if not details.worst:
         return None
     ours = {"prediction": _("Prediction"), "probability": _("Probability of the actual class")}
     title = _("Worst errors on {rows}", rows=selection_rows(result))
     head = [ours.get(name, name) for name in details.worst[0]]
-    return Table("worst_errors", title, head, [[*row.values()] for row in details.worst])
+    target = "number" if result.task == "regression" else "category"
+    kinds = result.column_types | {
+        result.target: target,
+        "prediction": target,
+        "probability": "number",
+    }
+    rows: list[list[Cell]] = [
+        [value_title(text, kinds.get(name)) for name, text in row.items()] for row in details.worst
+    ]
+    return Table("worst_errors", title, head, rows)
 
 
-def every_table(result: Result, details: Details, metrics: list[str]) -> dict[str, Table]:
+def score_tables(result: Result, details: Details, metrics: list[str]) -> list[Table]:
     """`metrics` are the leaderboard's columns."""
     tables = [
         *(samples(result), leaderboard(result, metrics), final_scores(result), confusion(result)),
-        *(per_class(result), slices(result), backtest(result), importance(details)),
-        *(coefficients(details), worst_errors(result, details)),
+        *(per_class(result), slices(result), backtest(result), worst_errors(result, details)),
     ]
-    return {table.name: table for table in tables if table}
+    return [table for table in tables if table]
+
+
+def every_table(result: Result, details: Details, metrics: list[str]) -> dict[str, Table]:
+    return {table.name: table for table in score_tables(result, details, metrics)}

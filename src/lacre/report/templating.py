@@ -4,6 +4,10 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from lacre.judging.result import Estimate
+from lacre.report.words import interval
+from lacre.study.language import _, number
+
 
 @cache
 def template(name: str) -> Template:
@@ -14,4 +18,7 @@ def template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals["_"] = _
+    environment.filters.update(number=number, interval=interval)
+    environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
     return environment.get_template(name)

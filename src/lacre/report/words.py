@@ -1,11 +1,15 @@
 """A result in sentences."""
 
-from lacre.audit.score_findings import ROLES
+import datetime
+import re
+
+from lacre.audit.sample_sizes import ROLES
 from lacre.columns.text import cell_text
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Estimate, Result
 from lacre.judging.verdict import title
-from lacre.study.language import N_, _, number, percent
+from lacre.samples.splits import split_of
+from lacre.study.language import N_, _, locale, number, percent, punctuate
 from lacre.study.schema import Study
 
 OUTCOMES = {"promoted": N_("Promoted"), "held": N_("Held"), "rejected": N_("Rejected")}
@@ -14,19 +18,29 @@ TASKS = {
     "multiclass": N_("multiclass classification"),
     "regression": N_("regression"),
 }
-_SPLITS = {
-    "random": N_("Rows were assigned to samples at random, stratified by the target."),
-    "group": N_(
-        "Rows were assigned to samples by group ({column}), so that no group crosses them."
-    ),
-    "time": N_("Rows were assigned to samples by time ({column}), with the earliest in train."),
-    "column": N_("Rows were assigned to samples by the column {column}."),
-    "none": N_("All rows were used both to fit and to score."),
-}
 
 
 def metric_title(name: str) -> str:
     return title(METRICS.built_in[name]) if name in METRICS.built_in else name
+
+
+def candidate_title(name: str) -> str:
+    return _("baseline") if name == "baseline" else name
+
+
+def value_title(text: str, kind: str | None) -> str:
+    """One of the user's numbers or dates, with all its digits, as the language writes it."""
+    if kind == "number" and re.fullmatch(r"-?\d+(\.\d+)?(e[+-]\d+)?", text):
+        return punctuate(text)
+    if kind == "date" and locale() != "en_US" and re.match(r"\d{4}-\d\d-\d\d", text):
+        from babel.dates import format_date
+
+        return format_date(datetime.date.fromisoformat(text[:10]), "short", locale()) + text[10:]
+    return text
+
+
+def period_title(period: object) -> str:
+    return value_title(cell_text(period), "date" if isinstance(period, str) else "number")
 
 
 def capital(text: str) -> str:
@@ -124,7 +138,7 @@ def methods(result: Result, study: Study) -> str:
             features=len(result.features),
             rows=sum(size.rows for size in result.samples.values()),
         ),
-        _(_SPLITS[study.split.by], column=", ".join(study.split.column)),
+        split_of(study).describe(),
         _(
             "Preprocessing, tuning, blending, calibration and any threshold used only train rows, "
             "out of fold. {count} candidates, a featureless baseline among them, were compared by "
@@ -132,7 +146,7 @@ def methods(result: Result, study: Study) -> str:
             count=len(result.leaderboard),
             metric=metric_title(result.metric),
             rows=selection_rows(result),
-            winner=result.winner,
+            winner=candidate_title(result.winner),
         ),
     ]
     if study.resample:

@@ -1,0 +1,166 @@
+"""What every figure shares: its style, its labels, and its rendering as SVG or PDF."""
+
+import io
+import re
+import textwrap
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from lacre.columns.text import cell_text
+from lacre.study.language import punctuate
+
+INK, WAX, GREY = "#1f4e79", "#a4262c", "#8a8f98"
+COLOURS = [INK, WAX, "#2e8b57", "#d98c00", "#7b52ab", "#00a0b0", "#8c564b", "#555555"]
+_STYLE = {
+    "text.parse_math": False,  # a label with dollar signs is text
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "svg.hashsalt": "lacre",
+    # Text stays text, so that the reader's browser finds a font for any script.
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+}
+_EAST_ASIAN = re.compile(
+    r"Noto Sans (CJK )?(SC|JP|TC|KR)$|Source Han Sans|WenQuanYi|Droid Sans Fallback|IPA.*Gothic|"
+    r"Hiragino Sans|PingFang|Microsoft YaHei|Yu Gothic|Arial Unicode"
+)
+_LINE, _LINES = 26, 4
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    title: str
+    draw: Callable[[Any], None]
+    """Draws on the axes that it is given."""
+    size: tuple[float, float] = (4.2, 3.3)
+    caption: str = ""
+    """How to read it."""
+
+    def render(self, kind: str) -> bytes:
+        from matplotlib.figure import Figure
+        from matplotlib.text import Text
+
+        with _styled():
+            figure = Figure(figsize=self.size, layout="constrained")
+            self.draw(figure.add_subplot())
+            title = textwrap.fill(self.title, int(self.size[0] * 10.5))
+            figure.suptitle(title, x=0.01, ha="left", weight="bold", size=10)
+            for axes in figure.axes:
+                _plain_ticks(axes.xaxis, self.size[0])
+                _plain_ticks(axes.yaxis, None)
+            if kind == "pdf":
+                for axis in (each for axes in figure.axes for each in (axes.xaxis, axes.yaxis)):
+                    _spell_out_ticks(axis)
+                for text in figure.findobj(Text):
+                    text.set_text(_printable(text.get_text()))
+            undated = {"Date": None} if kind == "svg" else {"CreationDate": None}
+            figure.savefig(content := io.BytesIO(), format=kind, metadata=undated)
+        return content.getvalue()
+
+
+def wrapped(labels: Iterable[object], width: int = _LINE) -> list[str]:
+    """The labels on a few short lines each. Labels that differ still differ."""
+    texts = [" ".join(cell_text(label).split()) for label in labels]
+    room = width * _LINES // 2
+    cut = [t if len(t) <= 2 * room else f"{t[: room - 5]}…{t[5 - room :]}" for t in texts]
+    distinct = [
+        f"{short} ({place + 1})" if short != text and cut.count(short) > 1 else short
+        for place, (text, short) in enumerate(zip(texts, cut, strict=True))
+    ]
+    return [_broken(text, width) for text in distinct]
+
+
+def listing_plot(
+    name: str, title: str, draw: Callable[[Any], None], labels: Iterable[object], caption: str = ""
+) -> Plot:
+    """A plot with one row for each label, tall enough for the labels as `wrapped` breaks them."""
+    lines = [text.count("\n") + 1 for text in wrapped(labels)]
+    return Plot(name, title, draw, (5.6, 1.0 + (0.1 + 0.14 * max(lines)) * len(lines)), caption)
+
+
+def legend_below(
+    axes: Any, handles: list[Any] | None = None, labels: Iterable[object] = ()
+) -> None:
+    """Under the plot, where it hides nothing. Without `handles`, of all that has a label."""
+    if handles is None:
+        handles, labels = axes.get_legend_handles_labels()
+    texts = wrapped(labels, 22)
+    figure, longest = (
+        axes.get_figure(),
+        max(len(n) for text in texts for n in text.splitlines() or [""]),
+    )
+    columns = max(1, min(len(texts), int(figure.get_figwidth() / (0.6 + 0.07 * longest))))
+    legend = figure.legend(handles, ["-"] * len(texts), loc="outside lower center", ncols=columns)
+    # Matplotlib hides a label that starts with an underscore, so the texts are set afterwards.
+    for shown, text in zip(legend.get_texts(), texts, strict=True):
+        shown.set_text(text)
+    lines = -(-len(texts) // columns) * max(text.count("\n") + 1 for text in texts)
+    figure.set_figheight(figure.get_figheight() + 0.17 * lines)
+
+
+def _broken(text: str, width: int) -> str:
+    """Column names seldom have spaces, so a line may also end after an underscore or a dot."""
+    if re.search(r"[\u1100-\U0003ffff]", text):
+        width = width * 2 // 3  # such letters are wider
+    lines = [""]
+    for piece in re.findall(rf"[^ _.-]{{1,{width}}}[ _.-]?|[ _.-]", text):
+        if lines[-1] and len(lines[-1] + piece.rstrip()) > width:
+            lines.append("")
+        lines[-1] += piece
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _plain_ticks(axis: Any, inches: float | None) -> None:
+    """Numbers as the language writes them; along the bottom, only as many as fit."""
+    from matplotlib.ticker import MaxNLocator, ScalarFormatter
+
+    if not isinstance(axis.get_major_formatter(), ScalarFormatter):
+        return
+    longest = max(len(f"{end:,.0f}") for end in axis.get_view_interval())
+    count = 5 if inches is None else max(2, min(5, int(inches * 6 / (longest + 2))))
+    axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(lambda value, _place: punctuate(f"{value:,.10g}"))
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    import matplotlib
+
+    with matplotlib.rc_context({**_STYLE, "font.family": _families()}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+@cache
+def _families() -> list[str]:
+    from matplotlib.font_manager import fontManager
+
+    installed = sorted({font.name for font in fontManager.ttflist if _EAST_ASIAN.match(font.name)})
+    return ["DejaVu Sans", *installed, "sans-serif"]
+
+
+@cache
+def _letters() -> set[int]:
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    fonts = (get_font(findfont(FontProperties(family=[family]))) for family in _families())
+    return {ord("\n"), *(code for font in fonts for code in font.get_charmap())}
+
+
+def _printable(text: str) -> str:
+    """A PDF carries its fonts, so a letter that none of them has is written as its code."""
+    return "".join(sign if ord(sign) in _letters() else f"U+{ord(sign):04X} " for sign in text)
+
+
+def _spell_out_ticks(axis: Any) -> None:
+    texts = [label.get_text() for label in axis.get_majorticklabels()]
+    if (printable := list(map(_printable, texts))) != texts:
+        axis.set_ticks(axis.get_majorticklocs(), printable)

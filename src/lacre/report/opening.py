@@ -1,0 +1,181 @@
+"""The report's first paragraphs: what was predicted, how well, and what to do next."""
+
+from collections.abc import Iterator
+
+from lacre.columns.text import cell_text
+from lacre.judging.result import Result
+from lacre.report import glossary, words
+from lacre.study.language import N_, _, percent
+from lacre.study.schema import Study
+from lacre.study.sections.models import ThresholdAim
+
+MEANINGS = {
+    "promoted": N_(
+        "Promoted means that this model is now the champion: the one that Lacre uses to predict."
+    ),
+    "held": N_(
+        "Held means that the model was saved, but did not become the champion, which is the model "
+        "that Lacre uses to predict."
+    ),
+    "rejected": N_(
+        "Rejected means that the model clearly fell short. It was saved, but did not become the "
+        "champion, which is the model that Lacre uses to predict."
+    ),
+}
+
+
+def what_was_predicted(result: Result) -> str:
+    rows, features = sum(size.rows for size in result.samples.values()), len(result.features)
+    sentences = [
+        _(
+            "This study predicts “{target}” in a table of {rows} rows. The columns that it predicts "
+            "from are called features, and it has {features}.",
+            target=result.target,
+            rows=rows,
+            features=features,
+        )
+    ]
+    if result.task == "binary":
+        events = sum(size.events or 0 for size in result.samples.values())
+        sentences.append(
+            _(
+                "A row counts as an event when its value is “{positive}”, as in {share} of the rows.",
+                positive=cell_text(result.positive),
+                share=percent(events / rows),
+            )
+        )
+    return " ".join([*sentences, _which_rows(result)])
+
+
+def _which_rows(result: Result) -> str:
+    def sample(name: str) -> str:
+        rows = _("{count} rows", count=result.samples[name].rows)
+        if name not in result.periods:
+            return rows
+        first, last = map(words.period_title, result.periods[name])
+        if first == last:
+            return _("{rows} from {period}", rows=rows, period=first)
+        return _("{rows} from {first} to {last}", rows=rows, first=first, last=last)
+
+    if result.selection == "in_sample":
+        return _("The model was scored on the very rows that it learned from, which flatters it.")
+    if result.selection == "resample":
+        text = _(
+            "Several models took turns learning from part of {count} rows and predicting the rest, "
+            "and the best was chosen.",
+            count=result.samples["train"].rows + result.samples["test"].rows,
+        )
+    else:
+        text = _(
+            "Several models learned from {train} (the train sample), and the best was chosen on "
+            "{test} (the test sample).",
+            train=sample("train"),
+            test=sample("test"),
+        )
+    if result.validation:
+        ending = _(
+            "Its final score comes from {rows} that had been sealed until then (the validation sample).",
+            rows=sample("validation"),
+        )
+    else:
+        ending = _(
+            "The scores below come from the rows that chose it, so they may be a little too good."
+        )
+    return f"{text} {ending}"
+
+
+def how_good(result: Result) -> str:
+    sentences = [words.final_score(result)]
+    sentences.append(_("The baseline is the best guess that ignores the features."))
+    if meaning := glossary.METRICS.get(result.metric):
+        sentences.append(f"{words.capital(words.metric_title(result.metric))}: {_(meaning)}")
+    if words.interval(result.final.metrics[result.metric]):
+        sentences.append(
+            _(
+                "The range in brackets is a 95% interval: with other rows of the same kind, the "
+                "score would very likely lie inside it."
+            )
+        )
+    return " ".join(sentences)
+
+
+def threshold(result: Result, study: Study) -> str:
+    if result.threshold is None:
+        return ""
+    rule = _(
+        "The model gives each row a probability, and flags the row as an event when that is at "
+        "least {threshold}, the threshold.",
+        threshold=result.threshold,
+    )
+    recall, precision = (result.final.metrics[name].value for name in ("recall", "precision"))
+    reached = []
+    if recall is not None and precision is not None:
+        reached = [
+            _(
+                "Here it caught {recall} of the events (its recall), and {precision} of its flags "
+                "were right (its precision).",
+                recall=percent(recall),
+                precision=percent(precision),
+            )
+        ]
+    return " ".join([rule, *_aim(result, study), *reached])
+
+
+def _aim(result: Result, study: Study) -> Iterator[str]:
+    aim = study.threshold
+    if isinstance(aim, float | int):
+        yield _("The study set this threshold.")
+    elif not isinstance(aim, ThresholdAim):
+        if aim or result.threshold != 0.5:
+            name = words.metric_title(aim or result.metric)
+            yield _("It was chosen on the train rows to give the best {metric}.", metric=name)
+        else:
+            yield _("This is the default, and the key threshold can set another aim.")
+    elif aim.min_recall is not None:
+        text = N_("It was chosen on the train rows to catch at least {share} of the events.")
+        yield _(text, share=percent(aim.min_recall))
+    elif aim.min_precision is not None:
+        text = N_(
+            "It was chosen on the train rows so that at least {share} of the flags are right."
+        )
+        yield _(text, share=percent(aim.min_precision))
+    else:
+        yield _(
+            "It was chosen on the train rows to cost the least, when a false alarm costs {alarm} "
+            "and a missed event costs {miss}.",
+            alarm=aim.cost_fp,
+            miss=aim.cost_fn,
+        )
+
+
+def surprises(result: Result) -> list[str]:
+    """What a reader needs in order to believe a verdict that the scores seem to contradict."""
+    return [each.message for each in result.findings if each.code == "error_concentrated"]
+
+
+def next_step(result: Result) -> str:
+    if result.exploration:
+        return _(
+            "Change the study and explore again as often as you like; lacre compare sets the "
+            "attempts side by side. When you are content, use lacre run once for the final score."
+        )
+    if result.verdict.outcome == "promoted":
+        return _(
+            "Read the findings below, and check that every feature was really known before the "
+            "outcome. Then apply the model to new rows with lacre predict."
+        )
+    if any(finding.holds for finding in result.findings):
+        return _(
+            "Do not quote this score yet. Start with the first finding below, which says what to "
+            "change in the study, and then run it again."
+        )
+    if result.verdict.champion_version is not None:
+        return _(
+            "Version {version} stays the champion, and lacre predict goes on using it. To improve "
+            "on it, try other features or more rows with lacre explore.",
+            version=str(result.verdict.champion_version),
+        )
+    return _(
+        "Try other features or more rows with lacre explore, which leaves the validation rows "
+        "sealed. To use this model all the same, make it the champion with lacre promote."
+    )
