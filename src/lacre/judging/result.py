@@ -149,6 +149,8 @@ class Result(Record):
     effects: list[RegressionTerm] = []
     exploration: bool = False
     column_types: dict[str, str] = {}
+    variable_labels: dict[str, str] = {}
+    """What the source says that a column means, as SPSS and Stata files do."""
     periods: dict[str, tuple[Label, Label]] = {}
     """In a time split, the first and the last period of each sample."""
 

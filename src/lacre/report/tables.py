@@ -238,11 +238,24 @@ def worst_errors(result: Result, details: Details) -> Table | None:
     return Table("worst_errors", title, head, rows)
 
 
+def variable_labels(result: Result) -> Table | None:
+    labels = result.variable_labels
+    rows: list[list[Cell]] = [
+        [name, labels[name]] for name in (result.target, *result.features) if name in labels
+    ]
+    return (
+        Table("variable_labels", _("What the columns mean"), [_("Column"), _("Label")], rows)
+        if rows
+        else None
+    )
+
+
 def score_tables(result: Result, details: Details, metrics: list[str]) -> list[Table]:
     """`metrics` are the leaderboard's columns."""
     tables = [
         *(samples(result), leaderboard(result, metrics), final_scores(result), confusion(result)),
         *(per_class(result), slices(result), backtest(result), worst_errors(result, details)),
+        variable_labels(result),
     ]
     return [table for table in tables if table]
 

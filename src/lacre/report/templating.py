@@ -4,13 +4,15 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from lacre.judging.result import Estimate
-from lacre.report.words import interval
 from lacre.study.language import _, number
 
 
 @cache
 def template(name: str) -> Template:
+    # Every Airflow process imports this file through the plugin, and these two load pandas.
+    from lacre.judging.result import Estimate
+    from lacre.report.words import interval
+
     environment = Environment(
         loader=PackageLoader("lacre.report"),
         autoescape=True,

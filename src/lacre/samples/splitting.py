@@ -53,8 +53,12 @@ def assign(
     labels: pd.Series,
     ledger: Ledger,
     raw: pd.DataFrame | None = None,
+    first_reading: pd.DataFrame | None = None,
 ) -> Assignment:
-    """`table` holds the labelled rows. They are recognised by `raw`, the same rows as read."""
+    """`table` holds the labelled rows. They are recognised by `raw`, the same rows as read.
+
+    `first_reading` is those rows as the first release read them, where it read them otherwise.
+    """
     if len(table) < FEWEST_ROWS:
         raise StudyError(f"only {len(table)} rows have a target; Lacre needs {FEWEST_ROWS}.")
     split, hashes = split_of(study), cell_hashes(labels)
@@ -66,6 +70,9 @@ def assign(
     giver, ledger = deal_to_take_over(study, raw, hashes, ledger) or (None, ledger)
     identity = ledger.identity_for(study, raw)
     plainly = ledger.recognise(raw, hashes)
+    if first_reading is not None and (plainly < 0).any():
+        earlier_way = ledger.recognise(first_reading, hashes)
+        plainly = max(plainly, earlier_way, key=lambda entries: (entries >= 0).sum())
     found = recognise_changed(ledger, identity, raw, hashes, plainly)
     terms = _terms(split, table, target, labels, identity, ledger.terms)
     resplit = ledger.terms is not None and not ledger.terms.deals_like(study)
