@@ -1,7 +1,7 @@
 """The registered model: raw rows in, predictions in the user's own labels out."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.names import match_names
 from lacre.columns.target import Target
-from lacre.columns.types import Kind, Schema, Spelling
+from lacre.columns.types import ColumnType, Kind, Schema, Spelling
 from lacre.model.decision import decide
 from lacre.model.design import TargetScale, design
 from lacre.model.error_size import ErrorSize
@@ -45,6 +45,17 @@ class Model:
         )
         kinds = groups | self.features.kinds
         return self.steps.inputs(kinds) if self.steps else kinds
+
+    @property
+    def input_schema(self) -> Schema:
+        """How to read those columns from a file."""
+        types = {
+            name: own
+            if (own := self.features.types.get(name)) and own.kind == kind
+            else ColumnType(kind)
+            for name, kind in self.input_kinds.items()
+        }
+        return replace(self.features, types=types)
 
     @property
     def inputs(self) -> list[str]:

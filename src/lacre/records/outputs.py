@@ -1,12 +1,17 @@
 """Predictions as CSV, Parquet or Excel: all of the file, or none of it."""
 
+import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
+import pyarrow.feather as feather
 import pyarrow.parquet as parquet
 
 from lacre.columns.text import FORMULA, SIGNED_NUMBER, as_text, is_date
@@ -15,6 +20,7 @@ from lacre.records.storage import StoragePath
 from lacre.study.errors import StudyError, listing
 
 _EXCEL_ROWS = 1_048_576
+_EXCEL_DIGITS = 15
 
 
 def write_rows(place: StoragePath, chunks: Iterable[pd.DataFrame]) -> None:
@@ -48,23 +54,44 @@ def _csv(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
 
 
 def _parquet(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
-    first = to_arrow(next(chunks))
-    with parquet.ParquetWriter(path, first.schema) as writer:
-        writer.write_table(first)
-        for table in map(to_arrow, chunks):
-            try:
-                writer.write_table(table.select(first.column_names).cast(first.schema))
-            except (pa.ArrowInvalid, KeyError) as error:
-                raise StudyError(
-                    f"an id column changes midway ({error}); write CSV instead."
-                ) from None
+    """Parts are gathered first, because an id may be numbers in one and text in the next."""
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        parts, kinds = [], defaultdict(set)
+        for number, table in enumerate(map(to_arrow, chunks)):
+            parts.append(f"{folder}/{number}")
+            feather.write_feather(table, parts[-1], "uncompressed")
+            for field in table.schema:
+                kinds[field.name].add(field.type)
+        schema = pa.schema({name: _common(found) for name, found in kinds.items()})
+        with parquet.ParquetWriter(path, schema) as writer:
+            for table in map(feather.read_table, parts):
+                writer.write_table(table.cast(schema))
+
+
+def _common(kinds: set[pa.DataType]) -> pa.DataType:
+    kinds = kinds - {pa.null()}
+    return next(iter(kinds)) if len(kinds) == 1 else pa.large_string()
+
+
+def _exact(value: object) -> object:
+    """Excel keeps 15 digits of a number and no time zone, so what would lose by it goes as text."""
+    if isinstance(value, int | Decimal) and len(Decimal(value).as_tuple().digits) > _EXCEL_DIGITS:
+        return str(value)
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.isoformat()
+    return value if isinstance(value, str | int | float | Decimal | date | None) else str(value)
 
 
 def _excel(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
     import xlsxwriter
 
     literal = dict.fromkeys(["strings_to_formulas", "strings_to_urls"], False)
-    options = {**literal, "constant_memory": True, "default_date_format": "yyyy-mm-dd"}
+    options = {
+        **literal,
+        "constant_memory": True,
+        "nan_inf_to_errors": True,
+        "default_date_format": "yyyy-mm-dd",
+    }
     with xlsxwriter.Workbook(path, options) as book:
         sheet, line = book.add_worksheet("predictions"), 0
         # Even with formulas off, XlsxWriter takes "{=...}" for one.
@@ -78,7 +105,7 @@ def _excel(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
                 sheet.write_row(0, 0, list(rows))
             for values in rows.astype(object).where(rows.notna(), None).itertuples(index=False):
                 line += 1
-                sheet.write_row(line, 0, values)
+                sheet.write_row(line, 0, list(map(_exact, values)))
 
 
 _WRITERS: dict[str, Callable[[Path, Iterator[pd.DataFrame]], None]] = {

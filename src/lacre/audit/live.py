@@ -1,0 +1,73 @@
+"""Findings about a model in use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lacre.audit.catalogue import Notice, check
+from lacre.judging.live import PeriodLive, VersionLive
+from lacre.judging.metrics import METRICS
+from lacre.judging.verdict import title
+from lacre.study.language import N_, _
+
+
+@dataclass(frozen=True)
+class FarRows:
+    rows: int
+    outside: dict[str, int]
+    first: dict[str, int]
+    """For each column, the number of the first such row, counted from 1."""
+
+
+@dataclass(frozen=True)
+class LiveRecord:
+    version: VersionLive
+    periods: list[PeriodLive]
+
+
+@check(
+    "outside_training_range",
+    about=FarRows,
+    remedy=N_(
+        "Look for a typing mistake or a change of unit. The predictions for these rows, and their "
+        "intervals, may be far off."
+    ),
+)
+def far_rows(facts: FarRows) -> Iterator[Notice]:
+    for name, count in facts.outside.items():
+        message = _(
+            "'{column}' lies far beyond the values that the model learned from in {count} of "
+            "{rows} rows; the first is row {first}.",
+            column=name,
+            count=count,
+            rows=facts.rows,
+            first=facts.first[name],
+        )
+        yield Notice(message, [name])
+
+
+@check(
+    "decayed",
+    about=LiveRecord,
+    remedy=N_(
+        "Look at the drift by column for a fault in the new rows. If they are right, run the study "
+        "again, so that a model learns from them."
+    ),
+)
+def decayed(record: LiveRecord) -> Iterator[Notice]:
+    version = record.version
+    latest = [each for each in record.periods if each.version == version.version][-1:]
+    worse = next((each for each in (version, *latest) if each.decayed), None)
+    if worse is None or version.final is None:
+        return
+    message = _(
+        "The {metric} of version {version} is {live} on {rows} rows whose target arrived later, "
+        "against a final score of {final}. That is worse by more than chance explains.",
+        metric=title(METRICS[version.metric]),
+        version=str(version.version),
+        live=worse.metrics[version.metric].value,
+        rows=worse.rows,
+        final=version.final.value,
+    )
+    if isinstance(worse, PeriodLive):
+        message += " " + _("These are the latest rows, of {period}.", period=str(worse.period))
+    yield Notice(message)

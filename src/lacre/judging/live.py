@@ -1,0 +1,93 @@
+"""How a model does in use: the records of a scoring and of monitoring, and the test for decay."""
+
+import numpy as np
+
+from lacre.judging.drift import Drift
+from lacre.judging.metrics import Metric
+from lacre.judging.result import FORMAT, Estimate, Finding, Record, Scorecard
+
+FEWEST_ROWS = 30
+# The latest period is a new test at each scoring, so it must clear a wider margin.
+PERIOD_MARGIN = 1.5
+
+
+class LiveScores(Scorecard):
+    """On the scored rows that came with their target."""
+
+    learned_rows: int
+    """Rows with a target that were not counted, because the model had learned from them."""
+
+
+class PeriodLive(Scorecard):
+    period: int | float | str
+    version: int
+    decayed: bool
+
+
+class VersionLive(Scorecard):
+    """One version's predictions against the targets that arrived after them."""
+
+    version: int
+    metric: str
+    final: Estimate | None
+    """The final score of the run that made the version."""
+    decayed: bool
+    waiting: int
+    """Predictions whose target has not arrived."""
+    too_late: int
+    """Predictions that do not count, because their target was already known."""
+    ambiguous: int
+    """Predictions that do not count, because several rows of the source match them."""
+
+
+class Monitoring(Record):
+    format: int = FORMAT
+    study: str
+    time: str
+    versions: list[VersionLive]
+    periods: list[PeriodLive]
+    findings: list[Finding] = []
+    unjudged: dict[int, str] = {}
+    """Versions whose kept predictions no longer fit the source, each with the reason."""
+
+
+class Scoring(Record):
+    format: int = FORMAT
+    study: str
+    model_version: int
+    rows: int
+    output: str | None
+    """None when there were no rows to score."""
+    unusable: dict[str, int]
+    """For each column, the values that were unseen or unreadable."""
+    drift: list[Drift]
+    live: LiveScores | None
+    mlflow_run_id: str = ""
+    mlflow_experiment_id: str = ""
+    time: str = ""
+    report: str = ""
+    """The path of the scoring's `report.html`."""
+    outside_training_range: dict[str, int] = {}
+    """For each column, the rows that lie far beyond its training values."""
+    monitoring: Monitoring | None = None
+    """None when the study's source could not be read."""
+    findings: list[Finding] = []
+
+    @property
+    def drifted(self) -> list[str]:
+        return [each.column for each in self.drift if each.drifted]
+
+
+def has_decayed(metric: Metric, live: Scorecard, final: Estimate | None, margin: float = 1) -> bool:
+    """Whether the live score is worse by more than both scores' intervals allow.
+
+    The two samples are independent, so the halves of their intervals that face each other add in
+    squares (Newcombe's method).
+    """
+    now = live.metrics.get(metric.name)
+    if now is None or final is None or live.rows < FEWEST_ROWS:
+        return False
+    ends = np.array([[each.low, each.value, each.high] for each in (now, final)], dtype=float)
+    ours, theirs = metric.merit(ends)
+    chance = np.hypot(ours.max() - ours[1], theirs[1] - theirs.min())
+    return bool(theirs[1] - ours[1] > margin * chance)

@@ -1,0 +1,108 @@
+"""Predictions kept until their targets arrive. They outlive runs, scorings and model versions."""
+
+import io
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as parquet
+
+from lacre.columns.target import Target
+from lacre.judging.live import Monitoring
+from lacre.judging.result import FORMAT, Estimate, Record
+from lacre.records.study_store import StudyStore, load, save, stamp
+
+_ABOUT, _BATCH = "model.json", b"lacre.batch"
+
+
+class KeptModel(Record):
+    """All that judging a version's predictions needs, so that the model is never loaded for it."""
+
+    format: int = FORMAT
+    run: str
+    """The run that made it. A version's number can be used again; this cannot."""
+    version: int
+    study: str | None
+    target: Target
+    threshold: float | None
+    final: Estimate | None
+
+
+@dataclass(frozen=True)
+class KeptBatch:
+    """The rows that one scoring was the first to predict with this version."""
+
+    time: str
+    columns: list[str]
+    """The columns that identify a row."""
+    keys: np.ndarray
+    too_late: np.ndarray
+    """True where the target was known when the prediction was made."""
+    scores: np.ndarray
+    """One column of values, or a column of probabilities for each class."""
+
+
+@dataclass(frozen=True)
+class LiveScore:
+    metric: str
+    score: Estimate
+    rows: int
+    decayed: bool
+
+
+def keep(store: StudyStore, model: KeptModel, batch: KeptBatch) -> None:
+    """Add the rows that are new for this version, so that a retry adds none twice."""
+    folder = store.place / "kept" / model.run
+    if not (folder / _ABOUT).exists():
+        save(folder / _ABOUT, model)
+    new = ~pd.Index(batch.keys).duplicated()
+    for earlier in kept_batches(store, model):
+        if earlier.columns == batch.columns:
+            new &= ~pd.Index(batch.keys).isin(earlier.keys)
+    if not new.any():
+        return
+    scores = {f"score_{place}": column for place, column in enumerate(batch.scores[new].T)}
+    table = pa.table(
+        {"key": batch.keys[new], "too_late": batch.too_late[new], **scores},
+        metadata={_BATCH: json.dumps({"time": batch.time, "columns": batch.columns})},
+    )
+    with (folder / f"{stamp()}.parquet").writing() as draft:
+        parquet.write_table(table, draft)
+
+
+def kept_models(store: StudyStore) -> list[KeptModel]:
+    """From the oldest on."""
+    folder = store.place / "kept"
+    places = [folder / name / _ABOUT for name in folder.names()]
+    models = [load(place, KeptModel) for place in places if place.exists()]
+    return sorted(models, key=lambda model: (model.run[:15], model.version))
+
+
+def kept_batches(store: StudyStore, model: KeptModel) -> list[KeptBatch]:
+    """From the oldest on."""
+    folder, batches = store.place / "kept" / model.run, []
+    for name in folder.names():
+        if name != _ABOUT:
+            table = parquet.read_table(io.BytesIO((folder / name).read()))
+            about = json.loads(table.schema.metadata[_BATCH])
+            keys, too_late, *scores = (column.to_numpy() for column in table.columns)
+            batches.append(
+                KeptBatch(about["time"], about["columns"], keys, too_late, np.column_stack(scores))
+            )
+    return batches
+
+
+def save_monitoring(store: StudyStore, monitoring: Monitoring) -> None:
+    save(store.place / "monitoring.json", monitoring)
+
+
+def live_score(store: StudyStore, version: int | None) -> LiveScore | None:
+    """A version's live score as the last scoring or `monitor` found it, if it has one yet."""
+    if not (place := store.place / "monitoring.json").exists():
+        return None
+    found = [each for each in load(place, Monitoring).versions if each.version == version]
+    if not found or not (live := found[-1]).rows:
+        return None
+    return LiveScore(live.metric, live.metrics[live.metric], live.rows, live.decayed)

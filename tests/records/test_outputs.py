@@ -1,0 +1,21 @@
+import openpyxl
+import pandas as pd
+
+from lacre.records.outputs import write_rows
+from lacre.records.storage import StoragePath
+
+
+def test_ids_that_turn_to_text_midway_stay_as_they_came_in_parquet(tmp_path):
+    chunks = [pd.DataFrame({"id": [5, 6], "p": 0.5}), pd.DataFrame({"id": ["007"], "p": 0.25})]
+    write_rows(StoragePath("out.parquet"), chunks)
+    assert pd.read_parquet("out.parquet").to_dict("list") == {
+        "id": ["5", "6", "007"],
+        "p": [0.5, 0.5, 0.25],
+    }
+    assert [file.name for file in tmp_path.iterdir()] == ["out.parquet"]
+
+
+def test_whole_numbers_too_long_for_excel_go_as_text():
+    write_rows(StoragePath("out.xlsx"), [pd.DataFrame({"id": [7, 10**17 + 1, 10**17 + 2]})])
+    cells = [cell.value for cell in openpyxl.load_workbook("out.xlsx").active["A"]]
+    assert cells == ["id", 7, "100000000000000001", "100000000000000002"]
