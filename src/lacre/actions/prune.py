@@ -6,7 +6,8 @@ from lacre.actions.studies import StudyLike, opened
 from lacre.records.mlflow_client import has_store
 from lacre.records.moves import Champion
 from lacre.records.registry import Registry
-from lacre.records.study_store import StudyStore, run_id
+from lacre.records.run_folder import RunFolder
+from lacre.records.study_store import StudyStore
 from lacre.study.errors import StudyError
 
 _MAY_STILL_RUN = timedelta(days=7)
@@ -23,21 +24,28 @@ def prune(study: StudyLike, keep: int, *, dry_run: bool = False) -> list[str]:
         if keep < 1:
             raise StudyError("keep must be 1 or more: the last run is what `unchanged` repeats.")
         store = StudyStore(loaded.name)
-        finished = store.finished()
-        line = Champion(store, Registry(loaded.name)).line() if has_store() else []
-        kept = {
-            each.run for each in finished[-keep:] + [f for f in finished if f.model_version in line]
-        }
-        done, recent = {each.run for each in finished}, run_id(datetime.now(UTC) - _MAY_STILL_RUN)
-        old = [
-            run for run in store.runs.names() if run not in kept and (run in done or run < recent)
-        ]
+        kept = {each.run for each in store.finished(last=keep)} | _champions_runs(store)
+        old = [run for run in store.runs.names() if run not in kept and _is_over(store, run)]
         if not dry_run:
             for run in old:
-                # The manifests go first, so that a folder half removed does not pass for whole.
-                (store.runs / run / "manifests").remove()
-                (store.runs / run).remove()
+                store.remove_run(run)
             ledger = store.place / "ledger"
             for state in ledger.names()[:-_LEDGER_STATES]:
                 (ledger / state).remove()
         return old
+
+
+def _champions_runs(store: StudyStore) -> set[str | None]:
+    if not has_store():
+        return set()
+    registry = Registry(store.study)
+    versions = map(registry.find, Champion(store, registry).line())
+    return {version.tags.get("lacre.run") for version in versions if version}
+
+
+def _is_over(store: StudyStore, run: str) -> bool:
+    """A folder's name is no guide: a scheduled run is named after a date that may be long past."""
+    if RunFolder(store, run).has_done("register") or store.was_removed(run):
+        return True
+    changed = (store.runs / run).changed()
+    return changed is not None and changed < datetime.now(UTC) - _MAY_STILL_RUN

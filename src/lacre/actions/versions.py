@@ -28,6 +28,8 @@ class History(Record):
     champion: int | None = None
     versions: list[Version] = []
     moves: list[Move] = []
+    deleted_moves: int = 0
+    """How many of the first moves were those of a registered model that has been deleted."""
 
 
 def history(study: StudyLike) -> History:
@@ -48,11 +50,13 @@ def history(study: StudyLike) -> History:
             )
             for each in champion.registry.versions()
         ]
+        moves = champion.moves()
         return History(
             study=loaded.name,
             champion=champion.current(),
             versions=versions,
-            moves=champion.moves(),
+            moves=moves,
+            deleted_moves=len(moves) - len(champion.live_moves()),
         )
 
 

@@ -91,6 +91,6 @@ def session() -> Iterator[Screen]:
         if screen.log:
             print(details, file=sys.stderr)
             screen.say(f"The log is {screen.log}")
-        elif not isinstance(error, RunError):
+        elif not isinstance(error, RunError | PermissionError):
             screen.say(details)
         sys.exit(FAILURE)

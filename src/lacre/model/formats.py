@@ -4,7 +4,7 @@ The result, the ledger and the model each have a number of their own. A number r
 earlier release could no longer read what is written.
 """
 
-from lacre.study.errors import StudyError
+from lacre.columns.errors import StudyError
 
 MODEL_FORMAT = 2
 

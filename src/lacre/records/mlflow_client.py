@@ -1,7 +1,10 @@
 """The one place that makes an MLflow client."""
 
+import atexit
 import logging
 import os
+import shutil
+import tempfile
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +12,7 @@ from typing import Any
 from filelock import FileLock
 
 from lacre.records import settings
+from lacre.records.relocation import moved_folders, relocate
 
 _DEFAULTS = {
     **settings.NO_TELEMETRY,
@@ -30,23 +34,42 @@ def mlflow() -> Any:
     return mlflow
 
 
+def _sqlite_file() -> Path | None:
+    uri = settings.tracking_uri()
+    return Path(uri.removeprefix("sqlite:///")).resolve() if uri.startswith("sqlite:///") else None
+
+
 def has_store() -> bool:
     """False until a first run has created the SQLite store."""
-    uri = settings.tracking_uri()
-    return not uri.startswith("sqlite:///") or Path(uri.removeprefix("sqlite:///")).exists()
+    database = _sqlite_file()
+    return database is None or database.exists()
 
 
 def client() -> Any:
-    uri = settings.tracking_uri()
-    if not has_store():
+    """It creates a SQLite store that is not there yet, and follows one that was moved."""
+    if (database := _sqlite_file()) is None:
+        return _client(settings.tracking_uri())
+    if not database.exists():
         settings.made_home()
-        _create_sqlite_store(Path(uri.removeprefix("sqlite:///")).resolve())
-    return _client(uri)
+        _create_sqlite_store(database)
+    elif moved := moved_folders(database):
+        if not (os.access(database, os.W_OK) and os.access(database.parent, os.W_OK)):
+            database = _scratch_copy(database)
+        relocate(database, moved)
+    return _client(f"sqlite:///{database}")
 
 
 @cache
 def _client(uri: str) -> Any:
     return mlflow().MlflowClient(uri, uri)
+
+
+@cache
+def _scratch_copy(database: Path) -> Path:
+    """Lets a home that was moved to a read-only disk still be read."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return shutil.copyfile(database, Path(folder) / database.name)
 
 
 def _create_sqlite_store(path: Path) -> None:

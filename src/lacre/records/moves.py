@@ -5,6 +5,7 @@ number, which only one can do, and then sets the alias. Whoever finds a claimed 
 carried out completes it.
 """
 
+from datetime import datetime
 from typing import Literal
 
 from lacre.judging.result import FORMAT, Record
@@ -22,6 +23,8 @@ class Move(Record):
     version: int
     reason: str
     run: str | None = None
+    model_created: int | None = None
+    """When MLflow created the registered model. One that is made again counts from 1 again."""
 
 
 class Champion:
@@ -30,6 +33,19 @@ class Champion:
 
     def moves(self) -> list[Move]:
         return [load(self.folder / n, Move) for n in self.folder.names() if n.endswith(".json")]
+
+    def live_moves(self) -> list[Move]:
+        """The moves of today's registered model, without those of one that was deleted."""
+        created = self.registry.created()
+        return [move for move in self.moves() if self._is_live(move, created)]
+
+    def _is_live(self, move: Move, created: int | None) -> bool:
+        if created is None or move.model_created is not None:
+            return created is not None and move.model_created == created
+        # Format 1 did not record it. A run's name is surer than two machines' clocks.
+        if move.run and (found := self.registry.find(move.version)):
+            return found.tags.get("lacre.run") == move.run
+        return datetime.fromisoformat(move.time).timestamp() * 1000 >= created
 
     def settle(self) -> int:
         """Make the alias follow the journal's last move, and return that move's number."""
@@ -40,9 +56,9 @@ class Champion:
             # A slow mover may have set the alias after a later one did, so it sets it again.
             if last == applied or (not applied and f"{last:08}.done" in names):
                 return last
-            version = load(self.folder / f"{last:08}.json", Move).version
-            if self.registry.find(version):
-                self.registry.set_champion(version)
+            move = load(self.folder / f"{last:08}.json", Move)
+            if self._is_live(move, self.registry.created()) and self.registry.find(move.version):
+                self.registry.set_champion(move.version)
             (self.folder / f"{last:08}.done").write(b"")
             applied = last
 
@@ -61,7 +77,7 @@ class Champion:
         """None if the champion is no longer `previous`."""
         while True:
             last = self.settle()
-            for earlier in self.moves() if run else []:
+            for earlier in self.live_moves() if run else []:
                 if earlier.run == run:
                     return earlier
             if self.registry.champion() != previous:
@@ -73,6 +89,7 @@ class Champion:
                 version=version,
                 reason=reason,
                 run=run,
+                model_created=self.registry.created(),
             )
             try:
                 save(self.folder / f"{last + 1:08}.json", move, exclusive=True)
@@ -89,7 +106,7 @@ class Champion:
             if version is not None and line[-1:] != [version]:
                 line.append(version)
 
-        for move in self.moves():
+        for move in self.live_moves():
             reach(move.previous)  # differs if someone set the alias in MLflow itself
             if move.action == "rollback" and move.version in line[:-1]:
                 while line[-1] != move.version:

@@ -1,37 +1,18 @@
 """A study's model versions in MLflow's registry."""
 
-import json
-import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from lacre.judging.drift import Histogram
-from lacre.judging.result import FORMAT
-from lacre.model.bundle import copy_code, requirements
-from lacre.model.loader import load_model
-from lacre.model.model import Model
 from lacre.records.mlflow_client import client, mlflow
+from lacre.records.registered import Registered, open_registered
+from lacre.records.study_store import StudyStore
 from lacre.study.errors import StudyError
-from lacre.version import __version__
+from lacre.study.secrets import redact
 
 CHAMPION = "champion"
 _ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
-
-
-@dataclass(frozen=True)
-class Registered:
-    version: int
-    run: str
-    model: Model
-    seen: np.ndarray
-    """The keys of the rows that this model learned from or was chosen on."""
-    profile: dict[str, Histogram]
 
 
 class Registry:
@@ -49,6 +30,11 @@ class Registry:
     def champion(self) -> int | None:
         model = self._or_none(self.client.get_registered_model)
         return int(model.aliases[CHAMPION]) if model and CHAMPION in model.aliases else None
+
+    def created(self) -> int | None:
+        """When the registered model was created, in milliseconds, if it exists."""
+        model = self._or_none(self.client.get_registered_model)
+        return model.creation_timestamp if model else None
 
     def set_champion(self, version: int) -> None:
         self.client.set_registered_model_alias(self.name, CHAMPION, str(version))
@@ -96,58 +82,27 @@ class Registry:
         if "lacre.run" not in found.tags:
             raise StudyError(f"version {version} of '{self.name}' was not made by Lacre.")
         with tempfile.TemporaryDirectory() as scratch:
-            data = self.client.download_artifacts(found.run_id, "model/data/lacre", scratch)
-            return open_registered(Path(data), version, sealed=sealed)
+            if (data := self._download(found.run_id, "model/data/lacre", scratch)) is None:
+                raise StudyError(
+                    f"the files of version {version} are no longer at {redact(found.source)}. "
+                    "Restore them from a backup, or choose another version from `lacre history`."
+                )
+            pins = self._download(found.run_id, "model/requirements.txt", scratch)
+            opened = open_registered(
+                data, version, sealed=sealed, requirements=pins.read_text() if pins else ""
+            )
+            if opened.study is not None:
+                return opened
+            # A model of format 1 does not carry its study, but its run kept it in two places.
+            frozen = StudyStore(self.name).runs / opened.run / "work/study.yaml"
+            if frozen.exists():
+                return replace(opened, study=frozen.read().decode())
+            logged = self._download(found.run_id, "study.yaml", scratch)
+            return replace(opened, study=logged.read_text("utf-8") if logged else None)
 
-
-def open_registered(data: Path, version: int, *, sealed: bool = False) -> Registered:
-    model = load_model(data, sealed=sealed)
-    about = json.loads((data / "model.json").read_text("utf-8"))
-    own = sealed and (data / "sealed_keys.npy").exists()
-    keys = np.load(data / ("sealed_keys.npy" if own else "model_keys.npy"))
-    profile = {name: Histogram.model_validate(each) for name, each in about["profile"].items()}
-    return Registered(version, about["run"], model, keys, profile)
-
-
-@contextmanager
-def packaged(
-    run: str,
-    model: Model,
-    files: dict[str, bytes],
-    profile: dict[str, Histogram],
-    extension: str | None,
-) -> Iterator[Path]:
-    """A folder in MLflow's pyfunc format. `files` are the pickled models and their keys."""
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        (data := scratch / "lacre").mkdir()
-        histograms = {column: each.model_dump() for column, each in profile.items()}
-        about = {"format": FORMAT, "lacre": __version__, "run": run, "profile": histograms}
-        for file, content in {**files, "model.json": json.dumps(about).encode()}.items():
-            (data / file).write_bytes(content)
-        code = copy_code(scratch)
-        mlflow().pyfunc.save_model(
-            scratch / "model",
-            loader_module=f"{code.name}.model.loader",
-            data_path=str(data),
-            code_paths=[str(code)],
-            pip_requirements=requirements(files["model.pkl"], extension),
-            signature=_signature(model),
-        )
-        shutil.rmtree(data)
-        yield scratch / "model"
-
-
-def _signature(model: Model) -> Any:
-    """Inputs of any type: MLflow would refuse a blank in a whole-number column, or a date as text."""
-    mlflow()
-    from mlflow.models import ModelSignature
-    from mlflow.types.schema import AnyType, ColSpec, Schema
-
-    label = model.target.classes[0] if model.target.classes else 0.0
-    kind = {bool: "boolean", int: "long", float: "double", str: "string"}[type(label)]
-    numbers = model.target.probability_columns or ["prediction_low", "prediction_high"]
-    outputs = Schema([ColSpec(kind, "prediction"), *(ColSpec("double", name) for name in numbers)])
-    # Optional to MLflow, which takes a blank for a missing column; the model names what it lacks.
-    inputs = [ColSpec(AnyType(), name, required=False) for name in model.features.types]
-    return ModelSignature(Schema(inputs) if inputs else None, outputs)
+    def _download(self, mlflow_run_id: str, path: str, folder: str) -> Path | None:
+        """None if it is not there. A failed download does not say whether that is the cause."""
+        beside = self.client.list_artifacts(mlflow_run_id, path.rpartition("/")[0] or None)
+        if path not in {each.path for each in beside}:
+            return None
+        return Path(self.client.download_artifacts(mlflow_run_id, path, folder))

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from typing import Any
 
 import cloudpickle
@@ -14,12 +15,15 @@ from lacre.judging.result import Record, Result
 from lacre.model.loader import unpickle
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import Stored, StudyStore, load, save
-from lacre.study.errors import RunError
+from lacre.study.errors import RunError, StudyError
 
 # The files that hold validation rows, with the only tasks that may read them.
 SEALED = {
     "source.parquet": ("clean", "split"),
+    "joined-*.parquet": ("clean", "split"),
     "validation.parquet": ("validate",),
+    "validation_inputs.parquet": ("validate",),
+    "work/test_border.parquet": ("validate",),
     "validation_predictions.parquet": (),
     "backtest_predictions.parquet": (),
 }
@@ -35,9 +39,23 @@ class RunFolder:
     def __init__(self, store: StudyStore, run: str, task: str | None = None) -> None:
         self.store, self.run, self.task = store, run, task
         self.place = store.runs / run
+        if task is not None:
+            self._refuse_if_removed()
+
+    def _refuse_if_removed(self) -> None:
+        """Starting again under its name would judge a new model and then crown the old version."""
+        if self.store.was_removed(self.run):
+            raise StudyError(
+                f"the folder of run {self.run} was pruned, so the run cannot be cleared or "
+                "continued. Trigger a new run instead."
+            )
 
     def manifest(self, task: str, kind: type[Stored]) -> Stored:
-        return load(self._manifest(task), kind)
+        try:
+            return load(self._manifest(task), kind)
+        except FileNotFoundError:
+            self._refuse_if_removed()
+            raise
 
     def has_done(self, task: str) -> bool:
         return self._manifest(task).exists()
@@ -55,7 +73,8 @@ class RunFolder:
         return self.place / f"manifests/{task}.json"
 
     def reading(self, name: str) -> StoragePath:
-        if self.task is not None and self.task not in SEALED.get(name, [self.task]):
+        readers = [tasks for pattern, tasks in SEALED.items() if fnmatchcase(name, pattern)]
+        if self.task is not None and any(self.task not in tasks for tasks in readers):
             raise SealBroken(f"{name} is sealed; the task '{self.task}' may not read it")
         return self.place / name
 
@@ -101,7 +120,9 @@ class RunFolder:
         save(self.writing(name), record)
 
     def result(self) -> Result:
-        result = load(self.place / "result.json", Result)
+        # The stored path is where the folder was then; the home may have moved since.
+        stored = load(self.place / "result.json", Result)
+        result = stored.model_copy(update={"run_dir": str(self.place)})
         result._report = (self.place / "report.html").read().decode()
         return result
 

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from lacre.study.errors import RunError
+
 NO_TELEMETRY = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 
 
@@ -11,7 +13,15 @@ def home() -> Path:
 
 
 def made_home() -> Path:
-    if not home().exists():
+    """The home, ready to be written in."""
+    nearest = next(folder for folder in (home(), *home().parents) if os.path.lexists(folder))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        why = "is read-only" if nearest.is_dir() else "is a file, not a folder"
+        raise RunError(
+            f"Lacre cannot keep its records in {home()}, because {nearest} {why}. "
+            "Set LACRE_HOME to a folder that you may write in."
+        )
+    if nearest != home():
         home().mkdir(parents=True, exist_ok=True)
         (home() / ".gitignore").write_text("*\n")
     return home()

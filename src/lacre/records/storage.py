@@ -5,12 +5,18 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from lacre.study.errors import RunError
 from lacre.study.secrets import redact
+
+
+class Unwritable(RunError, OSError):
+    """The disk refuses a new file."""
 
 
 class StoragePath:
@@ -34,12 +40,16 @@ class StoragePath:
         """What a folder holds, in order, without writes that are under way."""
         try:
             paths = self.system.ls(self.path, detail=False)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return []
         names = {
             path.rstrip("/").rpartition("/")[2] for path in paths if path.rstrip("/") != self.path
         }
         return sorted(name for name in names if not name.startswith("."))
+
+    def changed(self) -> datetime | None:
+        """When a file in this folder, or below it, was last written."""
+        return max(map(self.system.modified, self.system.find(self.path)), default=None)
 
     def read(self) -> bytes:
         return self.system.cat_file(self.path)
@@ -56,8 +66,12 @@ class StoragePath:
         that by a hard link; an object store, which has no rename, by a conditional upload.
         """
         folder = Path(self.path).parent if self.local else Path(tempfile.gettempdir())
-        folder.mkdir(parents=True, exist_ok=True)
         draft = folder / f".{uuid.uuid4().hex}{Path(self.path).suffix}"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            draft.touch()
+        except OSError as error:
+            raise Unwritable(f"nothing can be written in {folder}: {error.strerror}.") from None
         try:
             yield draft
             if self.local:

@@ -6,7 +6,8 @@ import secrets
 from datetime import UTC, datetime
 from typing import Literal, TypeVar
 
-from lacre.judging.result import FORMAT, Estimate, Record, check_format
+from lacre.judging.result import FORMAT, Estimate, Record
+from lacre.model.formats import check_format
 from lacre.records import settings
 from lacre.records.storage import StoragePath
 
@@ -55,7 +56,7 @@ def run_id(start: datetime | None = None, key: str | None = None) -> str:
 
 def load(place: StoragePath, kind: type[Stored]) -> Stored:
     fields = json.loads(place.read())
-    check_format(fields.get("format", FORMAT), str(place))
+    check_format(fields.get("format", FORMAT), FORMAT, str(place))
     return kind.model_validate(fields)
 
 
@@ -77,10 +78,12 @@ class StudyStore:
     def latest(self) -> Finished | None:
         return next(iter(self.finished(last=1)), None)
 
+    def has_finished(self, run: str) -> bool:
+        return any(name.endswith(f"_{run}.json") for name in (self.place / "finished").names())
+
     def mark_finished(self, record: Finished) -> None:
-        folder = self.place / "finished"
-        if not any(name.endswith(f"_{record.run}.json") for name in folder.names()):
-            save(folder / f"{stamp()}_{record.run}.json", record)
+        if not self.has_finished(record.run):
+            save(self.place / "finished" / f"{stamp()}_{record.run}.json", record)
 
     def leave_receipt(self, run: str, receipt: Receipt) -> None:
         save(self.place / "receipts" / run / f"{stamp()}.json", receipt)
@@ -91,5 +94,22 @@ class StudyStore:
 
     def answering_run(self, run: str) -> str:
         """The run whose folder holds this run's result."""
-        receipt = self.receipt(run)
+        # A run that was unchanged at first may have been cleared since, and have trained.
+        receipt = None if self.has_begun(run) else self.receipt(run)
         return receipt.text if receipt and receipt.kind == "unchanged" else run
+
+    def has_begun(self, run: str) -> bool:
+        """Whether the run's study and rows are frozen in its folder."""
+        return (self.runs / run / "manifests/ingest.json").exists()
+
+    def remove_run(self, run: str) -> None:
+        (self.place / "pruned" / run).write(b"")
+        # The manifests go first, so that a folder half removed does not pass for whole.
+        (self.runs / run / "manifests").remove()
+        (self.runs / run).remove()
+
+    def was_removed(self, run: str) -> bool:
+        if (self.place / "pruned" / run).exists():
+            return True
+        # Neither format 1's prune nor a person who deletes the folder leaves that mark.
+        return not self.has_begun(run) and self.has_finished(run)

@@ -120,7 +120,11 @@ class Tracker:
                 for k, v in (params or {}).items()
                 if v is not None
             ],
-            [entities.RunTag(name, str(value)[:4000]) for name, value in (tags or {}).items()],
+            [
+                entities.RunTag(name, str(value)[:4000])
+                for name, value in (tags or {}).items()
+                if value is not None
+            ],
         )
 
     def log_dataset(self, run_id: str, source: str, digest: str, rows: int, columns: int) -> None:

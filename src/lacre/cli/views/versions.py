@@ -27,10 +27,10 @@ def history(found: History) -> Iterator[str]:
     yield from grid(f"Versions of '{found.study}'", head, versions)
     if found.moves:
         yield "\nMoves of the champion"
-    for move in found.moves:
-        yield bullet(
-            f"{_when(move.time)}, {move.previous or 'none'} to {move.version} ({move.action}): {move.reason}"
-        )
+    for place, move in enumerate(found.moves):
+        gone = ", in a registered model since deleted" if place < found.deleted_moves else ""
+        step = f"{move.previous or 'none'} to {move.version} ({move.action}{gone})"
+        yield bullet(f"{_when(move.time)}, {step}: {move.reason}")
 
 
 def _when(time: str) -> str:

@@ -1,0 +1,92 @@
+"""Opening the files of a registered model, which other library versions may have made."""
+
+import json
+import warnings
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lacre.explaining.background import Background, background_from_profile
+from lacre.judging.drift import Histogram
+from lacre.model.loader import load_model
+from lacre.model.model import Model
+from lacre.study.errors import StudyError
+
+# These save and carry a model, but leave nothing of their own in its pickle.
+_NOT_PICKLED = ("mlflow", "cloudpickle", "pydantic")
+
+
+@dataclass(frozen=True)
+class Registered:
+    version: int
+    run: str
+    model: Model
+    seen: np.ndarray
+    """The keys of the rows that this model learned from or was chosen on."""
+    profile: dict[str, Histogram]
+    background: Background
+    study: str | None = None
+    """The study that made it, as YAML."""
+    caution: str | None = None
+    """A warning for the user, if it was made with other library versions."""
+
+
+def open_registered(
+    data: Path, number: int, *, sealed: bool = False, requirements: str = ""
+) -> Registered:
+    """`data` is the model's `data/lacre` folder, and `requirements` its requirements.txt."""
+    changes = ", ".join(_library_changes(requirements))
+    made = f"version {number} was made with other libraries than are installed: {changes}"
+    try:
+        model = _tried_out(data, sealed) if changes else load_model(data, sealed=sealed)
+        about = json.loads((data / "model.json").read_text("utf-8"))
+        own = sealed and (data / "sealed_keys.npy").exists()
+        keys = np.load(data / ("sealed_keys.npy" if own else "model_keys.npy"))
+    except (StudyError, MemoryError):
+        raise
+    except Exception as error:  # a pickle that does not fit its libraries can raise anything
+        cause = f"{type(error).__name__}: {error}"
+        raise StudyError(
+            f"{made}. It does not work with these ({cause}). Install the versions that it was "
+            "made with, or train a new one with `lacre run --force` and `lacre promote` it."
+            if changes
+            else f"the files of version {number} are damaged ({cause}). Restore them from a "
+            "backup, or choose another version from `lacre history`."
+        ) from None
+    study, background = data / "study.yaml", data / "background.json"
+    profile = {name: Histogram.model_validate(each) for name, each in about["profile"].items()}
+    return Registered(
+        number,
+        about["run"],
+        model,
+        keys,
+        profile,
+        Background.model_validate_json(background.read_bytes())
+        if background.exists()
+        else background_from_profile(model, profile),
+        study.read_text("utf-8") if study.exists() else None,
+        f"Model {made}. It works, but its predictions may differ." if changes else None,
+    )
+
+
+def _tried_out(data: Path, sealed: bool) -> Model:
+    """A model from other libraries often opens, and fails only when it first predicts."""
+    with warnings.catch_warnings(action="ignore"):
+        model = load_model(data, sealed=sealed)
+        model.scores(model.typed(pd.DataFrame(index=[0], columns=[*model.features.types]))[0])
+    return model
+
+
+def _library_changes(requirements: str) -> list[str]:
+    changes = []
+    for name, _, then in (line.partition("==") for line in requirements.split()):
+        try:
+            now = version(name) if then and name not in _NOT_PICKLED else then
+        except PackageNotFoundError:
+            now = "not installed"
+        if now != then:
+            changes.append(f"{name} {then} (now {now})")
+    return changes

@@ -1,0 +1,57 @@
+"""The end of a run or an exploration: its report and result, in the run folder and in MLflow."""
+
+import tempfile
+from pathlib import Path
+
+from lacre.judging.result import Result
+from lacre.records.tracking import flat
+from lacre.report.page import publish
+from lacre.samples.splits import split_of
+from lacre.stages.context import Context
+from lacre.stages.results import details_of
+
+
+def publish_run(context: Context, result: Result) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        publish(result, details_of(context), scratch)
+        (scratch / "result.json").write_text(result.model_dump_json(indent=1), "utf-8")
+        if result.verdict:
+            (scratch / "verdict.json").write_text(result.verdict.model_dump_json(indent=1), "utf-8")
+        context.tracker.log_files(result.mlflow_run_id, scratch)
+        for file in ("report.html", "result.json"):
+            context.folder.writing(file).write((scratch / file).read_bytes())
+
+
+def log_result(context: Context, result: Result) -> None:
+    study, final = context.study, result.validation
+    metrics = {
+        **flat("test", result.entry(result.winner).metrics),
+        "fit_seconds": result.fit_seconds,
+    }
+    for name, size in result.samples.items():
+        metrics |= {f"{name}_{key}": count for key, count in size if count is not None}
+    if final:
+        covered = {"coverage": final.coverage} if final.coverage else {}
+        metrics |= flat("validation", final.metrics | covered) | {"validation_looks": final.looks}
+        metrics |= flat("validation_baseline", {result.metric: final.baseline[result.metric]})
+    if result.backtest:
+        metrics |= flat("backtest", result.backtest.pooled.metrics)
+    params = result.model_dump(
+        include={"target", "task", "positive", "metric", "threshold", "winner", "refit"}
+    )
+    params |= {
+        "split": split_of(study).name,
+        "budget": study.budget,
+        "seed": study.seed,
+        "data_hash": result.data_hash,
+    }
+    params |= {"features": ", ".join(result.features), "feature_count": len(result.features)}
+    codes = ", ".join(dict.fromkeys(finding.code for finding in result.findings))
+    tags = {
+        "verdict": result.verdict.outcome if result.verdict else "exploration",
+        "model_version": result.model_version,
+        "findings": codes,
+    }
+    context.tracker.log(result.mlflow_run_id, metrics, params, tags)
+    context.tracker.end(result.mlflow_run_id, "FINISHED")

@@ -1,0 +1,65 @@
+"""A run's result, and the details that its report shows, gathered from the manifests."""
+
+import platform
+from importlib.metadata import version as installed
+
+from lacre.judging.result import Result
+from lacre.report.details import Details
+from lacre.stages import manifests
+from lacre.stages.context import Context
+from lacre.version import __version__
+
+_LIBRARIES = ("scikit-learn", "lightgbm", "catboost", "skrub", "numpy", "pandas", "mlflow")
+
+
+def details_of(context: Context) -> Details:
+    evaluated = context.folder.manifest("evaluate", manifests.EvaluateManifest)
+    validated = context.folder.manifest("validate", manifests.ValidateManifest)
+    return Details(
+        study=context.study,
+        curves=validated.curves or evaluated.curves,
+        explanations=evaluated.explanations,
+        regression=validated.regression,
+        importance=evaluated.importance,
+        coefficients=evaluated.coefficients,
+        worst=evaluated.worst,
+    )
+
+
+def build_result(
+    context: Context, evaluated: manifests.EvaluateManifest, validated: manifests.ValidateManifest
+) -> Result:
+    study, ingested, layout = context.study, context.ingested, context.split.layout
+    in_sample = study.split.in_sample
+    return Result(
+        study=study.name,
+        run_dir=str(context.folder.place),
+        mlflow_run_id=ingested.mlflow_run_id,
+        target=study.target,
+        task=layout.target.task,
+        positive=layout.target.positive,
+        classes=layout.target.classes,
+        metric=context.spec.metric.name,
+        threshold=evaluated.leaderboard[0].threshold,
+        features=layout.features,
+        samples=layout.samples,
+        dropped=context.folder.manifest("clean", manifests.CleanManifest).dropped,
+        selection="resample" if study.resample else "in_sample" if in_sample else "test",
+        leaderboard=evaluated.leaderboard,
+        winner=evaluated.leaderboard[0].name,
+        refit="all" if validated.refitted_on_all else evaluated.refitted,
+        validation=validated.final,
+        slices=[*validated.slices, *evaluated.slices],
+        backtest=validated.backtest,
+        effects=validated.regression.terms if validated.regression else [],
+        findings=[*layout.findings, *evaluated.findings, *validated.findings],
+        verdict=validated.verdict,
+        model_version=0,
+        fit_seconds=round(validated.seconds, 3),
+        language=study.language,
+        started=ingested.started,
+        data_hash=ingested.data_hash,
+        study_hash=ingested.study_hash,
+        versions={"lacre": __version__, "python": platform.python_version()}
+        | {name: installed(name) for name in _LIBRARIES},
+    )
