@@ -10,7 +10,7 @@ from support.programs import ROOT
 
 import lacre
 from lacre.records.ledger_store import read_ledger
-from lacre.records.registry import open_registered
+from lacre.records.registered import open_registered
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore
 from lacre.stages.manifests import TrainManifest
@@ -70,19 +70,19 @@ def test_a_newer_format_is_refused(store, home, tmp_path):
     from lacre.records.ledger_store import extend_ledger
 
     def make_newer(path):
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
 
     shutil.copytree(STORED / "model", tmp_path / "model")
     make_newer(tmp_path / "model/model.json")
     make_newer(next(home.rglob("result.json")))
     number, ledger = read_ledger(store)
     extend_ledger(
-        store, number, type(ledger)(ledger.terms.model_copy(update={"format": 2}), ledger.entries)
+        store, number, type(ledger)(ledger.terms.model_copy(update={"format": 99}), ledger.entries)
     )
     for attempt in (
         lambda: open_registered(tmp_path / "model", 1),
         lambda: lacre.export(STUDY, "out"),
         lambda: read_ledger(store),
     ):
-        with pytest.raises(lacre.StudyError, match="format 2, from a newer Lacre"):
+        with pytest.raises(lacre.StudyError, match="format 99, from a newer Lacre"):
             attempt()
