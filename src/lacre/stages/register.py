@@ -59,6 +59,7 @@ def _register(context: Context, registry: Registry, result: Result, on_all: bool
         np.save(content := io.BytesIO(), context.keys(*samples))
         return content.getvalue()
 
+    rows = context.rows("train", "test")  # validation stays sealed, even after `refit: all`
     sealed, seen = folder.reading("work/sealed.pkl").read(), keys("train", "test")
     files = {"model.pkl": sealed, "model_keys.npy": seen}
     model = folder.unpickle("work/model.pkl" if on_all else "work/sealed.pkl")
@@ -70,9 +71,8 @@ def _register(context: Context, registry: Registry, result: Result, on_all: bool
         files |= {"sealed.pkl": sealed, "sealed_keys.npy": seen}
         learned = folder.unpickle("work/profile.pkl")
     else:
-        learned = profile(model.typed(context.rows("train", "test"), PLAIN)[0])
-    learned_from = context.rows(*SAMPLES) if on_all else context.rows("train", "test")
-    files["background.json"] = background_of(model, learned_from).model_dump_json().encode()
+        learned = profile(model.typed(rows, PLAIN)[0])
+    files["background.json"] = background_of(model, rows).model_dump_json().encode()
     files["study.yaml"] = folder.reading(FROZEN_STUDY).read()
     score = result.final.metrics[result.metric].value
     tags = {"lacre.run": context.run, "verdict": result.verdict.outcome, "winner": result.winner}
