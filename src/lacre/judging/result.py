@@ -6,19 +6,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from lacre.judging.regression_term import RegressionTerm
-from lacre.study.errors import StudyError
 
 FORMAT = 1
 SAMPLES = ("train", "test", "validation")
 Label = bool | int | float | str
-
-
-def check_format(found: int, what: str) -> None:
-    if found > FORMAT:
-        raise StudyError(
-            f"{what} is in format {found}, from a newer Lacre; this one reads up to format "
-            f"{FORMAT}. Upgrade Lacre."
-        )
 
 
 class Record(BaseModel):

@@ -6,6 +6,7 @@ from lacre.judging.result import (
     FORMAT,
     BacktestScores,
     Finding,
+    Label,
     LeaderboardRow,
     Record,
     Slice,
@@ -48,6 +49,8 @@ class CleanManifest(Manifest):
 class SplitManifest(Manifest):
     layout: Layout
     plan: Plan
+    periods: dict[str, tuple[Label, Label]] = {}
+    """In a time split, the first and the last period of each sample."""
 
 
 class TrainManifest(Manifest):

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from lacre.judging.result import SAMPLES
+from lacre.judging.result import SAMPLES, Label
 from lacre.records.ledger_store import copy_looks, extend_ledger, read_ledger
 from lacre.records.study_store import StudyStore
 from lacre.stages import manifests
 from lacre.stages.context import BORDERS, Context
-from lacre.stages.preparing import prepare
+from lacre.stages.preparing import Prepared, prepare
+from lacre.study.schema import Study
 from lacre.table.cleaning import Cleaned
+from lacre.table.periods import Timeline
 from lacre.training.planning import make_plan
 from lacre.training.task_spec import TaskSpec
 
@@ -40,4 +42,16 @@ def run(context: Context) -> Manifest:
         )
     layout = prepared.layout
     spec = TaskSpec(study, layout.target, layout.columns.only(layout.features))
-    return Manifest(layout=layout, plan=make_plan(spec, layout.samples["train"].rows))
+    plan = make_plan(spec, layout.samples["train"].rows)
+    return Manifest(layout=layout, plan=plan, periods=_periods(study, prepared))
+
+
+def _periods(study: Study, prepared: Prepared) -> dict[str, tuple[Label, Label]]:
+    if not study.time_column:
+        return {}
+    line = Timeline.of(study, prepared.rows)
+    return {
+        name: (line.label(moments.min()), line.label(moments.max()))
+        for code, name in enumerate(SAMPLES)
+        if len(moments := line.moments[prepared.assignment.sample == code])
+    }
