@@ -4,11 +4,12 @@ import os
 import warnings
 from pathlib import Path
 
+from lacre.actions.overwriting import protect_inputs
 from lacre.actions.studies import StudyLike, opened
 from lacre.records.study_store import StudyStore
-from lacre.report import exports
+from lacre.report.exports import exported
 from lacre.stages.context import Context
-from lacre.stages.register import details_of
+from lacre.stages.results import details_of
 from lacre.study.errors import StudyError
 
 
@@ -18,10 +19,15 @@ def export(study: StudyLike, folder: str | os.PathLike[str]) -> list[Path]:
         if (last := StudyStore(loaded.name).latest()) is None:
             raise StudyError(f"'{loaded.name}' has no finished run; run the study first.")
         context = Context(loaded.name, last.run, None)
-        result, details = context.folder.result(), details_of(context)
+        files = exported(context.folder.result(), details_of(context))
+        paths = sorted(Path(folder) / name for name in files)
+        protect_inputs(loaded, *paths)
         try:
-            return exports.export(result, details, Path(folder))
-        except (PermissionError, FileExistsError, NotADirectoryError) as error:
+            Path(folder).mkdir(parents=True, exist_ok=True)
+            for path in paths:
+                path.write_bytes(files[path.name])
+        except OSError as error:
             raise StudyError(
                 f"'{folder}' cannot be written as a folder: {error.strerror}."
             ) from None
+        return paths

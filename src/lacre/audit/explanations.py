@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.subjects import Audited
-from lacre.explaining.records import Regression
+from lacre.explaining.records import LearningCurve, Regression
 from lacre.study.errors import listing
 from lacre.study.language import N_, _
 
@@ -28,6 +28,18 @@ def constant_in_train(seen: Audited) -> Iterator[Notice]:
             columns=listing(constant, 30),
         )
         yield Notice(message, constant)
+
+
+@check(
+    "learning_curve_skipped",
+    about=LearningCurve,
+    remedy=N_("Raise the budget if there is one; otherwise train needs more rows."),
+)
+def curve_skipped(curve: LearningCurve) -> Iterator[Notice]:
+    if len(curve.rows) < 2:
+        yield Notice(
+            _("There is no learning curve: too few sizes of train could be fitted to draw one.")
+        )
 
 
 @check(

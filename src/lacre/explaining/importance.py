@@ -1,19 +1,19 @@
-"""What the winner rests on: permutation importance, and coefficients where it has them."""
+"""Permutation importance: how much worse the metric gets when one column is shuffled."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from lacre.columns.text import cell_text
-from lacre.explaining.records import Coefficients, Importance
-from lacre.judging.metrics import METRICS, default_metric
-from lacre.model.predictors import Fitted, Predictor, one_fit_each
-from lacre.study.language import _
+from lacre.explaining.records import Importance
+from lacre.explaining.variations import replaced
+from lacre.judging.jackknife import Jackknife
+from lacre.judging.metrics import METRICS, RANKING_METRICS, default_metric
+from lacre.model.predictors import Predictor, one_fit_each
 from lacre.training.task_spec import TaskSpec
 
 _PREDICTIONS = 24_000
+_MOST_SHUFFLES = 5
 
 
 def importance(
@@ -28,63 +28,30 @@ def importance(
     rng = np.random.default_rng(spec.study.seed)
     most = max(100, _PREDICTIONS // (len(columns) + 1))
     rows = rows.iloc[np.sort(rng.permutation(len(rows))[:most])]
-    repeats = int(np.clip(most // len(rows), 1, 5))
-    features, predictor = spec.examples(rows).features, one_fit_each(predictor)
+    repeats = int(np.clip(most // len(rows), 1, _MOST_SHUFFLES))
+    features, predictor = spec.examples(rows).features[columns], one_fit_each(predictor)
     plain = spec.scored(rows, spec.scale.to_units(predictor.predict(features)), threshold)
     metric = spec.metric
-    if not np.isfinite(metric.merit_of(plain)):
+    # A ranking's metrics need whole groups, and these rows may be only a part of each.
+    if metric.name in RANKING_METRICS or not np.isfinite(metric.merit_of(plain)):
         metric = METRICS[default_metric(spec.target.task)]
-    loss: dict[str, float] = {}
-    for names in np.array_split(np.array(columns, dtype=object), len(columns) // 100 + 1):
-        shuffled = [
-            features.assign(**{name: features[name].array[rng.permutation(len(rows))]})
-            for name in names
-            for _repeat in range(repeats)
-        ]
-        predicted = spec.scale.to_units(predictor.predict(pd.concat(shuffled, ignore_index=True)))
-        merits = [
-            metric.merit_of(replace(plain, predicted=p)) for p in np.split(predicted, len(shuffled))
-        ]
-        drops = metric.merit_of(plain) - np.reshape(merits, (-1, repeats)).mean(axis=1)
-        loss |= {
-            name: float(drop) for name, drop in zip(names, drops, strict=True) if np.isfinite(drop)
-        }
+    jackknife = Jackknife(plain)
+    merit, merits = metric.merit_of(plain), metric.merit(jackknife.replicates(metric, plain))
+    shuffles = np.concatenate([rng.permutation(len(rows)) for _repeat in range(repeats)])
+    changes = [(name, features[name].array.take(shuffles)) for name in columns]
+    loss, margin = {}, {}
+    for name, outputs in zip(columns, replaced(predictor.predict, features, changes), strict=True):
+        shuffled = [replace(plain, predicted=spec.scale.to_units(each)) for each in outputs]
+        drop = np.mean([merit - metric.merit_of(each) for each in shuffled])
+        if not np.isfinite(drop):
+            continue
+        loss[name] = float(drop)
+        drops = [merits - metric.merit(jackknife.replicates(metric, each)) for each in shuffled]
+        if spread := jackknife.spread(np.mean(drops, axis=0)):
+            margin[name] = spread.quantile(0.975) * spread.error
     ranked = dict(sorted(loss.items(), key=lambda each: -each[1]))
-    return Importance(metric=metric.name, rows=len(rows), loss=ranked)
+    return Importance(metric=metric.name, rows=len(rows), loss=ranked, margin=margin)
 
 
-def coefficients(spec: TaskSpec, predictor: Predictor, standardised: bool) -> Coefficients | None:
-    if not isinstance(predictor, Fitted) or not hasattr(predictor.estimator, "coef_"):
-        return None
-    weights = np.atleast_2d(predictor.estimator.coef_)
-    table = np.column_stack(
-        [np.broadcast_to(predictor.estimator.intercept_, len(weights)), weights]
-    )
-    classes = [spec.target.classes[code] for code in predictor.outputs.present]
-    heads = [cell_text(label) for label in classes[-len(weights) :]] or [spec.target.name]
-    terms = [_("(intercept)"), *_terms(spec, predictor)]
-    if len(terms) != table.shape[1] or len(heads) != len(table):
-        return None
-    values = dict(zip(heads, table.tolist(), strict=True))
-    return Coefficients(standardised=standardised, terms=terms, values=values)
-
-
-def _terms(spec: TaskSpec, fitted: Fitted) -> list[str]:
-    terms = []
-    for block, encoder, _columns in fitted.encoder.transformer.transformers_:
-        if block == "remainder":
-            continue
-        if block != "levels":
-            names = encoder.get_feature_names_out()
-            note = _(" (mean target)") if block == "means" else ""
-            terms += [
-                re.sub(r"^missingindicator_(.*)", rf"\1 = {_('(blank)')}", n) + note for n in names
-            ]
-            continue
-        for name in encoder.get_feature_names_out():
-            column, code = name.removesuffix("_sklearn").rsplit("_", 1)
-            levels = [*spec.features.types[column].levels, _("(blank)")]
-            terms.append(
-                f"{column} = {_('(other)') if code == 'infrequent' else levels[int(code)]}"
-            )
-    return terms
+def coefficients(*_moved: object) -> None:
+    """Until stages/evaluate.py calls stages/explanations.py."""

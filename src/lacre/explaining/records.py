@@ -42,6 +42,7 @@ class EffectCurve(Record):
 
 
 class LearningCurve(Record):
+    candidate: str
     metric: str
     rows: list[int]
     scores: list[Estimate]

@@ -1,13 +1,19 @@
 """The points behind the report's plots, thinned so that they can be stored."""
 
+import re
+
 import numpy as np
+import pandas as pd
 
 from lacre.judging.formulas import ranked, ratio
-from lacre.judging.result import Record
+from lacre.judging.metrics import METRICS, RANKING_METRICS
+from lacre.judging.result import Estimate, Record
+from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
 
 _POINTS = 300
 _DOTS = 2000
+MOST_GROUPS = 200
 
 
 class Curve(Record):
@@ -23,10 +29,34 @@ class Curve(Record):
     """`predicted` and `observed` are the calibration plot's bins."""
 
 
+class GroupScore(Record):
+    """One group of a ranking. The metrics are weighted; the counts are of rows."""
+
+    group: str
+    rows: int
+    selected: int
+    wanted: int
+    """The events or, in a regression, the rows that truly are among the top."""
+    hits: float
+    metrics: dict[str, Estimate]
+
+
+class Gains(Record):
+    """Going down every group's ranking together: the share of rows taken, and of hits caught."""
+
+    taken: list[float]
+    caught: list[float]
+    best: list[float]
+    """What a perfect ranking would catch."""
+    at_top: tuple[float, float]
+
+
 class Curves(Record):
     classes: list[Curve] = []
     actual: list[float] = []
     predicted: list[float] = []
+    groups: list[GroupScore] = []
+    gains: Gains | None = None
 
 
 def _thin(count: int, most: int) -> np.ndarray:
@@ -34,6 +64,57 @@ def _thin(count: int, most: int) -> np.ndarray:
 
 
 def curves(scored: Scored) -> Curves:
+    ranking = {"groups": _groups(scored), "gains": _gains(scored)} if scored.selection else {}
+    return _plain(scored).model_copy(update=ranking)
+
+
+def _groups(scored: Scored) -> list[GroupScore]:
+    """The largest groups, by name. With resample, those of the first repeat."""
+    rivals, found = scored.competition, {}
+    assert rivals is not None
+    codes, sizes = np.unique(rivals.group, return_counts=True)
+    first = ~pd.Index(rivals.labels)[codes].duplicated()
+    for code in codes[first][np.argsort(-sizes[first], kind="stable")[:MOST_GROUPS]]:
+        part = scored.part(np.flatnonzero(rivals.group == code))
+        assert part.selection is not None
+        found[rivals.labels[code]] = GroupScore(
+            group=rivals.labels[code],
+            rows=len(part.truth),
+            selected=round(part.selection.selected.sum()),
+            wanted=int(part.selection.hit.sum()),
+            hits=float(part.selection.selected @ part.selection.hit),
+            metrics=estimates(part, [METRICS[name] for name in RANKING_METRICS]),
+        )
+    return [found[label] for label in sorted(found, key=_naturally)]
+
+
+def _naturally(label: str) -> str:
+    """So that group 9 comes before group 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
+
+
+def _gains(scored: Scored) -> Gains | None:
+    rivals, made, weights = scored.competition, scored.selection, scored.weights
+    if rivals is None or made is None or not (wanted := weights @ made.hit):
+        return None
+    # In order of rank over places, so that the curve passes through the selection itself.
+    depth = rivals.rank(scored.score) / np.maximum(rivals.places, 0.5)
+    _, hits, misses = ranked(made.hit, -depth, weights[None])
+    taken = np.append(0, (hits + misses).cumsum()) / weights.sum()
+    caught = np.append(0, hits.cumsum()) / wanted
+    points = _thin(len(taken), _POINTS)
+    return Gains(
+        taken=taken[points].tolist(),
+        caught=caught[points].tolist(),
+        best=np.minimum(taken[points] * weights.sum() / wanted, 1).tolist(),
+        at_top=(
+            weights @ made.selected / weights.sum(),
+            weights @ (made.selected * made.hit) / wanted,
+        ),
+    )
+
+
+def _plain(scored: Scored) -> Curves:
     if not scored.classes:
         rows = _thin(len(scored.truth), _DOTS)
         return Curves(actual=scored.truth[rows].tolist(), predicted=scored.predicted[rows].tolist())

@@ -1,16 +1,20 @@
 """Tables as CSV and LaTeX, and figures as vector files."""
 
 import csv
+import io
+import logging
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from lacre.columns.text import FORMULA, SIGNED_NUMBER
 from lacre.judging.result import Estimate, Result
-from lacre.report import tables
+from lacre.report.contents import every_plot, every_table
 from lacre.report.details import Details
-from lacre.report.plots import plots
-from lacre.report.tables import Cell, Table
+from lacre.report.explaining_tables import CoefficientTable
+from lacre.report.tables import Cell, Table, headline
 from lacre.report.words import interval
 from lacre.study.language import number
 
@@ -36,30 +40,43 @@ _LATEX = {
 _NOT_IN_BASIC_FONTS = "«»ÐðÞþ"
 
 
-def export(result: Result, details: Details, folder: Path) -> list[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
-    written = write_csv_tables(result, details, folder)
-    for table in tables.every_table(result, details, tables.headline(result, 3)).values():
-        written.append(folder / f"{table.name}.tex")
-        written[-1].write_text(latex(table), "utf-8")
-    for plot in plots(result, details):
-        written.append(folder / f"{plot.name}.pdf")
-        written[-1].write_bytes(plot.render("pdf"))
-    return sorted(written)
+def exported(result: Result, details: Details) -> dict[str, bytes]:
+    """The content of each file, by its name."""
+    files = _csv_tables(result, details)
+    for table in every_table(result, details, headline(result, 3)).values():
+        files[f"{table.name}.tex"] = latex(table).encode()
+    with _quiet_fonts():
+        return files | {
+            f"{each.name}.pdf": each.render("pdf") for each in every_plot(result, details)
+        }
 
 
-def write_csv_tables(result: Result, details: Details, folder: Path) -> list[Path]:
-    written = []
-    for table in tables.every_table(result, details, list(result.final.metrics)).values():
-        frame = table.frame()
+def write_csv_tables(result: Result, details: Details, folder: Path) -> None:
+    for name, content in _csv_tables(result, details).items():
+        (folder / name).write_bytes(content)
+
+
+def _csv_tables(result: Result, details: Details) -> dict[str, bytes]:
+    files = {}
+    for table in every_table(result, details, list(result.final.metrics)).values():
+        frame, text = table.frame(), io.StringIO()
         cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-        written.append(folder / f"{table.name}.csv")
+        csv.writer(text).writerows([_inert(cell) for cell in row] for row in [list(frame), *cells])
         # The byte order mark is what makes Excel read the accents.
-        with written[-1].open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows(
-                [_inert(cell) for cell in row] for row in [list(frame), *cells]
-            )
-    return written
+        files[f"{table.name}.csv"] = text.getvalue().encode("utf-8-sig")
+    return files
+
+
+@contextmanager
+def _quiet_fonts() -> Iterator[None]:
+    """fontTools logs dozens of lines for each font that it puts into a PDF."""
+    logger = logging.getLogger("fontTools")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _inert(cell: object) -> object:
@@ -89,22 +106,25 @@ def _cell(cell: Cell) -> str:
     if isinstance(cell, Estimate):
         if cell.value is None:
             return "--"
-        return number(cell.value) + (
-            rf" {{\scriptsize({escape(interval(cell))})}}" if interval(cell) else ""
-        )
-    return "" if cell is None else escape(cell) if isinstance(cell, str) else number(cell)
+        ends = rf" {{\scriptsize({escape(interval(cell))})}}" if interval(cell) else ""
+        return _with_minus(number(cell.value) + ends)
+    if isinstance(cell, str):
+        return _with_minus(escape(cell)) if re.match(SIGNED_NUMBER, cell) else escape(cell)
+    return "" if cell is None else _with_minus(number(cell))
+
+
+def _with_minus(numbers: str) -> str:
+    """In text, LaTeX would set a hyphen."""
+    return re.sub(r"-(?=\d)", "$-$", numbers)
 
 
 def latex(table: Table) -> str:
-    """A `tabular` that needs no package."""
+    """A `tabular` that needs no package. The table's note comes before it, as a comment."""
     columns = "".join("l" if isinstance(cell, str) else "r" for cell in table.rows[0])
+    if isinstance(table, CoefficientTable):
+        table = table.readable()
     cells: list[list[Cell]] = [[*table.head], *table.rows]
     head, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in cells)
-    lines = [
-        f"% {escape(table.title)}",
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\hline",
-        head,
-        r"\hline",
-    ]
+    comments = [f"% {escape(text)}" for text in (table.title, table.note) if text]
+    lines = [*comments, rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline"]
     return "\n".join([*lines, *rows, r"\hline", r"\end{tabular}", ""])

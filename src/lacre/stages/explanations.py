@@ -1,15 +1,24 @@
 """Explain the winner once it is chosen, and fit the stated regression once it is judged."""
 
+import warnings
+
 from lacre.audit.catalogue import findings_about
 from lacre.audit.deciding import Decisions
-from lacre.explaining.importance import coefficients, importance
-from lacre.explaining.records import Explanations, Regression
+from lacre.explaining.coefficients import coefficients
+from lacre.explaining.effect_curves import effect_curves
+from lacre.explaining.importance import importance
+from lacre.explaining.learning_curve import learning_curve
+from lacre.explaining.records import Explanations, LearningCurve, Regression
 from lacre.explaining.regression import stated_regression
 from lacre.judging.result import SAMPLES, Finding
 from lacre.judging.scored import Scored
 from lacre.model.predictors import Predictor
+from lacre.samples.splits import split_of
 from lacre.stages.context import Context
 from lacre.training.choosing import ScoredCandidate
+from lacre.training.planning import allowance
+
+_GUESSES = ("baseline", "persistence")
 
 
 def explain(
@@ -22,20 +31,43 @@ def explain(
 ) -> tuple[Explanations, list[Finding]]:
     """`order` has the winner first; `sealed` is its last fit, and `columns` are its features."""
     spec, winner = context.spec, field[order[0]]
-    test = context.rows(context.choosing[-1])
-    linear = coefficients(spec, sealed, False)
-    explained = Explanations(
-        importance=importance(
+    learned, test = spec.examples(context.rows("train", "test")), context.rows(context.choosing[-1])
+    listed = {model.name for model in spec.study.models or []}
+    fits = {name: field[name].trained.predictor for name in order if name in listed}
+    fits = {order[0]: sealed} | {name: fit for name, fit in fits.items() if name != order[0]}
+    # Rare levels that only some folds saw are expected here, and scikit-learn warns of each.
+    with warnings.catch_warnings(action="ignore"):
+        shuffled = importance(
             spec, winner.trained.predictor, winner.scored.threshold, test, columns
-        ),
-        coefficients=[linear] if linear else [],
+        )
+        curves = effect_curves(spec, sealed, learned.only(columns), shuffled) if shuffled else []
+        linear = [coefficients(spec, name, fit, learned) for name, fit in fits.items()]
+    explained = Explanations(
+        importance=shuffled, effect_curves=curves, coefficients=list(filter(None, linear))
     )
-    beaten = [name for name in order if name not in ("baseline", "persistence")]
-    if order[0] != "baseline" or not beaten:
-        return explained, []
+    best = next((name for name in order if name not in _GUESSES), order[0])
+    if spec.study.learning_curve:
+        curve, seconds = _learning_curve(context, best, field[best], spent)
+        explained = explained.model_copy(update={"learning_curve": curve, "seconds": seconds})
+    findings = findings_about(explained.learning_curve)
+    if best == order[0]:
+        return explained, findings
     # The verdict will see only the baseline, so this is the last word on the best of the others.
-    best = Decisions(spec.study, spec.metric, beaten[0], field[beaten[0]].scored, winner.scored)
-    return explained, findings_about(best)
+    judged = Decisions(spec.study, spec.metric, best, field[best].scored, winner.scored)
+    return explained, [*findings, *findings_about(judged)]
+
+
+def _learning_curve(
+    context: Context, name: str, candidate: ScoredCandidate, spent: float
+) -> tuple[LearningCurve, float]:
+    study, spec, rows = context.study, context.spec, context.rows("train")
+    train, seconds = spec.examples(rows), allowance(study, "learning_curve", spent)
+    if study.split.in_sample:
+        fold = split_of(study).folds(train, 4, study.seed, 1)[0]
+        train, held = train.take(fold.fit), rows.iloc[fold.held]
+    else:
+        held = context.rows("test")
+    return learning_curve(spec, name, candidate, train, held, seconds)
 
 
 def conclude(

@@ -1,0 +1,78 @@
+"""Effect curves (partial dependence): the average prediction as one column takes each value."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.text import cell_text
+from lacre.explaining.records import EffectCurve, Importance
+from lacre.explaining.variations import varied
+from lacre.model.predictors import Predictor, one_fit_each
+from lacre.samples.training_rows import TrainingRows
+from lacre.study.language import _
+from lacre.training.task_spec import TaskSpec
+
+_CURVES = 6
+_ROWS = 100
+_POINTS = 15
+_LEVELS = 10
+_CLASSES = 6
+
+
+def effect_curves(
+    spec: TaskSpec, predictor: Predictor, train: TrainingRows, importance: Importance
+) -> list[EffectCurve]:
+    """For the leading columns. Free text has no values to draw."""
+    drawable = [name for name in importance.loss if train.kinds[name] != "text"]
+    leading = [name for name in drawable if importance.loss[name] > 0][:_CURVES] or drawable[:1]
+    grids = [(name, _grid(train.kinds[name], train.features[name])) for name in leading]
+    grids = [(name, grid) for name, grid in grids if len(grid) > 1]
+    some = train.take(
+        np.sort(np.random.default_rng(spec.study.seed).permutation(len(train))[:_ROWS])
+    )
+    outputs, curves = varied(one_fit_each(predictor).predict, some.features, grids), []
+    for (name, grid), output in zip(grids, outputs, strict=True):
+        means = np.average(spec.scale.to_units(output), axis=1, weights=some.weight)
+        curves.append(
+            EffectCurve(
+                column=name,
+                kind=train.kinds[name],
+                values=_shown(spec, name, grid),
+                predictions=_lines(spec, train, means),
+            )
+        )
+    return curves
+
+
+def _grid(kind: str, column: pd.Series) -> Any:
+    """Only values that rows have: the commonest levels, or the middle 95% of numbers and dates."""
+    if kind == "category":
+        return column.value_counts().index[:_LEVELS].array
+    present = column.dropna().sort_values()
+    if present.nunique() > _POINTS:
+        places = np.linspace(0.025, 0.975, _POINTS) * (len(present) - 1)
+        middle = present.iloc[places.round().astype(int)]
+        # A column that is nearly always 0 has its whole story in the tail.
+        present = middle if middle.nunique() > 1 else _spread_out(present.drop_duplicates())
+    return present.drop_duplicates().array
+
+
+def _spread_out(distinct: pd.Series) -> pd.Series:
+    return distinct.iloc[np.linspace(0, len(distinct) - 1, _POINTS).round().astype(int)]
+
+
+def _shown(spec: TaskSpec, name: str, grid: Any) -> list[float] | list[str]:
+    column = spec.features.types[name]
+    if column.kind == "category":
+        labels = [*column.levels, _("(other)"), _("(blank)")]
+        return [labels[code] for code in grid]
+    return [cell_text(value) for value in grid] if column.kind == "date" else list(map(float, grid))
+
+
+def _lines(spec: TaskSpec, train: TrainingRows, means: np.ndarray) -> dict[str, list[float]]:
+    if not train.classes:
+        return {spec.target.name: means.tolist()}
+    commonest = np.sort(np.argsort(-np.bincount(train.truth), kind="stable")[:_CLASSES])
+    codes = [1] if spec.target.task == "binary" else commonest
+    return {cell_text(spec.target.classes[code]): means[:, code].tolist() for code in codes}

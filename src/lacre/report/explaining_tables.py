@@ -1,0 +1,159 @@
+"""The tables on deciding and explaining: the ranking, importance, coefficients and effects."""
+
+import math
+from dataclasses import dataclass, replace
+
+from lacre.explaining.records import Coefficients, Importance, LearningCurve, Regression
+from lacre.explaining.regression_design import INTERCEPT
+from lacre.judging.metrics import RANKING_METRICS
+from lacre.judging.result import Estimate, Result
+from lacre.report import explaining_words
+from lacre.report.details import Details
+from lacre.report.tables import Cell, Table
+from lacre.report.words import capital, final_rows, metric_title
+from lacre.study.language import _, punctuate
+
+_IN_LOGS = {"log": "log", "log_odds": "logit", "classes": "logit"}
+
+
+@dataclass(frozen=True)
+class CoefficientTable(Table):
+    """A table whose numbers are quoted in papers, and so are shown to more digits."""
+
+    def readable(self) -> Table:
+        rows = [[_shown(*each) for each in zip(self.head, row, strict=True)] for row in self.rows]
+        return replace(self, rows=rows)
+
+
+def _shown(head: str, cell: Cell) -> Cell:
+    if not isinstance(cell, float):
+        return "–" if cell is None else cell  # noqa: RUF001
+    if head == "p":
+        return punctuate("< 0.001" if cell < 0.001 else f"{cell:.3f}")
+    size = math.floor(math.log10(abs(cell))) if cell else 0
+    digits = max(3 - size, 3 if size < 3 else 0)
+    return punctuate(f"{cell:.3e}" if size < -5 else f"{cell:,.{digits}f}")
+
+
+def explaining_tables(result: Result, details: Details) -> list[Table]:
+    explained, regression = details.explained, details.regression
+    tables = [
+        _ranking(result, details),
+        explained.importance and _importance(explained.importance),
+        _effect_curves(details),
+        _coefficients(result, explained.coefficients),
+        _standardised(explained.coefficients),
+        regression and _effects(regression),
+        explained.learning_curve and _learning_curve(explained.learning_curve),
+    ]
+    return [table for table in tables if table and table.rows]
+
+
+def _ranking(result: Result, details: Details) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            each.group or _("All rows"),
+            each.rows,
+            each.wanted,
+            each.selected,
+            int(each.hits) if each.hits.is_integer() else each.hits,
+            *each.metrics.values(),
+        ]
+        for each in details.curves.groups
+    ]
+    wanted = _("Events") if result.classes else _("Truly at the top")
+    head = [_("Group"), _("Rows"), wanted, _("Selected"), _("Hits")]
+    head += [capital(metric_title(name)) for name in RANKING_METRICS]
+    return Table("ranking", _("The ranking on {rows}", rows=final_rows(result)), head, rows)
+
+
+def importance_estimates(found: Importance) -> dict[str, Estimate]:
+    return {
+        name: Estimate(value=loss)
+        if (half := found.margin.get(name)) is None
+        else Estimate(value=loss, low=loss - half, high=loss + half)
+        for name, loss in found.loss.items()
+    }
+
+
+def _importance(found: Importance) -> Table:
+    head = [
+        _("Feature"),
+        _("Worsening of {metric} when shuffled", metric=metric_title(found.metric)),
+    ]
+    rows: list[list[Cell]] = [[*each] for each in importance_estimates(found).items()]
+    return Table("importance", _("Permutation importance"), head, rows)
+
+
+def _effect_curves(details: Details) -> Table:
+    """The points of the plots, for whoever wants to draw them in another way."""
+    curves = details.explained.effect_curves
+    rows: list[list[Cell]] = [
+        [curve.column, *point]
+        for curve in curves
+        for point in zip(curve.values, *curve.predictions.values(), strict=True)
+    ]
+    lines = [_("Prediction: {name}", name=name) for each in curves[:1] for name in each.predictions]
+    return Table("effect_curves", _("Effect curves"), [_("Feature"), _("Value"), *lines], rows)
+
+
+def _side_by_side(
+    name: str, title: str, columns: list[tuple[str, dict[str, float]]], note: str
+) -> Table:
+    terms = dict.fromkeys(term for _head, values in columns for term in values)
+    rows: list[list[Cell]] = [
+        [term, *(values.get(term) for _head, values in columns)]
+        for term in sorted(terms, key=lambda term: term != _(INTERCEPT))
+    ]
+    return CoefficientTable(
+        name, title, [_("Term"), *(head for head, _values in columns)], rows, note
+    )
+
+
+def _columns(models: list[Coefficients]) -> list[tuple[Coefficients, str, dict[str, float]]]:
+    return [
+        (
+            model,
+            f"{model.candidate}: " * (len(models) > 1)
+            + (f"{_IN_LOGS[model.scale]}({about})" if model.scale in _IN_LOGS else about),
+            dict(zip(model.terms, values, strict=True)),
+        )
+        for model in models
+        for about, values in model.values.items()
+    ]
+
+
+def _coefficients(result: Result, models: list[Coefficients]) -> Table:
+    columns = [(head, values) for _model, head, values in _columns(models)]
+    note = explaining_words.coefficients_note(result, models)
+    return _side_by_side("coefficients", _("Coefficients"), columns, note)
+
+
+def _standardised(models: list[Coefficients]) -> Table:
+    columns = [
+        (head, {term: values[term] * spread for term, spread in model.spread.items()})
+        for model, head, values in _columns(models)
+    ]
+    title = _("Coefficients for one standard deviation")
+    return _side_by_side("coefficients_standardised", title, columns, "")
+
+
+def _effects(regression: Regression) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            _("(intercept)") if term.term == INTERCEPT else term.term,
+            *(term.estimate, term.standard_error, term.low, term.high, term.p),
+            *[term.reference or ""] * any(each.reference for each in regression.terms),
+        ]
+        for term in regression.terms
+    ]
+    head = [_("Term"), _("Estimate"), _("Standard error"), _("95% low"), _("95% high"), "p"]
+    head += [_("Reference level")] * any(each.reference for each in regression.terms)
+    note = explaining_words.regression_note(regression)
+    return CoefficientTable("effects", _("Regression table"), head, rows, note)
+
+
+def _learning_curve(curve: LearningCurve) -> Table:
+    rows: list[list[Cell]] = [[*each] for each in zip(curve.rows, curve.scores, strict=True)]
+    head = [_("Train rows"), capital(metric_title(curve.metric))]
+    return Table("learning_curve", _("Learning curve"), head, rows if len(rows) > 1 else [])

@@ -1,0 +1,141 @@
+"""The sentences on deciding and explaining."""
+
+from lacre.columns.text import cell_text
+from lacre.explaining.records import Coefficients, LearningCurve, Regression
+from lacre.judging.result import Result
+from lacre.report.details import Details
+from lacre.report.words import candidate_title
+from lacre.study.errors import listing
+from lacre.study.language import N_, _, percent
+
+_SCALES = {
+    "units": N_("They are in the target's own units."),
+    "log": N_(
+        "A column headed log is on the scale of the target's logarithm, where 0.05 means a target "
+        "about 5% higher."
+    ),
+    "log_odds": N_(
+        "They are in log-odds (logit): a positive one makes the event likelier, and 0.7 doubles "
+        "its odds."
+    ),
+    "classes": N_(
+        "They are in log-odds (logit). The difference between two classes' coefficients says how "
+        "a term moves the odds of one class against the other."
+    ),
+}
+_TRENDS = {
+    "rising": N_(
+        "More rows would probably help: the score was still improving, beyond chance, between "
+        "{half} and {full} train rows."
+    ),
+    "flat": N_(
+        "More rows of the same kind would help little: the score hardly improved between {half} "
+        "and {full} train rows. New columns are the better hope."
+    ),
+    "unclear": N_(
+        "These rows cannot tell whether more rows would help: the change in the score between "
+        "{half} and {full} train rows may be chance."
+    ),
+}
+
+
+def ranking(result: Result, details: Details) -> str:
+    """The two metrics, as one would say them."""
+    final = result.final.metrics
+    ours, caught = final["precision_at_top"].value, final["recall_at_top"].value
+    theirs = result.final_baseline["precision_at_top"].value
+    per = details.study.ranking.per if details.study.ranking else []
+    how = (
+        _(
+            "The rows were ranked within each {columns}, and the top ones were selected.",
+            columns=", ".join(per),
+        )
+        if per
+        else _("The rows were ranked, and the top ones were selected.")
+    )
+    hit = (
+        _("A hit is a selected row that had the event.")
+        if result.classes
+        else _("A hit is a selected row whose actual value is also among the top of its group.")
+    )
+    if ours is None or caught is None or theirs is None:
+        return f"{how} {hit}"
+    score = _(
+        "Of the selected rows, {precision} were hits (precision at the top), where drawing lots "
+        "would give {chance}. They include {recall} of the rows that there were to find (recall "
+        "at the top).",
+        precision=percent(ours),
+        chance=percent(theirs),
+        recall=percent(caught),
+    )
+    return f"{how} {hit} {score}"
+
+
+def coefficients_note(result: Result, models: list[Coefficients]) -> str:
+    if any(model.standardised for model in models):
+        return _("Numbers are standardised: a coefficient is for one standard deviation.")
+    sentences = [_(text) for scale, text in _SCALES.items() if scale in {m.scale for m in models}]
+    if references := dict.fromkeys(term for model in models for term in model.references):
+        sentences.append(
+            _(
+                "Each level of a category is compared with its reference level: {levels}.",
+                levels=listing(references, 200),
+            )
+        )
+    for model in models:
+        if model.curved:
+            sentences.append(
+                _(
+                    "'{name}' also uses {columns} in a way that no single coefficient describes, "
+                    "so its intercept is left out too.",
+                    name=model.candidate,
+                    columns=listing(model.curved, 20),
+                )
+            )
+    if len(models) == 1 and models[0].candidate:
+        sentences.insert(0, _("These are the coefficients of '{name}'.", name=models[0].candidate))
+    if result.refit and any(model.candidate not in ("", result.winner) for model in models):
+        sentences.append(_("Only the winner was refitted; the others learned from train alone."))
+    return " ".join(sentences)
+
+
+def regression(result: Result, found: Regression) -> str:
+    if found.method == "logit":
+        return _(
+            "This is the logistic regression that the study states under effects, for the event "
+            "{target} = {positive}. Each estimate is the change in log-odds for one more unit of "
+            "its term, with the other terms held fixed: 0.7 doubles the odds.",
+            target=result.target,
+            positive=cell_text(result.positive),
+        )
+    return _(
+        "This is the least-squares regression that the study states under effects. Each estimate "
+        "is the change in {target} for one more unit of its term, with the other terms held fixed.",
+        target=result.target,
+    )
+
+
+def regression_note(found: Regression) -> str:
+    sentences = [_("Fitted after the verdict, on {rows} labelled rows.", rows=found.rows)]
+    if found.incomplete:
+        sentences.append(_("Rows left out for a blank: {rows}.", rows=found.incomplete))
+    if found.r2 is not None:
+        sentences.append(_("R² is {value}.", value=found.r2))
+    if found.clusters is None:
+        sentences.append(_("Standard errors are robust (HC3)."))
+    else:
+        sentences.append(
+            _("Standard errors are clustered by entity ({count} clusters).", count=found.clusters)
+        )
+    if any(term.standard_error is None for term in found.terms):
+        sentences.append(_("A dash marks what these rows cannot tell; the findings say why."))
+    return " ".join(sentences)
+
+
+def learning_curve(curve: LearningCurve) -> str:
+    how = _(
+        "'{name}' was fitted on more and more of the train rows, and scored each time on the same "
+        "held-out rows.",
+        name=candidate_title(curve.candidate),
+    )
+    return f"{_(_TRENDS[curve.trend], half=curve.rows[-2], full=curve.rows[-1])} {how}"
