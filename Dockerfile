@@ -1,5 +1,7 @@
 FROM python:3.11.13-slim-bookworm
 
+# Debian removes old versions from its archive, so a pinned one would soon break the build.
+# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgomp1 \
     && rm -rf /var/lib/apt/lists/*
@@ -7,7 +9,7 @@ RUN apt-get update \
 WORKDIR /opt/lacre
 COPY pyproject.toml constraints.txt README.md ./
 COPY src src
-RUN pip install --no-cache-dir --constraint constraints.txt ".[production]" && rm -r src
+RUN pip install --no-cache-dir --constraint constraints.txt ".[production,xgboost]" && rm -r src
 COPY dags dags
 COPY deploy deploy
 

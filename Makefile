@@ -27,7 +27,7 @@ test-services: $(INSTALLED)  ## Needs chromium, PostgreSQL and pdflatex
 test-cluster: $(INSTALLED)  ## Needs PostgreSQL, redis-server, weed, curl and docker-compose
 	$(BIN)/pytest -m cluster
 
-test-install: $(INSTALLED)  ## Installs into fresh environments
+test-install: $(INSTALLED)  ## Needs python3.12, python3.13 and Debian's apt-get
 	$(BIN)/pytest -m install
 
 benchmarks: $(INSTALLED)  ## All but the comparison of accuracy, which takes two hours
@@ -36,8 +36,9 @@ benchmarks: $(INSTALLED)  ## All but the comparison of accuracy, which takes two
 
 up: .env  ## The production stack, with Docker
 	mkdir -p studies
-	docker compose up --build --detach
-	@echo "Airflow http://127.0.0.1:8080 (user admin; AIRFLOW_PASSWORD in .env)   MLflow http://127.0.0.1:5000"
+	sh deploy/compose.sh up --build --detach
+	@echo "Airflow http://$$(docker compose port api-server 8080) (user admin; AIRFLOW_PASSWORD in .env)"
+	@echo "MLflow  http://$$(docker compose port mlflow 5000)"
 
 down:
 	docker compose down

@@ -22,22 +22,25 @@ x-airflow-settings: &airflow-settings
   LACRE_HOME: /var/lacre/home
   LACRE_STORAGE: s3://lacre/studies
   LACRE_STUDIES: /opt/lacre/studies
-  LACRE_MLFLOW_URL: http://127.0.0.1:5000
+  LACRE_MLFLOW_URL: http://127.0.0.1:${LACRE_MLFLOW_PORT:-5000}
   LACRE_RETRY_SECONDS: ${LACRE_RETRY_SECONDS:-60}
   LACRE_CORES: ${LACRE_CORES:-2}
   MLFLOW_TRACKING_URI: http://mlflow:5000
   AIRFLOW_HOME: /var/lacre/airflow
-  AIRFLOW__API__BASE_URL: http://127.0.0.1:8080
+  AIRFLOW__API__BASE_URL: http://127.0.0.1:${LACRE_AIRFLOW_PORT:-8080}
   AIRFLOW__API__SECRET_KEY: ${AIRFLOW_SECRET_KEY:?run make up}
   AIRFLOW__API_AUTH__JWT_SECRET: ${AIRFLOW_JWT_SECRET:?run make up}
   AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?run make up}@redis:6379/0
   AIRFLOW__CELERY__RESULT_BACKEND: db+postgresql+psycopg2://lacre:${POSTGRES_PASSWORD}@postgres:5432/airflow
   AIRFLOW__CELERY__WORKER_CONCURRENCY: ${LACRE_WORKER_SLOTS:-2}
+  AIRFLOW__CORE__DAGBAG_IMPORT_ERROR_TRACEBACKS: "False"
   AIRFLOW__CORE__DAGS_FOLDER: /opt/lacre/dags
   AIRFLOW__CORE__EXECUTION_API_SERVER_URL: http://api-server:8080/execution/
   AIRFLOW__CORE__EXECUTOR: CeleryExecutor
   AIRFLOW__CORE__FERNET_KEY: ${AIRFLOW_FERNET_KEY:?run make up}
   AIRFLOW__CORE__LOAD_EXAMPLES: "False"
+  # A task that is sent with no slot free would time out in the queue. compose.sh sets this.
+  AIRFLOW__CORE__PARALLELISM: ${LACRE_TOTAL_SLOTS:-4}
   AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://lacre:${POSTGRES_PASSWORD}@postgres:5432/airflow
   AIRFLOW__LOGGING__BASE_LOG_FOLDER: /var/lacre/logs
   AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME: "0.3"
@@ -49,10 +52,10 @@ x-health: &health
   retries: 10
   start_period: 60s
 
+# Only `init` builds the image, since Compose refuses to build one tag several times at once.
 x-lacre: &lacre
-  build: .
   image: lacre-local:0.1.0
-  pull_policy: build
+  pull_policy: never
   user: "50000"
   init: true
   restart: unless-stopped
@@ -125,6 +128,8 @@ services:
 
   init:
     <<: *lacre
+    build: .
+    pull_policy: build
     restart: "no"
     command: [bash, -c, python /opt/lacre/deploy/provision.py && airflow db migrate]
     environment:
@@ -142,12 +147,13 @@ services:
       - --port=5000
       - --workers=1
       - --artifacts-destination=s3://lacre/mlflow
-      - --allowed-hosts=mlflow:5000,localhost:5000,127.0.0.1:5000
+      # On any port, since an SSH tunnel or another published port changes the one that is asked for.
+      - --allowed-hosts=mlflow:5000,localhost,localhost:*,127.0.0.1,127.0.0.1:*${LACRE_MLFLOW_HOST:+,${LACRE_MLFLOW_HOST}}
     working_dir: /var/lacre
     environment:
       <<: [*s3-client, *mlflow-store]
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
-    ports: ["127.0.0.1:5000:5000"]
+    ports: ["127.0.0.1:${LACRE_MLFLOW_PORT:-5000}:5000"]
     depends_on:
       init: {condition: service_completed_successfully}
     healthcheck:
@@ -168,7 +174,7 @@ services:
       AIRFLOW_PASSWORD: ${AIRFLOW_PASSWORD:?run make up}
       AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS: admin:admin
       AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE: /var/lacre/passwords.json
-    ports: ["127.0.0.1:8080:8080"]
+    ports: ["127.0.0.1:${LACRE_AIRFLOW_PORT:-8080}:8080"]
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8080/api/v2/version').raise_for_status()"]
@@ -186,6 +192,13 @@ services:
     healthcheck:
       <<: *health
       test: [CMD, airflow, jobs, check, --job-type, DagProcessorJob]
+
+  triggerer:
+    <<: *airflow
+    command: [airflow, triggerer, --skip-serve-logs]
+    healthcheck:
+      <<: *health
+      test: [CMD, airflow, jobs, check, --job-type, TriggererJob]
 
   worker:
     <<: *airflow

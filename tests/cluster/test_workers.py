@@ -6,6 +6,7 @@ import signal
 import time
 from datetime import datetime
 
+import httpx
 import psutil
 import pytest
 import sqlalchemy
@@ -16,7 +17,7 @@ from support.tables import numbers, table
 
 import lacre
 from lacre.actions.run import result_of
-from lacre.orchestration.remote import Airflow
+from lacre.orchestration.services.served import Airflow
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore, run_id
 from lacre.stages.pipeline import STAGES
@@ -87,6 +88,7 @@ def team(tmp_path_factory):
         "LACRE_RETRY_SECONDS": "8",
         "LACRE_LOST_AFTER_SECONDS": "30",
         "LACRE_WORKER_SLOTS": "1",
+        "LACRE_TOTAL_SLOTS": "2",
         "LACRE_CORES": "1",
     }
     cluster = Cluster(tmp_path_factory.mktemp("cluster"), **quick)
@@ -153,6 +155,12 @@ def test_two_workers_share_the_candidates_and_give_the_numbers_of_a_direct_run(
     for key in ("LACRE_STORAGE", "MLFLOW_TRACKING_URI"):
         monkeypatch.delenv(key)
     assert numbers(lacre.run(team.cluster.studies / "shared.yaml")) == numbers(result)
+
+
+def test_mlflow_answers_on_any_port_of_this_machines_names_and_to_no_other_name(team):
+    address = f"{team.mlflow.tracking_uri}/api/2.0/mlflow/experiments/get?experiment_id=0"
+    hosts = ("localhost:15000", "127.0.0.1:5001", "elsewhere.example:5000")
+    assert [httpx.get(address, headers={"Host": h}).status_code for h in hosts] == [200, 200, 403]
 
 
 def test_the_object_store_lets_only_one_writer_create_a_file(team):

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,35 +9,71 @@ from contextlib import suppress
 import httpx
 import pandas as pd
 import pytest
-from support.programs import ROOT, free_port, lacre, until
+from support.programs import ROOT, free_port, lacre, missing, until
 from support.tables import awkward
 
 pytestmark = pytest.mark.install
 UV = [sys.executable, "-m", "uv"]
+# Airflow's constraints hold each library at a version that existed on the day of its release.
+AIRFLOW, RELEASED = "apache-airflow==3.3.2", ["--exclude-newer", "2026-09-18"]
 
 
-def environment_with(folder, *requirements):
-    subprocess.run([*UV, "venv", "-q", "--python", sys.executable, folder], check=True)
-    subprocess.run(
-        [*UV, "pip", "install", "-q", "--compile-bytecode", "--python", folder, *requirements],
-        check=True,
-    )
+@pytest.fixture
+def without_the_checkout(monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
+def environment_with(folder, *requirements, python=sys.executable):
+    subprocess.run([*UV, "venv", "-q", "--python", python, folder], check=True)
+    install(folder, *requirements)
     return folder / "bin"
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_lacre_runs_its_example_outside_the_checkout(tmp_path, origin):
-    package = f"git+{ROOT.as_uri()}"
-    if origin == "wheel":
-        subprocess.run(
-            [*UV, "build", "-q", "--wheel", "--out-dir", tmp_path / "dist", ROOT], check=True
-        )
-        package = next((tmp_path / "dist").glob("*.whl"))
-    pinned = ["--constraint", ROOT / "constraints.txt"] if origin == "git" else []
-    installed = environment_with(tmp_path / "env", package, *pinned) / "lacre"
-    subprocess.run([installed, "init", "--example"], check=True)
-    result = json.loads(subprocess.check_output([installed, "run", "anes96.yaml", "--json"]))
+def install(folder, *requirements):
+    subprocess.run([*UV, "pip", "install", "-q", "--python", folder, *requirements], check=True)
+
+
+def wheel(folder):
+    subprocess.run([*UV, "build", "-q", "--wheel", "--out-dir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.mark.usefixtures("without_the_checkout")
+@pytest.mark.parametrize(("origin", "python"), [("git", "3.12"), ("wheel", "3.13")])
+def test_an_installed_lacre_runs_its_example_outside_the_checkout(tmp_path, origin, python):
+    found = subprocess.run([*UV, "python", "find", "--system", python], capture_output=True)
+    if found.returncode:
+        missing(f"Python {python}")
+    pinned = [f"git+{ROOT.as_uri()}", "--constraint", ROOT / "constraints.txt"]
+    package = pinned if origin == "git" else [wheel(tmp_path / "dist")]
+    programs = environment_with(tmp_path / "env", *package, python=found.stdout.decode().strip())
+    subprocess.run([programs / "lacre", "init", "--example"], check=True)
+    said = subprocess.check_output([programs / "lacre", "run", "anes96.yaml", "--json"])
+    result = json.loads(said)
     assert result["verdict"]["outcome"] == "promoted"
+    assert result["versions"]["python"].startswith(f"{python}.")
+
+
+@pytest.mark.usefixtures("without_the_checkout")
+def test_an_existing_airflow_takes_lacre_under_its_own_pins_and_runs_a_study(tmp_path, write_study):
+    folder = tmp_path / "env"
+    programs = environment_with(folder, AIRFLOW, "pandas", "pyarrow", "scikit-learn", *RELEASED)
+    pins = tmp_path / "pins.txt"
+    pins.write_bytes(subprocess.check_output([*UV, "pip", "freeze", "--python", folder]))
+    install(folder, wheel(tmp_path / "dist"), "--constraint", pins, *RELEASED)
+
+    dags = shutil.copytree(ROOT / "dags", tmp_path / "airflow/dags")
+    study = write_study(awkward(1500), source=tmp_path / "study.csv", budget=20, score={})
+    shutil.copy(study, dags)
+    environment = os.environ | {
+        "AIRFLOW_HOME": str(dags.parent),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
+        "LACRE_RETRY_SECONDS": "0",
+    }
+    for command in (["db", "migrate"], ["dags", "test", "study"]):
+        subprocess.run([programs / "airflow", *command], env=environment, check=True)
+    subprocess.run([programs / "lacre", "predict", study, "study.csv", "-o", "out.csv"], check=True)
+    assert pd.read_csv("out.csv")["model_version"].tolist() == [1] * 1500
 
 
 def test_awkward_rows_get_one_answer_from_the_command_from_pyfunc_and_from_an_endpoint(

@@ -18,7 +18,7 @@ from graphlib import TopologicalSorter
 
 import psutil
 
-from lacre.orchestration.services import stop_all
+from lacre.orchestration.services.up import stop_all
 from support import postgres
 from support.programs import BIN, ROOT, listening, program, until
 

@@ -17,12 +17,12 @@ BIN = Path(sys.executable).parent
 def program(name):
     """Its path. Debian keeps PostgreSQL's programs off the PATH."""
     folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin")))]
-    if found := shutil.which(name, path=os.pathsep.join(folders)):
-        return found
-    (pytest.fail if os.environ.get("LACRE_TEST_STRICT") else pytest.skip)(
-        f"{name} is not installed"
-    )
-    return None
+    return shutil.which(name, path=os.pathsep.join(folders)) or missing(name)
+
+
+def missing(name):
+    end = pytest.fail if os.environ.get("LACRE_TEST_STRICT") else pytest.skip
+    end(f"{name} is not installed")
 
 
 def lacre(*arguments, **options):
