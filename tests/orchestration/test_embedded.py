@@ -1,11 +1,8 @@
 import json
-import os
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
-from support.programs import ROOT, lacre
+from support.programs import lacre
 from support.tables import numbers, table
 
 import lacre as library
@@ -60,26 +57,3 @@ def test_a_study_through_the_real_dag_from_success_to_each_kind_of_failure(new_h
     crash = lacre("run", write_study(table(900)))
     state, tasks = last_run(home)
     assert (crash.returncode, state, tasks["split"]) == (1, "failed", ("failed", 4))
-
-
-def test_a_broken_study_is_an_import_error_that_takes_no_other_down(tmp_path, write_study):
-    write_study(name="good", schedule="@weekly", score={"schedule": "@daily"})
-    write_study(name="bad", metric="acuracy")
-    code = f"""
-import json, sys
-from airflow.dag_processing.dagbag import DagBag
-before = set(sys.modules)
-bag = DagBag({str(ROOT / "dags")!r})
-heavy = sorted({{"pandas", "sklearn", "mlflow"}} & (set(sys.modules) - before))
-tasks = [task.task_id for task in bag.dags["good"].topological_sort()]
-print(json.dumps([sorted(bag.dags), list(bag.import_errors.values()), heavy, tasks]))
-"""
-    environment = os.environ | {
-        "AIRFLOW_HOME": str(tmp_path / "airflow"),
-        "LACRE_STUDIES": str(tmp_path),
-    }
-    output = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
-    dags, (error,), heavy, tasks = json.loads(output.splitlines()[-1])
-    assert (dags, heavy) == (["good", "good_score"], [])
-    assert "bad.yaml: metric: 'acuracy' is not a metric" in error
-    assert tasks == ["ingest", "clean", "split", "train", "evaluate", "validate", "register"]

@@ -1,5 +1,6 @@
 """`lacre up`, started as a user starts it."""
 
+import json
 import os
 import re
 import signal
@@ -7,9 +8,17 @@ import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
-from lacre.orchestration.remote import Airflow
-from support.programs import BIN, free_port, until
+from lacre.orchestration.services.served import Airflow
+from support.programs import BIN, free_port, lacre, until
+
+
+def add_study(folder, name, rows=None, **keys):
+    if rows is not None:
+        rows.to_csv(folder / f"{name}.csv", index=False)
+    keys = {"data": {"source": f"{name}.csv"}, "target": "y", "models": ["logistic"], **keys}
+    (folder / f"{name}.yaml").write_text(json.dumps(keys))
 
 
 @dataclass
@@ -30,6 +39,26 @@ class Up:
 
     def wait_for_dag(self, dag):
         until(lambda: (self.airflow.call("GET", f"/dags/{dag}") or {}).get("is_stale") is False)
+
+    def command(self, *arguments):
+        return lacre(*arguments, cwd=self.folder, env=self.environment)
+
+    def trigger(self, dag, **form):
+        self.wait_for_dag(dag)
+        return self.airflow.call(
+            "POST", f"/dags/{dag}/dagRuns", {"logical_date": None, "conf": form}
+        )
+
+    def call(self, method, run, path="", body=None):
+        address = f"/dags/{run['dag_id']}/dagRuns/{quote(run['dag_run_id'])}{path}"
+        return self.airflow.call(method, address, body)
+
+    def end_of(self, run):
+        until(lambda: self.call("GET", run)["state"] in ("success", "failed"), 300, 1)
+        return self.call("GET", run)["state"]
+
+    def page_of(self, run):
+        return f"{self.airflow_url}/dags/{run['dag_id']}/runs/{quote(run['dag_run_id'])}"
 
 
 @contextmanager

@@ -1,14 +1,18 @@
 """Where a study stands, for the page that lists them all."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
+from lacre.judging.result import Estimate
+from lacre.records.kept import LiveScore, live_score
 from lacre.records.mlflow_client import has_store, mlflow
 from lacre.records.registry import Registry
+from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import Finished, StudyStore
 from lacre.study.language import number
 
 _RUNS_SHOWN = 20
-_WIDTH, _HEIGHT, _MARGIN = 170, 40, 6
+_WIDTH, _HEIGHT, _MARGIN = 130, 40, 6
 
 
 @dataclass(frozen=True)
@@ -20,28 +24,88 @@ class Dot:
 
 
 @dataclass(frozen=True)
+class ChampionFacts:
+    """The version in use, with its own final score, whatever later runs have scored."""
+
+    version: int
+    made: datetime
+    run: str | None
+    winner: str
+    metric: str
+    score: Estimate
+    live: LiveScore | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    word: str
+    """A verdict, or what became of a run that has none."""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
 class Standing:
     name: str
-    champion: str
-    last: Finished | None
-    score: str
+    champion: ChampionFacts | None
+    mlflow_answers: bool
+    finished: list[Finished]
+    last_run: str | None
+    """The latest run that has finished, failed or found nothing changed."""
     dots: list[Dot]
 
 
 def standing(name: str) -> Standing:
-    runs = StudyStore(name).finished(last=_RUNS_SHOWN)
-    if not runs:
-        return Standing(name, "none", None, "", [])
+    store = StudyStore(name)
+    runs = store.finished(last=_RUNS_SHOWN)
     try:
-        version = Registry(name).champion() if has_store() else None
-        champion = "none" if version is None else f"version {version}"
+        champion, answers = champion_of(name, runs), True
     except mlflow().MlflowException:
-        champion = "unknown: MLflow does not answer"
-    last = runs[-1]
-    score = "undefined" if last.score.value is None else number(last.score.value)
-    return Standing(
-        name, champion, last, score, _dots([run for run in runs if run.metric == last.metric])
+        champion, answers = None, False
+    ended = [*(run.run for run in runs), *(store.place / "receipts").names()[-1:]]
+    dots = _dots([run for run in runs if run.metric == runs[-1].metric])
+    return Standing(name, champion, answers, runs, max(ended, default=None), dots)
+
+
+def champion_of(name: str, runs: list[Finished] | None = None) -> ChampionFacts | None:
+    """Its score has an interval if its run is among `runs`; the registry keeps only the value."""
+    if not has_store() or (version := Registry(name).champion()) is None:
+        return None
+    entry = Registry(name).require(version)
+    own = (run.score for run in runs or [] if run.mlflow_run_id == entry.run_id)
+    return ChampionFacts(
+        version=version,
+        made=datetime.fromtimestamp(entry.creation_timestamp / 1000, UTC),
+        run=entry.tags.get("lacre.run"),
+        winner=entry.tags.get("winner", ""),
+        metric=entry.tags.get("metric", ""),
+        score=next(own, Estimate(value=entry.tags.get("score") or None)),
+        live=live_score(StudyStore(name), version),
     )
+
+
+def outcome_of(store: StudyStore, run: str, finished: list[Finished]) -> Outcome | None:
+    """None where the storage knows nothing of how the run ended."""
+    answering = store.answering_run(run)
+    record = next((each for each in finished if each.run == answering), None)
+    if answering != run:
+        detail = f"as version {record.model_version}, which was {record.outcome}" if record else ""
+        return Outcome("unchanged", detail)
+    if record:
+        score = "undefined" if record.score.value is None else number(record.score.value)
+        return Outcome(record.outcome, f"version {record.model_version}, {record.metric} {score}")
+    if RunFolder(store, run).has_done("explore"):
+        return Outcome("exploration")
+    receipt = store.receipt(run)
+    return Outcome("failed", receipt.text) if receipt and receipt.kind != "unchanged" else None
+
+
+def has_ended(store: StudyStore, run: str) -> bool:
+    """Whether the run's folder holds a result."""
+    return any(map(RunFolder(store, run).has_done, ("register", "explore")))
+
+
+def started(run: str) -> datetime:
+    return datetime.strptime(run.partition("-")[0], "%Y%m%dT%H%M%S").replace(tzinfo=UTC)
 
 
 def _dots(runs: list[Finished]) -> list[Dot]:

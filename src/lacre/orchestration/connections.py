@@ -5,7 +5,7 @@ import sys
 import tempfile
 from typing import TYPE_CHECKING, Any
 
-from lacre.orchestration import home
+from lacre.orchestration.services import home
 from lacre.study.errors import StudyError
 
 if TYPE_CHECKING:

@@ -4,15 +4,17 @@ from collections.abc import Callable
 
 from filelock import Timeout
 
-from lacre.orchestration import home, remote
-from lacre.orchestration.embedded import run_embedded
+from lacre.orchestration import remote
+from lacre.orchestration.services import home
+from lacre.orchestration.services.embedded import run_embedded
+from lacre.orchestration.services.served import served
 from lacre.study.schema import Study
 
 
 def run_dag(study: Study, force: bool, progress: Callable[[str], None]) -> str:
     """The name of the run's folder, once the run has ended."""
     study.require_source()
-    while not (up := remote.served()):
+    while not (up := served()):
         try:
             lock = home.owner_lock().acquire(timeout=1)
         except Timeout:

@@ -23,7 +23,13 @@ _MLFLOW = [
 def preload() -> None:
     """Only imports: a thread pool that had run before a fork would hang the child."""
     mlflow()
-    own = ["orchestration.loader", "actions.score", "actions.run", *(f"stages.{s}" for s in STAGES)]
+    own = [
+        "orchestration.loader",
+        "actions.score",
+        "actions.run",
+        "actions.alerts",
+        *(f"stages.{s}" for s in STAGES),
+    ]
     for module in [*_LIBRARIES, *_MLFLOW, *(f"lacre.{name}" for name in own)]:
         importlib.import_module(module)
     # Otherwise each fork's first collection would touch, and so copy, all of these objects.
@@ -33,7 +39,7 @@ def preload() -> None:
 def main() -> None:
     from airflow.__main__ import main as airflow
 
-    from lacre.orchestration.embedded import fail_abandoned_runs
+    from lacre.orchestration.services.embedded import fail_abandoned_runs
 
     if sys.argv[1:2] == ["scheduler"]:
         fail_abandoned_runs()

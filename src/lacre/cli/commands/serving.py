@@ -18,8 +18,9 @@ def up(
 ) -> None:
     """Start the scheduler and the Airflow and MLflow UIs."""
     with session() as screen:
-        from lacre.orchestration import home, services
-        from lacre.orchestration.remote import Served
+        from lacre.orchestration.services import home
+        from lacre.orchestration.services.served import Served
+        from lacre.orchestration.services.up import serve
 
         def ready(served: Served) -> None:
             screen.print(
@@ -29,4 +30,4 @@ def up(
             screen.say(f"Serving the studies in {served.folder}. Ctrl-C stops everything.")
 
         screen.say("Starting Airflow and MLflow...")
-        services.serve(folder, airflow_port, mlflow_port, ready)
+        serve(folder, airflow_port, mlflow_port, ready)

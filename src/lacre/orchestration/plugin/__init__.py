@@ -9,7 +9,7 @@ class _Lazy:
     """Every Airflow process loads its plugins, but only the API server needs the routes."""
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        from lacre.orchestration.routes import app
+        from lacre.orchestration.plugin.routes import app
 
         await app(scope, receive, send)
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lacre.orchestration import home
+from lacre.orchestration.services import home
 from lacre.records.study_store import run_id
 from lacre.study.errors import RunError
 from lacre.study.schema import Study
@@ -25,14 +25,15 @@ def run_embedded(study: Study, force: bool, progress: Callable[[str], None]) -> 
     os.environ.update(home.environment(), LACRE_STUDIES=str(study.file))
     os.environ.setdefault("LACRE_RETRY_SECONDS", "1")
 
-    from lacre.orchestration import operators
-    from lacre.orchestration.factory import study_dag
+    from lacre.orchestration.dags import operators
+    from lacre.orchestration.dags.factory import study_dag
+    from lacre.orchestration.dags.outline import outline_of
 
     fail_abandoned_runs()
     watch = _Watch(progress)
     operators.listeners.append(watch.task_starts)
     try:
-        dag_run = study_dag(study).test(run_conf={"force": force})
+        dag_run = study_dag(outline_of(study)).test(run_conf={"force": force})
     except BaseException:
         fail_abandoned_runs()
         raise

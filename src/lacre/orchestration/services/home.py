@@ -38,7 +38,10 @@ def owner_lock() -> FileLock:
 
 
 def environment(port: int = AIRFLOW_PORT) -> dict[str, str]:
-    """Settings that win over any other Airflow's in this shell."""
+    """Settings that win over any other Airflow's in this shell.
+
+    They include every path of `airflow.cfg`, which keeps the place where the home was first made.
+    """
     address = f"http://127.0.0.1:{port}"
     return {
         **settings.NO_TELEMETRY,
@@ -48,6 +51,13 @@ def environment(port: int = AIRFLOW_PORT) -> dict[str, str]:
         "AIRFLOW_CONFIG": str(airflow_home() / "airflow.cfg"),
         "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{database()}",
         "AIRFLOW__CORE__DAGS_FOLDER": str(airflow_home() / "dags"),
+        "AIRFLOW__CORE__PLUGINS_FOLDER": str(airflow_home() / "plugins"),
+        "AIRFLOW__LOGGING__BASE_LOG_FOLDER": str(airflow_home() / "logs"),
+        "AIRFLOW__LOGGING__DAG_PROCESSOR_CHILD_PROCESS_LOG_DIRECTORY": str(
+            airflow_home() / "logs" / "dag_processor"
+        ),
+        # A broken study is then shown by its message alone.
+        "AIRFLOW__CORE__DAGBAG_IMPORT_ERROR_TRACEBACKS": "False",
         "AIRFLOW__CORE__EXECUTOR": "LocalExecutor",
         "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{address}/execution/",

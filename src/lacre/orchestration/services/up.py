@@ -15,13 +15,14 @@ import httpx
 import psutil
 from filelock import Timeout
 
-from lacre.orchestration import home
-from lacre.orchestration.remote import Served, state_file
+from lacre.orchestration.services import home
+from lacre.orchestration.services.served import Served, state_file
 from lacre.records import settings
 from lacre.records.mlflow_client import client
 from lacre.study.errors import RunError, StudyError
 
 _STARTUP_SECONDS = 300
+_WATCHED = ("scheduler", "dag_processor", "triggerer")
 _AUTH_MANAGER = "airflow.api_fastapi.auth.managers.simple.simple_auth_manager.SimpleAuthManager"
 QUICK = {
     "AIRFLOW__CORE__PARALLELISM": "4",
@@ -128,6 +129,8 @@ def _start(
         "api-server": ["airflow", "api-server"],
         "dag-processor": ["airflow", "dag-processor"],
         "scheduler": ["lacre.orchestration.warm", "scheduler", "--skip-serve-logs"],
+        # No task of Lacre's defers, but without a triggerer Airflow shows itself as unhealthy.
+        "triggerer": ["airflow", "triggerer", "--skip-serve-logs"],
     }
     if mlflow_port:
         commands["mlflow"] = [
@@ -171,9 +174,7 @@ def _wait_until_ready(
                 )
                 if own_mlflow:
                     web.get(f"{served.mlflow_url}/health").raise_for_status()
-                if all(
-                    health[part]["status"] == "healthy" for part in ("scheduler", "dag_processor")
-                ):
+                if all(health[part]["status"] == "healthy" for part in _WATCHED):
                     return
             time.sleep(0.5)
     raise RunError(

@@ -1,0 +1,1 @@
+"""A study as Airflow DAGs, and what their tasks do."""

@@ -1,0 +1,1 @@
+"""Lacre's own Airflow: its home, a run inside one process, and the servers of `lacre up`."""

@@ -1,0 +1,93 @@
+import json
+import signal
+import socket
+from urllib.parse import quote
+
+import httpx
+import pandas as pd
+import psutil
+import pytest
+from support.programs import lacre, until
+from support.tables import table
+from support.up import add_study
+
+pytestmark = pytest.mark.services
+
+
+def test_every_port_is_on_loopback(up):
+    family = psutil.Process(up.process.pid).children(recursive=True)
+    pids = {process.pid for process in family}
+    open_ports = [
+        c.laddr for c in psutil.net_connections() if c.status == "LISTEN" and c.pid in pids
+    ]
+    assert {f"http://{ip}:{port}" for ip, port in open_ports} == {up.airflow_url, up.mlflow_url}
+
+
+def test_a_run_made_before_it_started_is_there_and_needs_a_login(up):
+    (run,) = up.runs("earlier")
+    report = f"/lacre/report/earlier/{quote(run['dag_run_id'])}"
+    assert 'id="verdict"' in up.airflow.web.get(report).text
+    for route in (report, "/lacre/latest/earlier", "/lacre/champion/earlier", "/lacre/studies"):
+        assert httpx.get(up.airflow_url + route).status_code == 401
+    for route in ("/lacre/report/earlier/..%2F..%2Fmlflow.db", "/lacre/latest/unknown"):
+        assert up.airflow.web.get(route).status_code == 404
+    found = httpx.get(
+        f"{up.mlflow_url}/api/2.0/mlflow/experiments/get-by-name?experiment_name=earlier"
+    )
+    assert found.status_code == 200
+
+
+def test_lacre_run_goes_through_the_scheduler_also_from_another_folder(up, tmp_path):
+    add_study(tmp_path, "outsider", table(1000))
+    done = up.command("run", tmp_path / "outsider.yaml", "--json")
+    assert json.loads(done.stdout)["verdict"]["outcome"] == "promoted"
+    assert [run["triggered_by"] for run in up.runs("outsider")] == ["rest_api"]
+    # The fixture's Airflow gives five tasks a page.
+    steps = [line.partition("s  ")[2] for line in done.stderr.splitlines()]
+    assert {"ingest", "train baseline", "train logistic", "validate", "register"} <= set(steps)
+    add_study(tmp_path, "outsider", table().assign(y=1))
+    assert up.command("run", tmp_path / "outsider.yaml").returncode == 2
+
+
+def test_a_new_study_fires_by_itself_skips_unchanged_data_and_learns_appended_rows(up):
+    waiting = table(5, seed=2).assign(y=None)
+    keys = {"schedule": "* * * * *", "score": {"output": "scores/{version}.csv"}}
+    add_study(up.folder, "weekly", pd.concat([table(1000), waiting]), **keys)
+
+    def rows_learned():
+        results = (up.folder / ".lacre/studies/weekly/runs").glob("*/result.json")
+        samples = (json.loads(path.read_text())["samples"].values() for path in results)
+        return sorted(sum(each["rows"] for each in sizes) for sizes in samples)
+
+    until(lambda: len(up.runs("weekly", state="success")) >= 2, 240)
+    assert rows_learned() == [1000]
+    table(100, seed=1).to_csv(up.folder / "weekly.csv", mode="a", header=False, index=False)
+    until(lambda: rows_learned() == [1000, 1100])
+    assert {run["run_type"] for run in up.runs("weekly")} == {"scheduled"}
+    until((up.folder / "scores/2.csv").exists)
+    (up.folder / "scores/1.csv").unlink()
+    assert up.command("rollback", "weekly.yaml").returncode == 0
+    until((up.folder / "scores/1.csv").exists)
+
+
+def test_the_home_that_it_was_copied_from_is_untouched(up, original):
+    assert up.end_of(up.trigger("earlier", force=True)) == "success"
+    assert up.command("predict", "earlier.yaml", "earlier.csv", "--version", 1).returncode == 0
+    assert list((up.folder / ".lacre/airflow/logs").glob("dag_id=earlier/*/task_id=register"))
+    assert original.files() == original.before
+
+
+def test_a_taken_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = lacre("up", tmp_path, "--airflow-port", port)
+    assert done.returncode == 2
+    assert f"port {port} is taken" in done.stderr
+
+
+def test_sigterm_leaves_no_process_behind(up):
+    family = psutil.Process(up.process.pid).children(recursive=True)
+    up.process.send_signal(signal.SIGTERM)
+    assert up.process.wait(60) == 0
+    assert len(family) >= 4
+    assert [p for p in family if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []
