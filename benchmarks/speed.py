@@ -169,7 +169,7 @@ def scheduler():
     from support.programs import until
     from support.up import lacre_up
 
-    from lacre.orchestration.services import QUICK
+    from lacre.orchestration.services.up import QUICK
 
     defaults = dict(zip(QUICK, ["32", "1", "30", "30", "2", "5"], strict=True)) | {
         "LACRE_PRELOAD": "0"

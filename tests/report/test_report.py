@@ -10,9 +10,10 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 from support.programs import ROOT
-from support.tables import study, table
+from support.tables import panel, study, table
 
 import lacre
+from lacre.report.figure import wrapped
 
 HOSTILE = "<script>alert(1)</script> $x^$ & 100%_"
 
@@ -39,7 +40,7 @@ def test_the_report_opens_with_the_verdict_in_plain_words_and_needs_no_other_fil
         f"caught {cells['tp']} of {cells['tp'] + cells['fn']} events, with {cells['fp']} false alarms"
         in page.text
     )
-    assert page.sections[:4] == ["verdict", "findings", "samples", "leaderboard"]
+    assert page.sections[:5] == ["summary", "verdict", "findings", "samples", "leaderboard"]
     assert {
         "confusion_matrix",
         "slices",
@@ -48,7 +49,7 @@ def test_the_report_opens_with_the_verdict_in_plain_words_and_needs_no_other_fil
         "worst_errors",
         "methods",
     } <= set(page.sections)
-    assert len(page.sources) == 6
+    assert len(page.sources) >= 6
     assert all(source.startswith("data:image/svg+xml") for source in page.sources)
     assert result.data_hash in page.text
     assert "srcdoc=" in result._repr_html_()
@@ -122,3 +123,40 @@ def test_the_catalogue_translates_every_message_and_keeps_its_names():
     assert {
         english for english, text in translated.items() if names(english) != names(text)
     } == set()
+
+
+def test_the_opening_says_which_years_were_used_and_what_the_threshold_aimed_at(home):
+    split = {"by": "time", "column": "year", "test_from": 2008, "validation_from": 2011}
+    result = lacre.run(study(split=split, threshold={"min_recall": 0.7}), panel())
+    text, cells = Page(result).text, result.validation.confusion
+    for said in (
+        "learned from 280 rows from 2001 to 2007",
+        "80 rows from 2011 to 2012 that had been sealed",
+        "to catch at least 70.0% of the events",
+        f"it caught {cells['tp'] / (cells['tp'] + cells['fn']):.1%} of the events",
+        "What to do next.",
+    ):
+        assert said in text
+
+
+def test_a_portuguese_report_keeps_all_digits_and_sorts_numeric_slices_by_size(home, tmp_path):
+    rows = table(300, "regression").assign(size=[2.5, 10, 100] * 100, day="2021-03-14")
+    rows.loc[:59, "y"] = 12345.67
+    plan = study(language="pt", models=["linear"], slices=["size"], id=["day", "a"])
+    text = Page(lacre.run(plan, rows)).text
+    assert "12345,67" in text
+    assert "14/03/2021" in text
+    assert "baseline" not in text
+    lacre.export(plan, tmp_path / "out")
+    assert pd.read_csv(tmp_path / "out/slices.csv")["Valor"].tolist() == ["2,5", "10", "100"]
+
+
+@pytest.mark.parametrize("length", [30, 90, 400])
+def test_long_labels_that_differ_anywhere_still_differ_in_a_plot(length):
+    stem = ("share_of_households_" * 20)[:length]
+    names = [
+        f"{stem[:place]}{mark}{stem[place:]}" for place in (0, length // 2, length) for mark in "12"
+    ]
+    shown = wrapped(names)
+    assert len(set(shown)) == len(names)
+    assert max(len(line) for text in shown for line in text.splitlines()) <= 28

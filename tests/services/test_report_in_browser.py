@@ -24,8 +24,10 @@ PARTIES = [
 
 
 def rare_event():
-    rows = panel(entities=150, years=16).assign(y=lambda rows: (rows["a"] + rows["b"] > 2.4) * 1)
-    rows = rows.assign(a=rows["a"] + np.random.default_rng(0).normal(size=len(rows)))
+    rows = panel(entities=150, years=16).assign(
+        y=lambda rows: (rows["a"] + rows["b"] / 2 > 1.9) * 1
+    )
+    rows = rows.assign(a=rows["a"] + np.random.default_rng(0).permutation(rows["b"]) / 2)
     rows = rows.rename(columns={"a": f"{LONG}2000", "b": f"{LONG}2010"})
     split = {"by": "time", "column": "year"}
     keys = {"threshold": {"min_recall": 0.7}, "backtest": {"from": 2010}, "slices": ["colour"]}

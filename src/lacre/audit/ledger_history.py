@@ -12,7 +12,7 @@ from lacre.study.language import N_, _
 @check(
     "deal_taken_over",
     about=Assignment,
-    remedy=N_("Nothing to do. To try variants without opening validation, use lacre explore."),
+    remedy=N_("Nothing to do. To try variants without opening validation, use `lacre explore`."),
 )
 def _taken_over(dealt: Assignment) -> Iterator[Notice]:
     if dealt.taken_over_from:

@@ -85,10 +85,19 @@ def _which_rows(result: Result) -> str:
 
 
 def how_good(result: Result) -> str:
-    sentences = [words.final_score(result)]
-    sentences.append(_("The baseline is the best guess that ignores the features."))
-    if meaning := glossary.METRICS.get(result.metric):
-        sentences.append(f"{words.capital(words.metric_title(result.metric))}: {_(meaning)}")
+    metric = words.metric_title(result.metric)
+    sentences = [
+        _(
+            "The study judges models by one number, the {metric}. This model scores {ours}. The "
+            "baseline, which is the best guess that ignores the features, scores {theirs}.",
+            metric=metric,
+            ours=words.with_interval(result.final.metrics[result.metric]),
+            theirs=words.with_interval(result.final_baseline[result.metric]),
+        )
+    ]
+    if meaning := _(glossary.METRICS.get(result.metric, "")):
+        meaning = meaning[:1].lower() + meaning[1:]
+        sentences.append(_("What {metric} measures: {meaning}", metric=metric, meaning=meaning))
     if words.interval(result.final.metrics[result.metric]):
         sentences.append(
             _(
@@ -156,13 +165,13 @@ def surprises(result: Result) -> list[str]:
 def next_step(result: Result) -> str:
     if result.exploration:
         return _(
-            "Change the study and explore again as often as you like; lacre compare sets the "
-            "attempts side by side. When you are content, use lacre run once for the final score."
+            "Change the study and explore again as often as you like; `lacre compare` sets the "
+            "attempts side by side. When you are content, use `lacre run` once for the final score."
         )
     if result.verdict.outcome == "promoted":
         return _(
             "Read the findings below, and check that every feature was really known before the "
-            "outcome. Then apply the model to new rows with lacre predict."
+            "outcome. Then apply the model to new rows with `lacre predict`."
         )
     if any(finding.holds for finding in result.findings):
         return _(
@@ -171,11 +180,11 @@ def next_step(result: Result) -> str:
         )
     if result.verdict.champion_version is not None:
         return _(
-            "Version {version} stays the champion, and lacre predict goes on using it. To improve "
-            "on it, try other features or more rows with lacre explore.",
+            "Version {version} stays the champion, and `lacre predict` goes on using it. To improve "
+            "on it, try other features or more rows with `lacre explore`.",
             version=str(result.verdict.champion_version),
         )
     return _(
-        "Try other features or more rows with lacre explore, which leaves the validation rows "
-        "sealed. To use this model all the same, make it the champion with lacre promote."
+        "Try other features or more rows with `lacre explore`, which leaves the validation rows "
+        "sealed. To use this model all the same, make it the champion with `lacre promote`."
     )

@@ -4,11 +4,11 @@ import base64
 from pathlib import Path
 
 from lacre.judging.result import Result
-from lacre.report import glossary, opening, words
+from lacre.report import explaining_words, glossary, opening, words
+from lacre.report.contents import every_plot, every_table
 from lacre.report.details import Details
 from lacre.report.exports import write_csv_tables
-from lacre.report.plots import plots
-from lacre.report.tables import every_table, headline
+from lacre.report.tables import headline
 from lacre.report.templating import template
 from lacre.study.language import locale
 
@@ -19,7 +19,7 @@ def publish(result: Result, details: Details, folder: Path) -> None:
         (folder / name).mkdir()
     write_csv_tables(result, details, folder / "tables")
     figures = {}
-    for plot in plots(result, details):
+    for plot in every_plot(result, details):
         picture = plot.render("svg")
         (folder / "plots" / f"{plot.name}.svg").write_bytes(picture)
         source = f"data:image/svg+xml;base64,{base64.b64encode(picture).decode()}"
@@ -29,6 +29,7 @@ def publish(result: Result, details: Details, folder: Path) -> None:
     page = template("report.html").render(
         words=words,
         opening=opening,
+        explaining=explaining_words,
         glossary=glossary,
         locale=locale().replace("_", "-"),
         result=result,

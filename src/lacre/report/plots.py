@@ -199,6 +199,3 @@ def _backtest(result: Result, axes: Any) -> None:
     axes.set_xticks(places[::step], [period_title(period.period) for period in periods[::step]])
     axes.set(xlabel=_("Period"), ylabel=capital(metric_title(result.metric)))
     legend_below(axes)
-
-
-plots = score_plots

@@ -258,7 +258,3 @@ def score_tables(result: Result, details: Details, metrics: list[str]) -> list[T
         variable_labels(result),
     ]
     return [table for table in tables if table]
-
-
-def every_table(result: Result, details: Details, metrics: list[str]) -> dict[str, Table]:
-    return {table.name: table for table in score_tables(result, details, metrics)}

@@ -51,7 +51,9 @@ def N_(message: str) -> str:
 
 def number(value: float) -> str:
     """A count in full, or a measure to the digits that a reader can use."""
-    if isinstance(value, int) or abs(value) >= 1000:
+    if not isinstance(value, int) and abs(value) >= 1e12:
+        text = f"{value:.4g}"
+    elif isinstance(value, int) or abs(value) >= 1000:
         text = f"{value:,.0f}"
     elif value and abs(value) < 0.001:
         text = f"{value:.2g}"
