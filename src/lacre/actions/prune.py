@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from lacre.actions.studies import StudyLike, opened
+from lacre.records.explorations import explorations
 from lacre.records.mlflow_client import has_store
 from lacre.records.moves import Champion
 from lacre.records.registry import Registry
@@ -15,7 +16,7 @@ _LEDGER_STATES = 5
 
 
 def prune(study: StudyLike, keep: int, *, dry_run: bool = False) -> list[str]:
-    """Remove all but the last `keep` finished runs' folders, and return the names removed.
+    """Remove all but the last `keep` finished runs' and explorations' folders; return the names.
 
     The folders of the champion and of those that a rollback would restore always stay, as do
     the ledger, the looks and every model version.
@@ -24,7 +25,9 @@ def prune(study: StudyLike, keep: int, *, dry_run: bool = False) -> list[str]:
         if keep < 1:
             raise StudyError("keep must be 1 or more: the last run is what `unchanged` repeats.")
         store = StudyStore(loaded.name)
-        kept = {each.run for each in store.finished(last=keep)} | _champions_runs(store)
+        explored = [each.run for each in explorations(store)]
+        kept = {each.run for each in store.finished(last=keep)}
+        kept |= {*explored[-keep:], *_champions_runs(store)}
         old = [run for run in store.runs.names() if run not in kept and _is_over(store, run)]
         if not dry_run:
             for run in old:
@@ -45,7 +48,8 @@ def _champions_runs(store: StudyStore) -> set[str | None]:
 
 def _is_over(store: StudyStore, run: str) -> bool:
     """A folder's name is no guide: a scheduled run is named after a date that may be long past."""
-    if RunFolder(store, run).has_done("register") or store.was_removed(run):
+    folder = RunFolder(store, run)
+    if folder.has_done("register") or folder.has_done("explore") or store.was_removed(run):
         return True
     changed = (store.runs / run).changed()
     return changed is not None and changed < datetime.now(UTC) - _MAY_STILL_RUN

@@ -1,5 +1,7 @@
 """A command's streams and exit code: results on stdout, messages on stderr, chatter in a log."""
 
+import atexit
+import gc
 import os
 import re
 import signal
@@ -71,6 +73,10 @@ def session() -> Iterator[Screen]:
     from lacre.study.errors import RunError, StudyError
     from lacre.study.secrets import redact
 
+    # The libraries load a million objects that live until the end. By default the garbage
+    # collector goes over them again and again, and once more at exit, for a third of a small run.
+    gc.set_threshold(20_000, 10, 100)
+    atexit.register(gc.freeze)
     screen = Screen()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import tempfile
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -56,12 +56,32 @@ def client() -> Any:
         if not (os.access(database, os.W_OK) and os.access(database.parent, os.W_OK)):
             database = _scratch_copy(database)
         relocate(database, moved)
-    return _client(f"sqlite:///{database}")
+    uri = f"sqlite:///{database}"
+    _turn_to(uri, database.stat().st_ino)
+    return _client(uri)
 
 
 @cache
 def _client(uri: str) -> Any:
     return mlflow().MlflowClient(uri, uri)
+
+
+@lru_cache(maxsize=1)
+def _turn_to(uri: str, inode: int) -> None:
+    """Make MLflow forget the store that this process used before.
+
+    It remembers each run's folder by the run's id, which a copy shares with its original, and it
+    keeps a database open even after another file has taken its name.
+    """
+    mlflow()
+    from mlflow.store.model_registry import sqlalchemy_store as registry
+    from mlflow.store.tracking import sqlalchemy_store as tracking
+    from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
+
+    _artifact_repos_cache.clear()
+    for module in (tracking, registry):
+        if engine := module.SqlAlchemyStore._engine_map.get(uri):
+            engine.dispose()
 
 
 @cache

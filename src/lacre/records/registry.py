@@ -1,13 +1,16 @@
 """A study's model versions in MLflow's registry."""
 
+import json
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lacre.records.markdown import literal
 from lacre.records.mlflow_client import client, mlflow
 from lacre.records.registered import Registered, open_registered
 from lacre.records.study_store import StudyStore
+from lacre.records.tracking import safe_name
 from lacre.study.errors import StudyError
 from lacre.study.secrets import redact
 
@@ -66,16 +69,42 @@ class Registry:
             self.client.log_artifacts(mlflow_run_id, str(folder), "model")
             source = f"{self.client.get_run(mlflow_run_id).info.artifact_uri}/model"
             self.client.create_model_version(
-                self.name, source, mlflow_run_id, tags, description=description
+                self.name, source, mlflow_run_id, tags, description=literal(description)
             )
             versions = self.versions(mlflow_run_id)
         for twin in versions[1:]:
             self.client.delete_model_version(self.name, twin.version)
         return int(versions[0].version)
 
+    def show_in_experiment(self, version: int, folder: Path, metrics: dict[str, float]) -> None:
+        """List the version under the experiment's Models tab, which shows only logged models.
+
+        A logged model has files of its own, and programs expect the run's under `model` too.
+        """
+        found, entities = self.require(version), mlflow().entities
+        experiment = self.client.get_run(found.run_id).info.experiment_id
+        query = f"source_run_id = '{found.run_id}'"
+        logged = next(iter(self.client.search_logged_models([experiment], query)), None)
+        if logged and logged.status == "READY":
+            return
+        logged = logged or self.client.create_logged_model(
+            experiment,
+            safe_name(f"v{version} {found.tags['winner']}"),
+            found.run_id,
+            {"mlflow.modelVersions": json.dumps([{"name": self.name, "version": version}])},
+            {"winner": found.tags["winner"]},
+        )
+        self.client.log_model_artifacts(logged.model_id, str(folder))
+        scores = [
+            entities.Metric(name, value, found.creation_timestamp, 0, model_id=logged.model_id)
+            for name, value in metrics.items()
+        ]
+        self.client.log_batch(found.run_id, scores)
+        self.client.finalize_logged_model(logged.model_id, "READY")
+
     def describe(self, version: int, verdict: str, description: str) -> None:
         self.client.set_model_version_tag(self.name, str(version), "verdict", verdict)
-        self.client.update_model_version(self.name, str(version), description)
+        self.client.update_model_version(self.name, str(version), literal(description))
 
     def load(self, version: int, *, sealed: bool = False) -> Registered:
         found = self.require(version)

@@ -43,7 +43,10 @@ def mlflow_url() -> str:
     return f"{scheme}://{rest.rpartition('@')[2]}"
 
 
+def mlflow_page_url(page: str = "experiments", server: str | None = None) -> str:
+    """Without the query, MLflow opens its view for generative AI, in which a study looks empty."""
+    return f"{server or mlflow_url()}/#/{page}?workflowType=machine_learning"
+
+
 def mlflow_run_url(experiment_id: str, run_id: str) -> str:
-    return (
-        f"{mlflow_url()}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
-    )
+    return mlflow_page_url(f"experiments/{experiment_id}/runs/{run_id}")

@@ -3,16 +3,20 @@
 import json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from lacre.judging.result import Estimate
 from lacre.records import settings
+from lacre.records.markdown import literal
 from lacre.records.mlflow_client import client, mlflow
 
 _KEY = "lacre.key"
 _RUN = "lacre.run"
+_NOTE = "mlflow.note.content"
 _LONGEST_VALUE = 500
+_ABANDONED = "It was still marked as running when a later run of the study began."
 
 
 def flat(sample: str, metrics: Mapping[str, Estimate]) -> dict[str, float]:
@@ -69,7 +73,9 @@ class Tracker:
                 for each in sorted(found, key=lambda r: (r.info.start_time, r.info.run_id))
             ]
 
-        if not (ids := existing()):
+        if ids := existing():
+            self.resume(ids[0])
+        else:
             self.client.create_run(experiment, int(since * 1000) or None, tags, name)
             # The client repeats a request whose reply was lost, which creates a twin.
             ids = existing()
@@ -79,18 +85,39 @@ class Tracker:
         return ids[0]
 
     def resume(self, run_id: str) -> None:
+        """A task that is tried again takes back the reason for which the run had ended."""
+        if "failure" in self.client.get_run(run_id).data.tags:
+            self._forget_failure(run_id)
         self.client.update_run(run_id, status="RUNNING")
+
+    def _forget_failure(self, run_id: str) -> None:
+        self.describe(run_id, "")
+        # Tasks that run side by side may both try.
+        with suppress(mlflow().MlflowException):
+            self.client.delete_tag(run_id, "failure")
+
+    def describe(self, run_id: str, text: str, name: str | None = None) -> None:
+        """Set the run's description, and its name, which is all that the runs table shows of it."""
+        airflow_url = self.client.get_run(run_id).data.tags.get("airflow_run")
+        parts = [literal(text), airflow_url and f"[Airflow run]({airflow_url})"]
+        self.client.set_tag(run_id, _NOTE, "\n\n".join(filter(None, parts)))
+        if name:
+            self.client.update_run(run_id, name=name[:250])
 
     def end(self, run_id: str, status: str) -> None:
         self.client.set_terminated(run_id, status)
 
-    def end_running(self, experiment: str, status: str, *, run: str, others: bool) -> None:
+    def end_running(
+        self, experiment: str, status: str, *, run: str, others: bool, reason: str = _ABANDONED
+    ) -> None:
         """End what this run has left RUNNING; or what other runs have, as a killed one does.
 
         Another run that is in fact alive sets its status again at its next task.
         """
         query = f"attributes.status = 'RUNNING' and tags.`{_RUN}` {'!=' if others else '='} '{run}'"
         for each in self.client.search_runs([experiment], query):
+            self.log(each.info.run_id, tags={"failure": reason})
+            self.describe(each.info.run_id, reason)
             self.end(each.info.run_id, status)
 
     def is_active(self, run_id: str) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from lacre.judging.result import Result
 from lacre.records.tracking import flat
 from lacre.report.page import publish
+from lacre.report.words import final_score, summary
 from lacre.samples.splits import split_of
 from lacre.stages.context import Context
 from lacre.stages.results import details_of
@@ -48,10 +49,20 @@ def log_result(context: Context, result: Result) -> None:
     }
     params |= {"features": ", ".join(result.features), "feature_count": len(result.features)}
     codes = ", ".join(dict.fromkeys(finding.code for finding in result.findings))
+    outcome = result.verdict.outcome if result.verdict else "exploration"
+    in_sample = result.selection == "in_sample"
     tags = {
-        "verdict": result.verdict.outcome if result.verdict else "exploration",
+        "verdict": outcome,
+        "winner": result.winner,
+        # In-sample scores keep the names test_*, on which programs rely; these two say what they are.
+        "selection": result.selection,
+        "in_sample": in_sample,
         "model_version": result.model_version,
         "findings": codes,
     }
     context.tracker.log(result.mlflow_run_id, metrics, params, tags)
+    version = f"v{result.model_version} " if result.model_version else ""
+    name = f"{version}{outcome}{' (in-sample)' * in_sample}: {result.winner}, {context.run}"
+    description = summary(result) if result.verdict else final_score(result)
+    context.tracker.describe(result.mlflow_run_id, description, name)
     context.tracker.end(result.mlflow_run_id, "FINISHED")

@@ -13,11 +13,12 @@ from lacre.records.moves import Champion
 from lacre.records.packaging import packaged
 from lacre.records.registry import Registry
 from lacre.records.study_store import Finished, now
+from lacre.records.tracking import flat
 from lacre.report.words import summary
 from lacre.stages import manifests
 from lacre.stages.context import FROZEN_STUDY, Context
 from lacre.stages.publishing import log_result, publish_run
-from lacre.stages.results import build_result, details_of  # noqa: F401
+from lacre.stages.results import build_result
 from lacre.study.language import _
 
 Manifest = manifests.RegisterManifest
@@ -74,14 +75,17 @@ def _register(context: Context, registry: Registry, result: Result, on_all: bool
         learned = profile(model.typed(rows, PLAIN)[0])
     files["background.json"] = background_of(model, rows).model_dump_json().encode()
     files["study.yaml"] = folder.reading(FROZEN_STUDY).read()
-    score = result.final.metrics[result.metric].value
+    final = result.final.metrics[result.metric]
     tags = {"lacre.run": context.run, "verdict": result.verdict.outcome, "winner": result.winner}
-    tags |= {"metric": result.metric, "score": "" if score is None else repr(score)}
+    tags |= {"metric": result.metric, "score": "" if final.value is None else repr(final.value)}
     extension = (
         LEARNERS.requirement(result.entry(result.winner).learner) if context.study.models else None
     )
     with packaged(context.run, model, files, learned, extension) as package:
-        return registry.register(result.mlflow_run_id, package, tags, summary(result))
+        version = registry.register(result.mlflow_run_id, package, tags, summary(result))
+        sample = "validation" if result.validation else "test"
+        registry.show_in_experiment(version, package, flat(sample, {result.metric: final}))
+    return version
 
 
 def _crown(context: Context, registry: Registry, version: int, verdict: Verdict) -> Verdict:
