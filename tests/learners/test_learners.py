@@ -6,13 +6,13 @@ from support.tables import awkward, panel, study, table
 
 from lacre.columns.target import Target, classes_in
 from lacre.columns.types import PLAIN, Schema, decide_type
-from lacre.learners.catalogue import LEARNERS
+from lacre.learners.catalogue import LEARNERS, no_parameters
 from lacre.learners.deadline import Deadline, OutOfTime
-from lacre.learners.portfolio import MEMBERS, explore
-from lacre.learners.recipes import PlainFit
-from lacre.samples.folds import held_rows, make_folds
-from lacre.study.sections.models import Listed
-from lacre.training.search import search
+from lacre.learners.portfolio import PORTFOLIO
+from lacre.learners.recipes import Recipe
+from lacre.samples.folds import held_rows, stratified
+from lacre.samples.splits import split_of
+from lacre.training.cross_validation import tune
 from lacre.training.task_spec import TaskSpec
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -21,7 +21,12 @@ QUICK = {
     "random_forest": {"n_estimators": 30},
     "mlp": {"max_iter": 60},
 }
-EVERY = [(n, t) for n, each in LEARNERS.built_in.items() for t in each.tasks if n != "baseline"]
+EVERY = [
+    (n, t)
+    for n, each in LEARNERS.built_in.items()
+    for t in each.tasks
+    if each.build is not no_parameters
+]
 
 
 def examples(rows, task, *others, **keys):
@@ -48,25 +53,25 @@ def test_every_learner_learns_from_raw_columns_with_weights_and_meets_unseen_val
     rows = awkward(400, task).assign(w=np.random.default_rng(0).uniform(0.5, 2, 400))
     train, held = examples(rows, task, new, weight="w")
     predicted = (
-        PlainFit(learner, QUICK.get(learner, {})).fit(train, 0, Deadline()).predict(held.features)
+        Recipe(learner, QUICK.get(learner, {})).fit(train, 0, Deadline()).predict(held.features)
     )
     assert np.isfinite(predicted).all()
     assert len(np.unique(predicted)) > 1
     train, held = (each.only(["a", "b", "colour"]) for each in (train, held))
-    plain = PlainFit(learner, QUICK.get(learner, {})).fit(train, 0, Deadline())
+    plain = Recipe(learner, QUICK.get(learner, {})).fit(train, 0, Deadline())
     assert skill(held, plain.predict(held.features)) > 0.6
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-@pytest.mark.parametrize("name", MEMBERS)
+@pytest.mark.parametrize("name", [model.learner for model in PORTFOLIO])
 def test_every_member_of_the_portfolio_learns_out_of_fold_and_again_on_all_rows(name, task):
     train, held = examples(table(500, task), task, table(500, task, seed=4))
-    folds = make_folds(train, 4, 0, 2)
-    recipe, _, out_of_fold = explore(name, train, folds, 0, Deadline())
+    folds = stratified(train, 4, 0)[:2]
+    recipe, _, out_of_fold = tune(Recipe(name, tuned=True), train, folds, 0, Deadline())
     assert skill(train.take(held_rows(folds)), out_of_fold) > 0.64
     assert skill(held, recipe.fit(train, 0, Deadline()).predict(held.features)) > 0.64
     with pytest.raises(OutOfTime):
-        explore(name, train, folds, 0, Deadline.after(0))
+        tune(Recipe(name, tuned=True), train, folds, 0, Deadline.after(0))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +84,7 @@ def test_a_weight_of_two_equals_a_repeated_row(learner, task):
         examples(rows.loc[rows.index.repeat(rows["w"])], task),
     )
     params = {"tol": 1e-10} if learner == "logistic" else {}
-    first, second = (PlainFit(learner, params).fit(e, 0, Deadline()) for e in (weighted, repeated))
+    first, second = (Recipe(learner, params).fit(e, 0, Deadline()) for e in (weighted, repeated))
     assert first.predict(weighted.features) == pytest.approx(
         second.predict(weighted.features), abs=1e-5
     )
@@ -99,33 +104,21 @@ def test_dates_text_and_many_levels_carry_their_signal(column):
         }
     )[[column, "y"]]
     train, held = examples(rows[:2500], "regression", rows[2500:])
-    fitted = PlainFit("hist_gradient_boosting", {"max_iter": 40}).fit(train, 0, Deadline())
+    fitted = Recipe("hist_gradient_boosting", {"max_iter": 40}).fit(train, 0, Deadline())
     assert r2_score(held.truth, fitted.predict(held.features)) > 0.8
 
 
 def test_no_group_crosses_a_fold():
-    (train,) = examples(panel(100, 2), "binary", split={"by": "group", "column": "unit"})
-    folds = make_folds(train, 5, 0)
+    split = {"by": "group", "column": "unit"}
+    (train,) = examples(panel(100, 2), "binary", split=split)
+    folds = split_of(study(split=split)).folds(train, 5, 0)
     assert sorted(held_rows(folds)) == list(range(200))
     assert not any(set(train.group[fold.fit]) & set(train.group[fold.held]) for fold in folds)
 
 
 def test_folds_in_a_time_split_run_forward():
-    (train,) = examples(panel(), "binary", split={"by": "time", "column": "year"})
-    folds = make_folds(train, 5, 0)
+    split = {"by": "time", "column": "year"}
+    (train,) = examples(panel(), "binary", split=split)
+    folds = split_of(study(split=split)).folds(train, 5, 0)
     assert len(folds) > 1
     assert all(train.time[fold.fit].max() < train.time[fold.held].min() for fold in folds)
-
-
-def test_search_tries_a_small_grid_whole_and_closes_in_on_a_range():
-    grid = Listed(learner="knn", search={"n_neighbors": [1, 5, 9], "features": [["a"], ["a", "b"]]})
-    best = search(grid, lambda r: len(r.features) - abs(r.params["n_neighbors"] - 5), 0, Deadline())
-    assert (best.params, best.features) == ({"n_neighbors": 5}, ["a", "b"])
-    wide = Listed(learner="ridge", search={"alpha": {"low": 0.001, "high": 1000.0, "log": True}})
-    assert (
-        3
-        < search(wide, lambda r: -abs(np.log10(r.params["alpha"]) - 1), 0, Deadline()).params[
-            "alpha"
-        ]
-        < 30
-    )

@@ -3,46 +3,21 @@
 import importlib
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
+from lacre.learners.learner import Learner, Params, Tuning
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.extensions import Catalogue
 
-Params = dict[str, Any]
 CLASSES, VALUES = ("binary", "multiclass"), ("regression",)
 ANY = (*CLASSES, *VALUES)
 
 
-@dataclass(frozen=True)
-class Learner:
-    """A learner. Other packages publish one under the entry point group `lacre.learners`.
-
-    `build(task, params, seed)` returns an unfitted scikit-learn estimator, with `predict_proba`
-    if it classifies. It is given a matrix of numbers without blanks: standardised and one-hot
-    with `inputs="scaled"`, unscaled with `inputs="trees"`.
-    """
-
-    name: str
-    tasks: tuple[str, ...]
-    build: Callable[[str, Params, int], Any]
-    inputs: Literal["scaled", "contrasts", "trees", "native"] = "scaled"
-    scale_target: bool = False
-    """Whether a numeric target is standardised for it."""
-    least_per_class: int = 1
-    """The rows of a rarer class are repeated up to this many."""
-
-    def vet(self, task: str, params: Params) -> None:
-        """Refuse parameters that the estimator would refuse at its first fit."""
-        try:
-            estimator = self.build(task, params, 0)
-            if self.inputs == "native":
-                estimator.try_out()
-            for part in (estimator, getattr(estimator, "estimator", None)):
-                if hasattr(part, "_parameter_constraints"):
-                    part._validate_params()  # type: ignore[union-attr]
-        except (TypeError, ValueError) as error:
-            raise StudyError(str(error).strip().splitlines()[0]) from None
+def _from(module: str, function: str) -> Callable[..., Any]:
+    """A function in another file of this package, imported when it is first called."""
+    return lambda *given: getattr(importlib.import_module(f"lacre.learners.{module}"), function)(
+        *given
+    )
 
 
 def _sklearn(
@@ -82,61 +57,145 @@ def _qda(task: str, params: Params, seed: int) -> Any:
     return build(task, params, seed)
 
 
-def _lightgbm(task: str, params: Params, seed: int) -> Any:
-    from lacre.learners.boosters import LightGBM
-
-    return LightGBM(task, params, seed)
+def no_parameters(task: str, params: Params, seed: int) -> Any:
+    raise StudyError("this learner takes no parameters.")
 
 
-def _catboost(task: str, params: Params, seed: int) -> Any:
-    from lacre.learners.boosters import CatBoost
-
-    return CatBoost(task, params, seed)
-
-
-def _no_estimator(task: str, params: Params, seed: int) -> Any:
-    raise StudyError("the baseline takes no parameters.")
-
-
-def _forest(name: str, kind: str) -> Learner:
-    return Learner(
-        name, ANY, _sklearn("ensemble", f"{kind}Classifier", f"{kind}Regressor"), "trees"
-    )
+def _trees(module: str, kind: str) -> Callable[..., Any]:
+    return _sklearn(module, f"{kind}Classifier", f"{kind}Regressor")
 
 
 _LOGISTIC = ("linear_model", "LogisticRegression")
+_DISCRIMINANT = ("discriminant_analysis", "LinearDiscriminantAnalysis")
 _ELASTIC: Params = {"l1_ratio": 0.5, "solver": "saga", "alpha": 0.01, "max_iter": 2000}
-_MLP = _sklearn("neural_network", "MLPClassifier", "MLPRegressor", alpha=0.1, max_iter=300)
-
-LEARNERS = Catalogue[Learner](
-    "learner",
-    [
-        Learner("baseline", ANY, _no_estimator),
-        Learner("logistic", CLASSES, _sklearn(*_LOGISTIC, max_iter=2000)),
-        Learner("linear", VALUES, _sklearn("linear_model", "", "LinearRegression"), "contrasts"),
-        Learner("ridge", ANY, _sklearn(*_LOGISTIC, "Ridge", max_iter=2000)),
-        Learner("elastic_net", ANY, _sklearn(*_LOGISTIC, "ElasticNet", **_ELASTIC)),
-        Learner(
-            "lda",
-            CLASSES,
-            _sklearn("discriminant_analysis", "LinearDiscriminantAnalysis"),
-            "contrasts",
-        ),
-        Learner("qda", CLASSES, _qda, "contrasts", least_per_class=2),
-        Learner("naive_bayes", CLASSES, _sklearn("naive_bayes", "GaussianNB")),
-        Learner("knn", ANY, _sklearn("neighbors", "KNeighborsClassifier", "KNeighborsRegressor")),
-        Learner("svm", ANY, _svm, scale_target=True, least_per_class=3),
-        Learner(
-            "decision_tree",
-            ANY,
-            _sklearn("tree", "DecisionTreeClassifier", "DecisionTreeRegressor"),
-            "trees",
-        ),
-        _forest("random_forest", "RandomForest"),
-        _forest("extra_trees", "ExtraTrees"),
-        _forest("hist_gradient_boosting", "HistGradientBoosting"),
-        Learner("lightgbm", ANY, _lightgbm, "native"),
-        Learner("catboost", ANY, _catboost, "native"),
-        Learner("mlp", ANY, _MLP, scale_target=True),
-    ],
+_PENALISED = Tuning(
+    _from("linear", "linear"),
+    share=0.4,
+    cells_per_second=6e5,
+    most_rows=200_000,
+    screens=False,
+    random=False,
 )
+
+_BUILT_IN = [
+    Learner("baseline", ANY, no_parameters),
+    Learner("blend", ANY, no_parameters),
+    Learner(
+        "logistic", CLASSES, _sklearn(*_LOGISTIC, max_iter=2000), tuning=_PENALISED, additive=True
+    ),
+    Learner(
+        "linear",
+        ANY,
+        _sklearn(*_LOGISTIC, "LinearRegression", max_iter=2000),
+        "contrasts",
+        tuning=_PENALISED,
+        additive=True,
+    ),
+    Learner(
+        "ridge", ANY, _sklearn(*_LOGISTIC, "Ridge", max_iter=2000), tuning=_PENALISED, additive=True
+    ),
+    Learner("elastic_net", ANY, _sklearn(*_LOGISTIC, "ElasticNet", **_ELASTIC), additive=True),
+    Learner("lda", CLASSES, _sklearn(*_DISCRIMINANT), "contrasts", additive=True),
+    Learner("qda", CLASSES, _qda, "contrasts", least_per_class=2),
+    Learner("naive_bayes", CLASSES, _sklearn("naive_bayes", "GaussianNB")),
+    Learner("knn", ANY, _sklearn("neighbors", "KNeighborsClassifier", "KNeighborsRegressor")),
+    Learner("svm", ANY, _svm, scale_target=True, least_per_class=3),
+    Learner(
+        "kernel",
+        ANY,
+        no_parameters,
+        tuning=Tuning(
+            _from("kernel", "kernel"),
+            cells_per_second=4e5,
+            most_rows=4_000,
+            rows_within=lambda seconds: 2500 * seconds ** (1 / 2.5),
+            random=False,
+            by_default=True,
+        ),
+    ),
+    Learner("decision_tree", ANY, _trees("tree", "DecisionTree"), "trees"),
+    Learner("random_forest", ANY, _trees("ensemble", "RandomForest"), "trees"),
+    Learner(
+        "extra_trees",
+        ANY,
+        _trees("ensemble", "ExtraTrees"),
+        "trees",
+        tuning=Tuning(
+            _from("forest", "extra_trees"),
+            "trees",
+            share=0.8,
+            cells_per_second=4e5,
+            most_rows=60_000,
+        ),
+    ),
+    Learner(
+        "hist_gradient_boosting",
+        ANY,
+        _trees("ensemble", "HistGradientBoosting"),
+        "trees",
+        fit=_from("plain_boosters", "fit_histogram_booster"),
+    ),
+    Learner(
+        "lightgbm",
+        ANY,
+        _from("plain_boosters", "build_lightgbm"),
+        "native",
+        fit=_from("plain_boosters", "fit_lightgbm"),
+        tuning=Tuning(
+            _from("tuned_boosters", "lightgbm"),
+            "native",
+            share=1.6,
+            cells_per_second=2e6,
+            logs=False,
+        ),
+        library="lightgbm",
+    ),
+    Learner(
+        "lightgbm_extra",
+        ANY,
+        _from("plain_boosters", "build_lightgbm_extra"),
+        "native",
+        fit=_from("plain_boosters", "fit_lightgbm"),
+        tuning=Tuning(
+            _from("tuned_boosters", "lightgbm_extra"),
+            "native",
+            share=1.2,
+            cells_per_second=1.5e6,
+            by_default=True,
+        ),
+        library="lightgbm",
+        variant_of="lightgbm",
+    ),
+    Learner(
+        "catboost",
+        ANY,
+        _from("plain_boosters", "build_catboost"),
+        "native",
+        fit=_from("plain_boosters", "fit_catboost"),
+        tuning=Tuning(
+            _from("tuned_boosters", "catboost"),
+            "native",
+            share=3.0,
+            cells_per_second=8e5,
+            most_rows=500_000,
+        ),
+        library="catboost",
+    ),
+    Learner(
+        "xgboost",
+        ANY,
+        _from("plain_boosters", "build_xgboost"),
+        "native",
+        fit=_from("plain_boosters", "fit_xgboost"),
+        library="xgboost",
+    ),
+    Learner(
+        "mlp",
+        ANY,
+        _sklearn("neural_network", "MLPClassifier", "MLPRegressor", alpha=0.1, max_iter=300),
+        scale_target=True,
+        tuning=Tuning(_from("network", "mlp"), share=2.0, cells_per_second=6e5, most_rows=250_000),
+    ),
+]
+
+LEARNERS = Catalogue[Learner]("learner", _BUILT_IN, replaceable=["xgboost"])

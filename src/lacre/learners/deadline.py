@@ -1,19 +1,16 @@
-"""Time and cores: deadlines, and fits side by side with one thread each."""
+"""Deadlines, and fits that share one among the cores."""
 
 import math
-import os
-import sys
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
-import joblib
-from threadpoolctl import threadpool_limits
+from lacre.model.cores import cores, on_cores
 
-Job = TypeVar("Job")
+Piece = TypeVar("Piece")
 Done = TypeVar("Done")
+Clock = Callable[[], float]
 
 
 class Unsuitable(Exception):
@@ -27,10 +24,12 @@ class OutOfTime(Unsuitable):
 @dataclass(frozen=True)
 class Deadline:
     end: float = math.inf
+    now: Clock = time.perf_counter
+    """Fits read the time from this alone, so a test can give them a clock of its own."""
 
     @classmethod
-    def after(cls, seconds: float | None) -> "Deadline":
-        return cls() if seconds is None else cls(time.perf_counter() + seconds)
+    def after(cls, seconds: float | None, now: Clock = time.perf_counter) -> "Deadline":
+        return cls(math.inf if seconds is None else now() + seconds, now)
 
     @property
     def limited(self) -> bool:
@@ -38,32 +37,21 @@ class Deadline:
 
     @property
     def left(self) -> float:
-        return self.end - time.perf_counter()
+        return self.end - self.now()
 
     def share(self, part: float) -> "Deadline":
         """A deadline at this part of the time that is left."""
-        return Deadline.after(self.left * part) if self.limited else self
-
-
-def cores() -> int:
-    return int(os.environ.get("LACRE_CORES") or joblib.cpu_count())
+        return Deadline.after(self.left * part, self.now) if self.limited else self
 
 
 def side_by_side(
-    work: Callable[[Job, Deadline], Done], jobs: Sequence[Job], deadline: Deadline
+    work: Callable[[Piece, Deadline], Done], pieces: Sequence[Piece], deadline: Deadline
 ) -> list[Done]:
-    """Each job on one thread, so that no result depends on the number of cores."""
-    lanes = min(cores(), len(jobs))
+    """Each piece on one thread, with an even share of the time that is left when it starts."""
+    lanes = min(cores(), len(pieces))
 
     def run(place: int) -> Done:
-        waves_left = math.ceil((len(jobs) - place // lanes * lanes) / lanes)
-        # OpenMP's limit belongs to the thread that sets it, unlike the limit on BLAS.
-        with threadpool_limits(1, user_api="openmp"):
-            return work(jobs[place], deadline.share(1 / waves_left))
+        waves_left = math.ceil((len(pieces) - place // lanes * lanes) / lanes)
+        return work(pieces[place], deadline.share(1 / waves_left))
 
-    with threadpool_limits(1):
-        pool = ThreadPoolExecutor(lanes)
-        try:
-            return list(pool.map(run, range(len(jobs))))
-        finally:
-            pool.shutdown(not isinstance(sys.exception(), KeyboardInterrupt), cancel_futures=True)
+    return on_cores(run, len(pieces))

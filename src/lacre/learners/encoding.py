@@ -17,42 +17,64 @@ from sklearn.preprocessing import (
     TargetEncoder,
 )
 
+from lacre.learners.learner import Inputs
 from lacre.model.encoder import Encoder, as_matrix, squash
 from lacre.samples.training_rows import TrainingRows
 
 # How many levels a category may have before its mean target stands in for the rest of them.
-_ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12, "smooth": 40, "ranks": 40}
+_ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12, "smooth": 40, "squashed": 40}
 _TEXT_COMPONENTS = 16
 
 
 def encode(
-    examples: TrainingRows, inputs: str, seed: int, *, scale: bool = True
+    rows: TrainingRows, inputs: Inputs, seed: int, *, scale: bool = True
 ) -> tuple[Encoder, np.ndarray]:
-    """A fitted encoder, and the examples' own matrix with any target encoding cross-fitted."""
+    """A fitted encoder, and the rows' own matrix with any target encoding cross-fitted."""
     with sklearn.config_context(enable_metadata_routing=True):
-        blocks = _Blocks(examples, inputs, seed, scale)
+        blocks = _Blocks(rows, inputs, seed, scale)
         steps = [*blocks.categories(), *blocks.numbers(), *blocks.dates(), *blocks.texts()]
     transformer = ColumnTransformer(steps, sparse_threshold=0)
     with sklearn.config_context(enable_metadata_routing=bool(blocks.metadata)):
-        matrix = transformer.fit_transform(examples.features, examples.truth, **blocks.metadata)
+        matrix = transformer.fit_transform(rows.features, rows.truth, **blocks.metadata)
     categories = len(blocks.named("category")) if inputs == "native" else 0
     return Encoder(transformer, categories), as_matrix(matrix)
 
 
+def sources(encoder: Encoder) -> list[str]:
+    """For `trees` inputs: the column of the table behind each column of the matrix."""
+    found: list[str] = []
+    for block, step, names in encoder.transformer.transformers_:
+        span = encoder.transformer.output_indices_[block]
+        if not (width := span.stop - span.start):
+            continue
+        if isinstance(names, str):
+            found += [names] * width
+        elif block == "levels":
+            each = zip(names, step.categories_, step.infrequent_categories_, strict=True)
+            for name, levels, rare in each:
+                found += [name] * (len(levels) - (0 if rare is None else len(rare) - 1))
+        elif block == "means":
+            found += [name for name in names for _copy in range(width // len(names))]
+        else:
+            blanks = step[0].indicator_.features_ if width > len(names) else []
+            found += [*names, *(names[place] for place in blanks)]
+    return found
+
+
 class _Blocks:
-    def __init__(self, examples: TrainingRows, inputs: str, seed: int, scale: bool) -> None:
-        self.examples, self.inputs, self.seed = examples, inputs, seed
+    def __init__(self, rows: TrainingRows, inputs: Inputs, seed: int, scale: bool) -> None:
+        self.rows, self.inputs, self.seed = rows, inputs, seed
         self.scale = scale and inputs not in ("trees", "native")
         self.metadata: dict[str, np.ndarray] = {}
 
     def named(self, kind: str) -> list[str]:
-        return [name for name, its in self.examples.kinds.items() if its == kind]
+        return [name for name, its in self.rows.kinds.items() if its == kind]
 
     def _scaled(self) -> list[Any]:
         if not self.scale:
             return []
-        if self.examples.weight is not None:
-            self.metadata["sample_weight"] = self.examples.weight
+        if self.rows.weight is not None:
+            self.metadata["sample_weight"] = self.rows.weight
         scaler = StandardScaler().set_fit_request(sample_weight=True)
         if self.inputs in ("scaled", "contrasts"):
             return [scaler]
@@ -67,18 +89,16 @@ class _Blocks:
         names = self.named("number")
         if not names:
             return []
-        blanks = self.examples.features[names].isna().any().any()
+        blanks = self.rows.features[names].isna().any().any()
         # A median is a sort; where nothing is blank, the mean serves the rare blank at predict.
         fill = self._filled() if blanks or self.inputs == "native" else [SimpleImputer()]
         steps = self._scaled()
-        if self.inputs in ("smooth", "ranks"):
+        if self.inputs == "smooth":
             ranks = QuantileTransformer(
-                n_quantiles=min(100, len(self.examples)), subsample=10_000, random_state=self.seed
+                n_quantiles=min(100, len(self.rows)), subsample=10_000, random_state=self.seed
             )
             ranked = make_pipeline(ranks, *self._scaled())
-            steps = [
-                make_union(make_pipeline(*steps), ranked) if self.inputs == "smooth" else ranked
-            ]
+            steps = [make_union(make_pipeline(*steps), ranked)]
         return [
             ("numbers", make_pipeline(*fill, *steps) if fill or steps else "passthrough", names)
         ]
@@ -91,7 +111,7 @@ class _Blocks:
             codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
             return [("codes", codes, names)]
         most = _ONE_HOT[self.inputs]
-        many = [name for name in names if self.examples.features[name].nunique() > most]
+        many = [name for name in names if self.rows.features[name].nunique() > most]
         one_hot = OneHotEncoder(
             drop="first" if self.inputs == "contrasts" else None,
             handle_unknown="ignore",
@@ -102,10 +122,10 @@ class _Blocks:
         blocks: list[Any] = [("levels", one_hot, names)]
         if many:
             kinds = {0: "continuous", 2: "binary"}
-            present = len(np.unique(self.examples.truth)) if self.examples.classes else 0
-            groups = self.examples.group
+            present = len(np.unique(self.rows.truth)) if self.rows.classes else 0
+            groups = self.rows.group
             if groups is None or len(np.unique(groups)) < 5:
-                groups = np.arange(len(self.examples))
+                groups = np.arange(len(self.rows))
             self.metadata["groups"] = groups
             means = TargetEncoder(
                 target_type=kinds.get(present, "multiclass"),
@@ -115,7 +135,7 @@ class _Blocks:
         return blocks
 
     def _each(self, kind: str, name: str, encoder: Any, fill: list[Any]) -> Any:
-        position = list(self.examples.kinds).index(name)
+        position = list(self.rows.kinds).index(name)
         return f"{kind}{position}", Pipeline([*_numbered([encoder, *fill, *self._scaled()])]), name
 
     def dates(self) -> list[Any]:
@@ -133,7 +153,7 @@ class _Blocks:
             return []
         from skrub import StringEncoder
 
-        usable = [name for name in names if self.examples.features[name].nunique() > 1]
+        usable = [name for name in names if self.rows.features[name].nunique() > 1]
         return [
             self._each("text", name, StringEncoder(_TEXT_COMPONENTS, random_state=self.seed), [])
             for name in usable

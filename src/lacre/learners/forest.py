@@ -1,29 +1,30 @@
 """Extremely randomised trees, grown in batches until the deadline."""
 
-import time
 from typing import Any
 
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-from lacre.learners.job import Job, Setting
+from lacre.learners.request import FitRequest, Setting
 
 
-def extra_trees(job: Job) -> tuple[Any, Setting]:
-    forest = (ExtraTreesClassifier if job.classes else ExtraTreesRegressor)(
+def extra_trees(request: FitRequest) -> tuple[Any, Setting]:
+    forest = (ExtraTreesClassifier if request.classes else ExtraTreesRegressor)(
         n_estimators=2,
         max_features=0.5,
-        min_samples_leaf=1 + job.rows // 8000,
+        min_samples_leaf=1 + request.rows // 8000,
         warm_start=True,
-        random_state=job.seed,
-        **({"criterion": "entropy"} if job.classes else {}),
+        random_state=request.seed,
+        **({"criterion": "entropy"} if request.classes else {}),
     )
-    most, start = 64 if job.watch else 96, time.perf_counter()
+    most, start = 64 if request.watch else 96, request.deadline.now()
     while True:
-        forest.fit(job.train.matrix, job.train.truth, job.train.weight)
-        each = (time.perf_counter() - start) / forest.n_estimators
+        forest.fit(request.train.matrix, request.train.truth, request.train.weight)
+        each = (request.deadline.now() - start) / forest.n_estimators
         more = int(
             min(
-                most - forest.n_estimators, 3 * forest.n_estimators, 0.75 * job.deadline.left / each
+                most - forest.n_estimators,
+                3 * forest.n_estimators,
+                0.75 * request.deadline.left / each,
             )
         )
         if more < 1:

@@ -3,7 +3,6 @@
 The learned distance is that of recursive feature machines (Radhakrishnan et al., 2024).
 """
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy import linalg
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
-from lacre.learners.job import Job, Setting
+from lacre.learners.request import FitRequest, Setting
 from lacre.model.kernel import KernelRidge
 
 _ROUNDS = 4
@@ -38,44 +37,48 @@ def _solve(similar: np.ndarray, truth: np.ndarray, ridge: float | np.ndarray) ->
     return linalg.cho_solve(factor, truth)
 
 
-def kernel(job: Job) -> tuple[KernelRidge, Setting]:
-    matrix, weight = job.train.matrix, job.train.weight
-    truth = np.eye(job.classes)[job.train.truth] if job.classes else job.train.truth[:, None]
+def kernel(request: FitRequest) -> tuple[KernelRidge, Setting]:
+    matrix, weight = request.train.matrix, request.train.weight
+    truth = (
+        np.eye(request.classes)[request.train.truth]
+        if request.classes
+        else request.train.truth[:, None]
+    )
     mean = np.average(truth, axis=0, weights=weight)
     truth = (truth - mean).astype(np.float32)
     projection = np.eye(matrix.shape[1], dtype=np.float32)
-    ridge = job.setting.get("ridge", 0.03)
+    ridge = request.setting.get("ridge", 0.03)
     best: tuple[float, KernelRidge, Setting] | None = None
-    for step in range(1, 1 + (_ROUNDS if job.watch else round(job.setting["rounds"]))):
-        start = time.perf_counter()
+    for step in range(1, 1 + (_ROUNDS if request.watch else round(request.setting["rounds"]))):
+        start = request.deadline.now()
         spread = np.sqrt(2 * (matrix @ projection).var(axis=0).sum())
         projection = projection / np.float32(2 * spread or 1)
         points = matrix @ projection
         distances = _distances(points)
         similar = np.exp(-distances)
         trials = []
-        for each in (0.003, 0.03, 0.3) if job.watch and step == 1 else (ridge,):
+        for each in (0.003, 0.03, 0.3) if request.watch and step == 1 else (ridge,):
             solved = _solve(similar, truth, each if weight is None else each / weight)
             machine = KernelRidge(projection, points, solved, mean)
-            trials.append((*_judged(job, machine, step), each))
+            trials.append((*_judged(request, machine, step), each))
         loss, machine, ridge = min(trials, key=lambda trial: trial[0])
         if best is not None and loss >= best[0]:
             break
         best = loss, machine, {"ridge": ridge, "rounds": step, "sharpness": machine.sharpness}
-        if job.deadline.left < 2 * (time.perf_counter() - start) / len(trials):
+        if request.deadline.left < 2 * (request.deadline.now() - start) / len(trials):
             break
         projection = _along_gradients(machine, similar, distances)
     assert best is not None
     return best[1], best[2]
 
 
-def _judged(job: Job, machine: KernelRidge, step: int) -> tuple[float, KernelRidge]:
-    if job.watch is None:
-        return -step, replace(machine, sharpness=job.setting["sharpness"])
-    raw = machine.predict(job.watch.matrix)
-    if not job.classes:
-        return job.loss_of(raw), machine
-    found = minimize_scalar(lambda s: job.loss_of(softmax(s * raw, axis=1)), bounds=(0.5, 20))
+def _judged(request: FitRequest, machine: KernelRidge, step: int) -> tuple[float, KernelRidge]:
+    if request.watch is None:
+        return -step, replace(machine, sharpness=request.setting["sharpness"])
+    raw = machine.predict(request.watch.matrix)
+    if not request.classes:
+        return request.loss_of(raw), machine
+    found = minimize_scalar(lambda s: request.loss_of(softmax(s * raw, axis=1)), bounds=(0.5, 20))
     return found.fun, replace(machine, sharpness=float(found.x))
 
 

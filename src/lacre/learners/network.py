@@ -4,7 +4,6 @@ It is written on NumPy for what scikit-learn's lacks: smooth units, decoupled we
 access to the weights between steps.
 """
 
-import time
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from lacre.learners.deadline import OutOfTime
-from lacre.learners.job import Job, Rows, Setting
+from lacre.learners.request import EncodedRows, FitRequest, Setting
 from lacre.model.network import Network, PiecewiseLinearEncoder, logistic
 
 _WIDTHS = (64, 64)
@@ -44,13 +43,13 @@ def _ramps(matrix: np.ndarray) -> PiecewiseLinearEncoder:
     return PiecewiseLinearEncoder(columns.astype(int), low, high)
 
 
-class _Descent:
+class Descent:
     """AdamW, on layers of SiLU units."""
 
-    def __init__(self, job: Job) -> None:
-        self.rng, self.classes, self.steps = np.random.default_rng(job.seed), job.classes, 0
-        ramps = _ramps(job.train.matrix)
-        sizes = (job.train.matrix.shape[1] + len(ramps.columns), *_WIDTHS, job.classes or 1)
+    def __init__(self, request: FitRequest) -> None:
+        self.rng, self.classes, self.steps = np.random.default_rng(request.seed), request.classes, 0
+        ramps = _ramps(request.train.matrix)
+        sizes = (request.train.matrix.shape[1] + len(ramps.columns), *_WIDTHS, request.classes or 1)
         state = np.zeros((4, sum((a + 1) * b for a, b in pairwise(sizes))), np.float32)
         weights, self.gradient, self.momentum, self.energy = state
         self.network = Network(ramps, sizes, weights)
@@ -58,7 +57,12 @@ class _Descent:
         for layer in self.layers:
             layer[:] = self.rng.uniform(-1, 1, layer.shape) * len(layer) ** -0.5
 
-    def step(self, rows: Rows) -> None:
+    def step(self, rows: EncodedRows) -> None:
+        self.find_gradient(rows)
+        self._move()
+
+    def find_gradient(self, rows: EncodedRows) -> None:
+        """Of the summed log loss, or of half the summed squared error."""
         inputs, bends, count = [self.network.ramps.add_to(rows.matrix)], [], len(rows.truth)
         for layer in self.layers[:-1]:
             sums = inputs[-1] @ layer[:-1] + layer[-1]
@@ -79,7 +83,6 @@ class _Descent:
             error.sum(axis=0, out=self.slopes[depth][-1])
             if depth:
                 error = (error @ self.layers[depth][:-1].T) * bends[depth - 1]
-        self._move()
 
     def _move(self) -> None:
         self.steps += 1
@@ -92,31 +95,31 @@ class _Descent:
         weights -= rate * self.momentum / (np.sqrt(self.energy) + 1e-6)
 
 
-def mlp(job: Job) -> tuple[Network, Setting]:
-    batch = int(np.clip(job.rows // 8, 4, 128 if job.rows < 5000 else 256))
-    descent, steps = _Descent(job), min(_STEPS_A_LEG, -(-2 * job.rows // batch))
-    size, train = steps * batch, job.train
-    wanted = np.inf if job.watch else job.setting["passes"] * job.rows / size
+def mlp(request: FitRequest) -> tuple[Network, Setting]:
+    batch = int(np.clip(request.rows // 8, 4, 128 if request.rows < 5000 else 256))
+    descent, steps = Descent(request), min(_STEPS_A_LEG, -(-2 * request.rows // batch))
+    size, train = steps * batch, request.train
+    wanted = np.inf if request.watch else request.setting["passes"] * request.rows / size
     kept = average = descent.network
-    watched = average.ramps.add_to(job.watch.matrix) if job.watch else None
+    watched = average.ramps.add_to(request.watch.matrix) if request.watch else None
     order, best, best_leg, legs = np.array([], dtype=int), np.inf, 0, 0
-    while legs < min(wanted, _MOST_LEGS * (1 if job.watch else 2), best_leg * 1.3 + 10):
-        start = time.perf_counter()
+    while legs < min(wanted, _MOST_LEGS * (1 if request.watch else 2), best_leg * 1.3 + 10):
+        start = request.deadline.now()
         while len(order) < size:
-            order = np.concatenate([order, descent.rng.permutation(job.rows)])
+            order = np.concatenate([order, descent.rng.permutation(request.rows)])
         for rows in order[:size].reshape(steps, batch):
             weight = None if train.weight is None else train.weight[rows]
-            descent.step(Rows(train.matrix[rows], train.truth[rows], weight))
+            descent.step(EncodedRows(train.matrix[rows], train.truth[rows], weight))
         order, legs = order[size:], legs + 1
         pull = max(0.05, 5 / (legs + 4)) * (descent.network.weights - average.weights)
         average, loss = replace(average, weights=average.weights + pull), float(-legs)
         if watched is not None:
             outputs = average.forward(watched)
-            loss = job.loss_of(softmax(outputs, axis=1) if job.classes else outputs)
-        if loss < best - _SLIGHT * bool(job.classes):
+            loss = request.loss_of(softmax(outputs, axis=1) if request.classes else outputs)
+        if loss < best - _SLIGHT * bool(request.classes):
             best, best_leg, kept = loss, legs, average
-        if job.deadline.left < 2 * (time.perf_counter() - start):
+        if request.deadline.left < 2 * (request.deadline.now() - start):
             if legs < min(wanted / 2, 4):
                 raise OutOfTime
             break
-    return kept, {"passes": max(best_leg, 1) * size / job.rows}
+    return kept, {"passes": max(best_leg, 1) * size / request.rows}

@@ -23,7 +23,8 @@ def design(schema: Schema, typed: pd.DataFrame) -> pd.DataFrame:
             columns[name] = capped(column.to_numpy(), _LARGEST)
         else:
             columns[name] = (column.fillna("") if column_type.kind == "text" else column).array
-    return pd.DataFrame(columns, index=range(len(typed)), copy=False)
+    # A copy joins the columns into one block, which makes taking rows of a wide table quick.
+    return pd.DataFrame(columns, index=range(len(typed)), copy=len(columns) > 200)
 
 
 def capped(values: np.ndarray, largest: float) -> np.ndarray:
@@ -45,6 +46,3 @@ class TargetScale:
     def to_units(self, values: np.ndarray) -> np.ndarray:
         values = np.expm1(np.minimum(values, 100)) if self.log else values
         return np.maximum(values, 0) if self.never_negative else values
-
-
-Scale = TargetScale

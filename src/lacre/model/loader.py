@@ -18,17 +18,25 @@ from lacre.model.renames import current_name
 _PACKAGE = __name__.partition(".")[0]
 
 
-class _Unpickler(pickle.Unpickler):
+class Unpickler(pickle.Unpickler):
+    """Finds Lacre's classes where they are today, and notes which other libraries were needed."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(file)
+        self.libraries: set[str] = set()
+
     def find_class(self, module: str, name: str) -> Any:
         package, _, inner = module.partition(".")
         if package == "lacre":
             inner, name = current_name(inner, name)
             module = f"{_PACKAGE}.{inner}"
+        else:
+            self.libraries.add(package)
         return super().find_class(module, name)
 
 
 def unpickle(file: IO[bytes]) -> Any:
-    return _Unpickler(file).load()
+    return Unpickler(file).load()
 
 
 def load_model(folder: Path, *, sealed: bool = False) -> Model:
@@ -46,7 +54,7 @@ class PyfuncModel:
         self.model = model
 
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        return self.model.predictions(self.model.typed(pd.DataFrame(rows))[0])
+        return self.model.predict(pd.DataFrame(rows))
 
 
 def _load_pyfunc(path: str) -> PyfuncModel:

@@ -5,20 +5,23 @@ that has moved since has a line here, and the lines are never removed.
 """
 
 _MODULES = {
-    "learning.boosters": "learners.boosters",
     "learning.encoding": "model.encoder",
-    "learning.members.boosting": "learners.boosting",
-    "learning.members.network": "model.network",
-    "learning.portfolio": "learners.portfolio",
     "learning.predictors": "model.predictors",
-    "learning.recipes": "learners.recipes",
-    "learning.refitting": "training.refitting",
-    "learning.training": "training.candidates",
 }
 _CLASSES = {
+    ("learning.boosters", "CatBoost"): ("model.boosters", "FittedCatBoost"),
+    ("learning.boosters", "LightGBM"): ("model.boosters", "FittedBooster"),
     ("learning.examples", "Scale"): ("model.design", "TargetScale"),
+    ("learning.members.boosting", "Trees"): ("model.boosters", "BoostedTrees"),
     ("learning.members.kernel", "Machine"): ("model.kernel", "KernelRidge"),
+    ("learning.members.network", "Network"): ("model.network", "Network"),
     ("learning.members.network", "Ramps"): ("model.network", "PiecewiseLinearEncoder"),
+    # These are in run folders only, never in a registered model.
+    ("learning.portfolio", "Settled"): ("learners.recipes", "Recipe"),
+    ("learning.recipes", "Baseline"): ("learners.baseline", "Baseline"),
+    ("learning.recipes", "PlainFit"): ("learners.recipes", "Recipe"),
+    ("learning.refitting", "BlendRecipe"): ("training.refitting", "BlendRecipe"),
+    ("learning.training", "Trained"): ("training.candidates", "TrainedCandidate"),
 }
 
 

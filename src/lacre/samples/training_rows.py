@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.types import Kind
+from lacre.model.ranking import Competition
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class TrainingRows:
     """In a forecast: the moment from which each row's target is known."""
     meets: dict[str, np.ndarray] = field(default_factory=dict)
     """For each listed model's `where`, which rows meet it."""
+    competition: Competition | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -33,10 +35,16 @@ class TrainingRows:
         weight, group, time, known = (
             a if a is None else a[rows] for a in (self.weight, self.group, self.time, self.known)
         )
-        features = self.features.iloc[rows].reset_index(drop=True)
-        meets = {where: met[rows] for where, met in self.meets.items()}
-        return TrainingRows(
-            features, self.kinds, self.truth[rows], self.classes, weight, group, time, known, meets
+        return replace(
+            self,
+            features=self.features.iloc[rows].reset_index(drop=True),
+            truth=self.truth[rows],
+            weight=weight,
+            group=group,
+            time=time,
+            known=known,
+            meets={where: met[rows] for where, met in self.meets.items()},
+            competition=self.competition and self.competition.take(rows),
         )
 
     def only(self, names: list[str] | None) -> "TrainingRows":

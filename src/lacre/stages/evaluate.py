@@ -1,203 +1,167 @@
 """Blend, score the candidates, choose the winner and refit it."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from lacre.audit import score_findings
-from lacre.explaining.importance import coefficients, importance
-from lacre.judging.comparison import compare
+from lacre.audit.catalogue import findings_about
+from lacre.audit.fitting import CandidateFit, SkippedRefit, WinnerChoices
+from lacre.audit.subjects import WinnerScores
 from lacre.judging.curves import curves
-from lacre.judging.result import Finding, LeaderboardRow
-from lacre.judging.scorecards import confusion, scorecard, slices
+from lacre.judging.result import Finding
+from lacre.judging.scorecards import slices
+from lacre.judging.scored import Scored
 from lacre.learners.deadline import Deadline, Unsuitable
-from lacre.learners.recipes import PlainFit
-from lacre.model.model import Model, prediction_columns
+from lacre.model.model import Model
 from lacre.model.predictors import Predictor, one_fit_each
-from lacre.records.tracking import flat
 from lacre.samples.folds import held_rows
 from lacre.samples.training_rows import TrainingRows
 from lacre.stages.context import Context
+from lacre.stages.explanations import explain
+from lacre.stages.leaderboard import log_leaderboard, write_leaderboard
 from lacre.stages.manifests import EvaluateManifest as Manifest
-from lacre.stages.prediction_files import beside, worst_errors
+from lacre.stages.prediction_files import worst_errors
 from lacre.study.errors import StudyError
-from lacre.study.language import _
-from lacre.training.candidates import Trained, folds_for
-from lacre.training.choosing import BLEND, ScoredCandidate, blend, contenders, rank
+from lacre.training.candidates import TrainedCandidate, folds_for
+from lacre.training.choosing import ScoredCandidate, rank, score_candidates, with_blends
+from lacre.training.competitions import quota_of
 from lacre.training.planning import allowance
-from lacre.training.refitting import refit
+from lacre.training.prediction_intervals import PredictionInterval, fit_interval
+from lacre.training.refitting import progress_of, refit
+
+
+@dataclass(frozen=True)
+class _LastFits:
+    """The winner and the baseline as they are sealed."""
+
+    winner: Predictor
+    baseline: Predictor
+    refitted: bool = False
+    seconds: float = 0.0
+    skipped: SkippedRefit | None = None
 
 
 def run(context: Context) -> Manifest:
     with context.all_cores():
         manifest = _evaluate(context)
-    _log(context, manifest.leaderboard)
+    log_leaderboard(context, manifest.leaderboard)
     return manifest
 
 
 def _evaluate(context: Context) -> Manifest:
     study, spec, folder = context.study, context.spec, context.folder
     trained, findings = _candidates(context)
-    seconds = sum(done.seconds for done in context.trained())
     both = spec.examples(context.rows("train", "test"))
-    train_rows = context.split.layout.samples["train"].rows
-    truths = both.only([])
-    held = truths.take(held_rows(folds_for(spec, context.split.plan, truths.head(train_rows))))
-    members = {name: each for name, each in trained.items() if name != "baseline"}
-    if not study.models and members:
-        trained[BLEND] = blend(spec, members, held, both if study.resample else None)
-    rows = context.rows(*context.choosing)
-    field = contenders(spec, trained, held, rows)
+    train = both.head(context.split.layout.samples["train"].rows)
+    if study.horizon:
+        # When a target is known depends on the rows in view, and the folds must be those of train.
+        train = spec.examples(context.rows("train"))
+    positions = held_rows(folds_for(spec, context.split.plan, train))
+    held, rows = train.only([]).take(positions), context.rows(*context.choosing)
+    field = score_candidates(spec, with_blends(spec, trained, held, both.only([])), held, rows)
     order = rank(spec, field)
     winner, baseline = field[order[0]], field["baseline"]
-    columns = (
-        context.split.layout.features if winner.trained.columns is None else winner.trained.columns
-    )
-    folder.write_tables("test_predictions.parquet", _predictions(context, rows, field, order))
+    columns = _columns(context, winner)
+    leaderboard = write_leaderboard(context, field, order, rows)
     folder.pickle("work/selection.pkl", (winner.scored, baseline.scored))
-    findings += _caveats(context, winner, both.head(train_rows))
+    findings += _about_winner(context, winner, train)
 
-    fits, refitted = (winner.trained.predictor, baseline.trained.predictor), False
-    if study.refit and study.split.by != "none":
-        try:
-            fit, spent = refit(
-                winner.trained.recipe, fits[0], both, study.seed, allowance(study, "refit", seconds)
-            )
-            fits, refitted = (fit, baseline.trained.recipe.fit(both, 0, Deadline())), True
-            seconds += spent
-        except Unsuitable as error:
-            seconds += allowance(study, "refit", seconds) or 0
-            findings.append(refit_skipped(error))
-    folder.pickle("work/sealed.pkl", _model(context, winner, fits[0], columns))
-    folder.pickle("work/baseline.pkl", _model(context, baseline, fits[1], []))
+    seconds = sum(done.seconds for done in context.trained())
+    last = _refit(context, winner.trained, baseline.trained, both, seconds)
+    folder.pickle("work/sealed.pkl", _model(context, winner, last.winner, train, positions))
+    folder.pickle("work/baseline.pkl", _model(context, baseline, last.baseline, train, positions))
     folder.pickle("work/recipe.pkl", winner.trained.recipe)
+    seconds += last.seconds
 
-    test = context.rows("test") if study.resample else rows
-    shown = importance(spec, winner.trained.predictor, winner.scored.threshold, test, columns)
+    explained, found = explain(context, field, order, last.winner, columns, seconds)
     by = pd.concat([rows[study.slices]] * (len(winner.scored.truth) // len(rows)))
-    recipe = winner.trained.recipe
     return Manifest(
-        leaderboard=[_entry(context, name, field[name], winner, len(rows)) for name in order],
+        leaderboard=leaderboard,
         columns=columns,
-        refitted=refitted,
-        findings=findings,
+        refitted=last.refitted,
+        findings=[*findings, *findings_about(last.skipped), *found],
         slices=slices(winner.scored, by, context.choosing[-1], spec.metrics, spec.target.classes),
         curves=curves(winner.scored),
-        importance=shown,
-        coefficients=coefficients(spec, fits[0], isinstance(recipe, PlainFit) and recipe.scale),
-        worst=worst_errors(spec, rows, winner.scored, list(shown.loss)[:3] if shown else []),
-        seconds=seconds,
+        explanations=explained,
+        worst=worst_errors(spec, rows, winner.scored, explained.leading(3)),
+        seconds=seconds + explained.seconds,
     )
 
 
-def _candidates(context: Context) -> tuple[dict[str, Trained], list[Finding]]:
+def _candidates(context: Context) -> tuple[dict[str, TrainedCandidate], list[Finding]]:
     done = context.trained()
     trained = {each.name: context.folder.unpickle(each.file) for each in done if each.file}
-    left_out = [each for each in done if each.left_out]
+    left_out = [CandidateFit(each.name, each.left_out) for each in done if each.left_out]
     if left_out and len(trained) == 1:
         reasons = "; ".join(f"{each.name}: {each.left_out}" for each in left_out[:3])
         raise StudyError(f"no candidate could be fitted ({reasons}).")
-    return trained, [
-        Finding(
-            code="candidate_left_out",
-            message=_(
-                "'{name}' was left out: {why}.",
-                name=each.name,
-                why=(each.left_out or "").rstrip("."),
-            ),
-            remedy=_("Raise the budget if it ran out of time; otherwise change its params."),
-        )
-        for each in left_out
+    fitted = [
+        CandidateFit(name, None, each.converged, progress_of(each.predictor))
+        for name, each in trained.items()
     ]
+    return trained, findings_about(*left_out, *fitted)
 
 
-def refit_skipped(error: Unsuitable) -> Finding:
-    why = str(error) or _("it needs more time than the budget gives")
-    return Finding(
-        code="refit_skipped",
-        message=_("The winner was not refitted on more rows: {why}.", why=why),
-        remedy=_("Raise the budget if it ran out of time; otherwise change its params."),
-    )
+def _columns(context: Context, candidate: ScoredCandidate) -> list[str]:
+    own = candidate.trained.columns
+    return context.split.layout.features if own is None else own
+
+
+def _refit(
+    context: Context,
+    winner: TrainedCandidate,
+    baseline: TrainedCandidate,
+    both: TrainingRows,
+    spent: float,
+) -> _LastFits:
+    study, as_trained = context.study, _LastFits(winner.predictor, baseline.predictor)
+    if not study.refit or study.split.in_sample or context.exploring:
+        return as_trained
+    allowed = allowance(study, "refit", spent)
+    try:
+        fit, took = refit(
+            winner.recipe, winner.predictor, both, study.seed, allowed, fall_back=True
+        )
+    except Unsuitable as error:
+        return replace(as_trained, seconds=allowed or 0, skipped=SkippedRefit(str(error)))
+    return _LastFits(fit, baseline.recipe.fit(both, 0, Deadline()), True, took)
 
 
 def _model(
-    context: Context, contender: ScoredCandidate, predictor: Predictor, columns: list[str]
+    context: Context,
+    candidate: ScoredCandidate,
+    predictor: Predictor,
+    train: TrainingRows,
+    held: np.ndarray,
 ) -> Model:
-    study, spec, kinds = context.study, context.spec, context.split.layout.columns.kinds
-    names = study.id or dict.fromkeys([*study.entity_columns, *filter(None, [study.time_column])])
+    study, spec, layout = context.study, context.spec, context.split.layout
+    columns, interval, quota = _columns(context, candidate), PredictionInterval(), quota_of(study)
+    if not train.classes:
+        rows = train.only(columns).take(held)
+        interval = fit_interval(rows, candidate.trained.out_of_fold, study.seed)
+    ids = study.id or dict.fromkeys([*study.entity_columns, *filter(None, [study.time_column])])
     return Model(
         spec.features.only(columns),
         spec.target,
         predictor,
         spec.scale,
-        contender.scored.threshold,
-        contender.radius,
-        {name: kinds[name] for name in names},
+        candidate.scored.threshold,
+        interval.radius,
+        {name: layout.columns.kinds[name] for name in ids},
+        error_size=interval.error_size,
+        ranking=quota,
     )
 
 
-def _entry(
-    context: Context, name: str, contender: ScoredCandidate, winner: ScoredCandidate, rows: int
-) -> LeaderboardRow:
-    spec, trained = context.spec, contender.trained
-    card = scorecard(contender.scored, spec.metrics, spec.target.classes)
-    # With resample every row is scored once a repeat; the matrix is that of the first repeat.
-    once = confusion(contender.scored.take(np.arange(rows)), spec.target.classes)
-    comparison = compare(spec.metric, winner.scored, contender.scored)
-    defined = card.metrics[spec.metric.name].value is not None
-    return LeaderboardRow(
-        **dict(card) | {"rows": rows, "confusion": once},
-        name=name,
-        learner=trained.learner,
-        threshold=contender.scored.threshold,
-        tied_with_winner=contender is not winner and defined and not comparison.better,
-        params=trained.params,
-        fit_seconds=round(trained.seconds, 3),
-    )
-
-
-def _predictions(
-    context: Context, rows: pd.DataFrame, field: dict[str, ScoredCandidate], order: list[str]
-) -> Iterator[pd.DataFrame]:
-    for name in order:
-        scored = field[name].scored
-        for repeat, scores in enumerate(np.split(scored.predicted, len(scored.truth) // len(rows))):
-            columns = prediction_columns(context.spec.target, scores, scored.threshold)
-            columns.insert(0, "candidate", name)
-            yield beside(
-                rows, columns.assign(repeat=repeat + 1) if context.study.resample else columns
-            )
-
-
-def _caveats(context: Context, winner: ScoredCandidate, train: TrainingRows) -> Iterator[Finding]:
-    if not winner.aim_met:
-        yield Finding(
-            code="threshold_aim_missed",
-            message=_("No threshold meets the study's aim out of fold; the nearest one is used."),
-            remedy=_("Lower the aim under threshold, or find better features."),
-        )
-    if context.study.split.by == "none":
-        return
-    yield from score_findings.majority_accuracy(winner.scored)
-    some, units = (
-        train.take(np.arange(0, len(train), len(train) // 2000 + 1)),
-        context.spec.scale.to_units,
-    )
+def _about_winner(context: Context, winner: ScoredCandidate, train: TrainingRows) -> list[Finding]:
+    study, columns, offered = context.study, _columns(context, winner), len(train.kinds)
+    selected = columns if study.features.select and len(columns) < offered else None
+    choices = WinnerChoices(winner.aim_met, selected, offered)
+    if study.split.in_sample:
+        return findings_about(choices)
+    some = train.take(np.arange(0, len(train), len(train) // 2000 + 1))
+    units = context.spec.scale.to_units
     predicted = units(one_fit_each(winner.trained.predictor).predict(some.features))
-    own = replace(
-        winner.scored, truth=units(some.truth), predicted=predicted, weight=some.weight, entity=None
-    )
-    yield from score_findings.train_test_gap(own, winner.scored)
-
-
-def _log(context: Context, leaderboard: list[LeaderboardRow]) -> None:
-    children = {done.name: done.mlflow_run_id for done in context.trained()}
-    for place, entry in enumerate(leaderboard):
-        child = children.get(entry.name) or context.start_child(entry.name)
-        metrics = {**flat("test", entry.metrics), "fit_seconds": entry.fit_seconds}
-        tags = {"winner": place == 0, "tied_with_winner": entry.tied_with_winner}
-        context.tracker.log(child, metrics, {"learner": entry.learner, **entry.params}, tags)
-        if entry.name not in children:
-            context.tracker.end(child, "FINISHED")
+    own = Scored(units(some.truth), predicted, winner.scored.threshold, some.weight)
+    return findings_about(choices, WinnerScores(train=own, test=winner.scored))

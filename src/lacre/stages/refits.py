@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from lacre.audit.catalogue import findings_about
+from lacre.audit.fitting import BacktestFits, RefitOnAll, SkippedBacktest, SkippedRefit
 from lacre.columns.types import PLAIN
 from lacre.judging.drift import profile
 from lacre.judging.result import SAMPLES, BacktestScores, Finding, PeriodScore
@@ -12,13 +14,12 @@ from lacre.judging.scorecards import scorecard
 from lacre.learners.deadline import Unsuitable
 from lacre.model.model import Model, prediction_columns
 from lacre.stages.context import Context
-from lacre.stages.evaluate import refit_skipped
 from lacre.stages.prediction_files import beside
-from lacre.study.language import _
 from lacre.table.periods import Timeline
 from lacre.training.backtesting import backtest
+from lacre.training.competitions import competition_of
 from lacre.training.planning import allowance
-from lacre.training.refitting import refit
+from lacre.training.refitting import dropped_members, refit
 from lacre.training.task_spec import TaskSpec
 
 
@@ -49,26 +50,26 @@ def _backtest(
 ) -> None:
     seconds = allowance(context.study, "backtest", outcome.seconds)
     try:
-        (positions, scores), spent = backtest(
-            spec, context.folder.unpickle("work/recipe.pkl"), rows, seconds
-        )
+        done, spent = backtest(spec, context.folder.unpickle("work/recipe.pkl"), rows, seconds)
     except Unsuitable as error:
-        why = str(error) or _("it needs more time than the budget gives")
-        message = _("The backtest could not be done: {why}.", why=why)
-        remedy = _("Raise the budget, or start the backtest later.")
-        outcome.findings.append(Finding(code="backtest_skipped", message=message, remedy=remedy))
+        outcome.findings += findings_about(SkippedBacktest(str(error)))
         outcome.seconds += seconds or 0
         return
     outcome.seconds += spent
+    outcome.findings += findings_about(BacktestFits([period.dropped for period in done]))
+    positions = np.concatenate([period.positions for period in done])
+    scores = np.concatenate([period.predicted for period in done])
     chose = positions < len(rows) - context.split.layout.samples["validation"].rows
     rows = rows.iloc[positions]
-    columns = prediction_columns(spec.target, scores, model.threshold)
+    rivals = competition_of(context.study, rows, spec.features.types, each_period=True)
+    scored = replace(spec.scored(rows, scores, model.threshold), competition=rivals)
+    columns = prediction_columns(spec.target, scores, model.threshold).assign(**scored.rank_columns)
     context.folder.write_table("backtest_predictions.parquet", beside(rows, columns))
-    scored, line = spec.scored(rows, scores, model.threshold), Timeline.of(context.study, rows)
+    line = Timeline.of(context.study, rows)
     how = spec.metrics, spec.target.classes
     periods = [
         PeriodScore(
-            **dict(scorecard(scored.take(now), *how, per_class=False)),
+            **dict(scorecard(scored.part(now), *how, per_class=False)),
             period=line.label(moment),
             events=int(scored.truth[now].sum()) if scored.task == "binary" else None,
             used_in_choice=bool(chose[now].any()),
@@ -76,7 +77,7 @@ def _backtest(
         for moment in np.unique(line.moments)
         for now in [line.moments == moment]
     ]
-    later = scorecard(scored.take(~chose), *how) if not chose.all() else None
+    later = scorecard(scored.part(~chose), *how) if not chose.all() else None
     outcome.backtest = BacktestScores(
         periods=periods, pooled=scorecard(scored, *how), pooled_after_choice=later
     )
@@ -89,19 +90,20 @@ def _refit_on_all(
     spec = replace(spec, features=spec.features.relearned(rows))
     seconds = allowance(study, "refit_all", outcome.seconds)
     try:
-        predictor, spent = refit(recipe, None, spec.examples(rows), study.seed, seconds)
+        # An earlier fit cannot stand in, because it knows the categories by other codes.
+        predictor, spent = refit(
+            recipe, model.predictor, spec.examples(rows), study.seed, seconds, fall_back=False
+        )
     except Unsuitable as error:
-        outcome.findings.append(refit_skipped(error))
+        outcome.findings += findings_about(SkippedRefit(str(error)))
         outcome.seconds += seconds or 0
         return
     features = spec.features.only(list(model.features.types))
-    whole = replace(model, features=features, target=spec.target, predictor=predictor)
+    sizes = model.error_size and model.error_size.recoded(model.features, features)
+    whole = replace(
+        model, features=features, target=spec.target, predictor=predictor, error_size=sizes
+    )
     context.folder.pickle("work/model.pkl", whole)
     context.folder.pickle("work/profile.pkl", profile(whole.typed(rows, PLAIN)[0]))
     outcome.seconds, outcome.refitted_on_all = outcome.seconds + spent, True
-    message = _(
-        "The registered model was fitted again on every labelled row. The scores are those of its "
-        "recipe, measured before that fit."
-    )
-    remedy = _("Nothing to do; say so when you quote the scores.")
-    outcome.findings.append(Finding(code="refit_all", message=message, remedy=remedy))
+    outcome.findings += findings_about(RefitOnAll(dropped_members(recipe, predictor)))

@@ -1,45 +1,74 @@
 """Fit one candidate."""
 
+import math
 import secrets
 import time
+from dataclasses import replace
 
-from lacre.learners.deadline import OutOfTime, Unsuitable
+from lacre.audit.fitting import reason
+from lacre.learners.catalogue import LEARNERS
+from lacre.learners.deadline import Unsuitable
 from lacre.stages.context import Context
 from lacre.stages.manifests import TrainManifest as Manifest
-from lacre.study.language import _
-from lacre.training.candidates import train_candidate
+from lacre.training.candidates import TrainingData, folds_for, outer_folds, train_candidate
+from lacre.training.lineup import fitted_models
 from lacre.training.planning import candidate_allowance
+from lacre.training.selection import ColumnChooser
+
+_CHOSEN = "work/chosen_columns.pkl"
 
 
 def run(context: Context, candidate: int) -> Manifest:
-    spec, plan = context.spec, context.split.plan
+    plan = context.split.plan
     name = list(plan.candidates)[candidate]
     child = context.start_child(name)
     with context.all_cores():
-        train = spec.examples(context.rows("train"))
-        both = spec.examples(context.rows("train", "test")) if context.study.resample else None
+        data, choosing = _training_data(context), 0.0
+        if context.study.features.select and name != "baseline":
+            data, choosing = _with_chosen_columns(context, data)
         spent = {done.name: done.seconds for done in context.trained()}
-        seconds, start = candidate_allowance(context.study, plan, name, spent), time.perf_counter()
+        seconds = candidate_allowance(context.study, plan, name, spent, choosing)
+        start = time.perf_counter()
         try:
-            trained = train_candidate(spec, plan, name, train, both, seconds)
+            trained = train_candidate(data, name, seconds)
         except Unsuitable as error:
-            why = (
-                _("it needs more time than the budget gives")
-                if isinstance(error, OutOfTime)
-                else str(error)
-            )
-            used = min(
-                time.perf_counter() - start, seconds if seconds is not None else float("inf")
-            )
+            used = min(time.perf_counter() - start, math.inf if seconds is None else seconds)
+            why = reason(str(error))
             manifest = Manifest(
-                name=name, file=None, left_out=why, seconds=used, mlflow_run_id=child
+                name=name, file=None, left_out=why, seconds=used + choosing, mlflow_run_id=child
             )
         else:
             # Each try has a file of its own, so one that was given up for dead can spoil nothing.
             file = f"work/candidate-{candidate}-{secrets.token_hex(4)}.pkl"
             context.folder.pickle(file, trained)
-            manifest = Manifest(name=name, file=file, seconds=trained.seconds, mlflow_run_id=child)
+            used = trained.seconds + choosing
+            manifest = Manifest(name=name, file=file, seconds=used, mlflow_run_id=child)
     if manifest.left_out:
         context.tracker.log(child, tags={"left_out": manifest.left_out})
     context.tracker.end(child, "FAILED" if manifest.left_out else "FINISHED")
     return manifest
+
+
+def _training_data(context: Context) -> TrainingData:
+    spec, layout = context.spec, context.split.layout
+    train = spec.examples(context.rows("train"))
+    both = spec.examples(context.rows("train", "test")) if context.study.resample else None
+    shared = [name for name in layout.features if name not in layout.reserved]
+    folds = folds_for(spec, context.split.plan, train)
+    return TrainingData(spec, train, folds, both, shared if layout.reserved and shared else None)
+
+
+def _with_chosen_columns(context: Context, data: TrainingData) -> tuple[TrainingData, float]:
+    """The first candidate to run does the choosing for all, and is charged its seconds."""
+    if context.folder.reading(_CHOSEN).exists():
+        return replace(data, chosen=context.folder.unpickle(_CHOSEN)), 0.0
+    study, both, start = context.study, data.both, time.perf_counter()
+    additive = all(LEARNERS[m.learner].additive for m in fitted_models(study) if not m.columns)
+    chosen = ColumnChooser(study.features.most_selected, additive, study.seed, study.budget).choose(
+        data.train.only(data.shared),
+        data.folds,
+        both and both.only(data.shared),
+        [fold for folds in outer_folds(data.spec, both) for fold in folds] if both else [],
+    )
+    context.folder.pickle(_CHOSEN, chosen)
+    return replace(data, chosen=chosen), time.perf_counter() - start

@@ -1,30 +1,36 @@
 """Fitting one candidate on the train rows, with its predictions out of fold."""
 
+import warnings
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
-from lacre.judging.scored import Scored
-from lacre.learners.deadline import Deadline, side_by_side
-from lacre.learners.portfolio import MEMBERS, Settled, explore
-from lacre.learners.recipes import Baseline, PlainFit, Recipe
+from lacre.learners.baseline import Baseline
+from lacre.learners.catalogue import LEARNERS
+from lacre.learners.deadline import Deadline, Unsuitable, side_by_side
+from lacre.learners.recipes import Recipe, Refittable
 from lacre.model.predictors import Average, Predictor
-from lacre.samples.folds import Fold, held_rows, make_folds
+from lacre.samples.folds import Fold, held_rows
+from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
+from lacre.study.language import _
 from lacre.study.sections.models import Listed
+from lacre.training.cross_validation import for_folds, predict_fold, predict_folds, tune
+from lacre.training.lineup import fitted_models, is_tuned
 from lacre.training.planning import Plan
 from lacre.training.search import search
+from lacre.training.selection import ChosenColumns
 from lacre.training.subprocess_fit import timed, within
 from lacre.training.task_spec import TaskSpec
-from lacre.training.thresholds import choose_threshold
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedCandidate:
     learner: str
-    recipe: Recipe
+    recipe: Refittable
     predictor: Predictor
     out_of_fold: np.ndarray
     params: dict[str, Any] = field(default_factory=dict)
@@ -33,168 +39,182 @@ class Trained:
     resampled: np.ndarray | None = None
     """With `resample`: for each repeat, a prediction for each row of train and test."""
     seconds: float = 0.0
-
-
-def folds_for(spec: TaskSpec, plan: Plan, train: TrainingRows) -> list[Fold]:
-    return make_folds(train, plan.parts, spec.study.seed, plan.folds)
-
-
-def outer_folds(spec: TaskSpec, both: TrainingRows) -> list[list[Fold]]:
-    resample, seed = spec.study.resample, spec.study.seed
-    assert resample is not None
-    return [make_folds(both, resample.folds, seed + 1 + r) for r in range(resample.repeats)]
-
-
-def out_of_fold_scores(spec: TaskSpec, held: TrainingRows, predicted: np.ndarray) -> Scored:
-    """The predictions beside the truth, with the threshold that the study asks for."""
-    units = spec.scale.to_units
-    scored = Scored(
-        held.truth if held.classes else units(held.truth), units(predicted), None, held.weight
-    )
-    if spec.target.task != "binary":
-        return scored
-    scored = replace(scored, threshold=0.5)
-    return replace(scored, threshold=choose_threshold(spec.study.threshold, spec.metric, scored))
-
-
-def train_candidate(
-    spec: TaskSpec,
-    plan: Plan,
-    name: str,
-    train: TrainingRows,
-    both: TrainingRows | None,
-    seconds: float | None,
-) -> Trained:
-    """`both` is train and test together, for a study that resamples."""
-    folds = folds_for(spec, plan, train)
-    listed = next((model for model in spec.study.models or [] if model.name == name), None)
-    if name == "baseline":
-        trained, spent = timed(None, partial(_baseline, spec, train, folds, both))
-    elif listed:
-        work = partial(_listed, spec, listed, train, folds, both)
-        trained, spent = within(seconds, work, listed.learner)
-    else:
-        MEMBERS[name].load()
-        trained, spent = timed(seconds, partial(_member, spec, name, train, folds, both))
-    return replace(trained, seconds=spent)
-
-
-def _baseline(
-    spec: TaskSpec,
-    train: TrainingRows,
-    folds: list[Fold],
-    both: TrainingRows | None,
-    deadline: Deadline,
-) -> Trained:
-    # One constant throughout: one that varied by fold would rank the rows, and backwards.
-    recipe = Baseline(spec.metric.name, spec.scale)
-    predictor = recipe.fit(train, 0, deadline)
-    resampled = None
-    if both is not None and spec.study.resample:
-        constant = recipe.fit(both, 0, deadline).predict(both.features)
-        resampled = np.array([constant] * spec.study.resample.repeats)
-    out_of_fold = predictor.predict(train.features)[held_rows(folds)]
-    return Trained("baseline", recipe, predictor, out_of_fold, columns=[], resampled=resampled)
-
-
-def _predict_folds(
-    recipe: Recipe, examples: TrainingRows, folds: list[Fold], seed: int, deadline: Deadline
-) -> list[np.ndarray]:
-    def one(fold: Fold, deadline: Deadline) -> np.ndarray:
-        predictor = recipe.fit(examples.take(fold.fit), seed, deadline)
-        return predictor.predict(examples.features.iloc[fold.held])
-
-    return side_by_side(one, folds, deadline)
-
-
-def _searched(
-    spec: TaskSpec, model: Listed, examples: TrainingRows, folds: list[Fold], deadline: Deadline
-) -> PlainFit:
-    seed = spec.study.seed
-
-    def merit(recipe: PlainFit) -> float:
-        predicted = np.concatenate(_predict_folds(recipe, examples, folds, seed, Deadline()))
-        scored = out_of_fold_scores(spec, examples.take(held_rows(folds)), predicted)
-        return max(spec.metric.merit_of(scored), -1e300)
-
-    return search(model, merit, seed, deadline)
-
-
-def _listed(
-    spec: TaskSpec,
-    model: Listed,
-    train: TrainingRows,
-    folds: list[Fold],
-    both: TrainingRows | None,
-    deadline: Deadline,
-) -> Trained:
-    seed = spec.study.seed
-    recipe = _searched(spec, model, train, folds, deadline.share(0.6 if both is None else 0.1))
-
-    def one(fold: Fold | None, deadline: Deadline) -> Any:
-        if fold is None:
-            return recipe.fit(train, seed, deadline)
-        return recipe.fit(train.take(fold.fit), seed, deadline).predict(
-            train.features.iloc[fold.held]
-        )
-
-    predictor, *predicted = side_by_side(one, [None, *folds], deadline)
-    resampled = None
-    if both is not None:
-        resampled = _resample(
-            spec, _Nested(spec, model) if model.search else recipe, both, deadline
-        )
-    params = recipe.params | ({"features": recipe.features} if "features" in model.search else {})
-    out_of_fold = np.concatenate(predicted)
-    return Trained(
-        model.learner, recipe, predictor, out_of_fold, params, recipe.features, resampled
-    )
+    converged: bool = True
 
 
 @dataclass(frozen=True)
-class _Nested:
+class TrainingData:
+    """What every candidate of a run learns from."""
+
+    spec: TaskSpec
+    train: TrainingRows
+    folds: list[Fold]
+    both: TrainingRows | None = None
+    """Train and test together, in a study that resamples."""
+    shared: list[str] | None = None
+    """The features of a model that names none, if they are not all of them."""
+    chosen: ChosenColumns | None = None
+    """With `features.select`, the part of those that such a model gets."""
+
+
+def folds_for(spec: TaskSpec, plan: Plan, train: TrainingRows) -> list[Fold]:
+    return split_of(spec.study).folds(train, plan.parts, spec.study.seed, plan.folds)
+
+
+def outer_folds(spec: TaskSpec, both: TrainingRows) -> list[list[Fold]]:
+    resample, seed, split = spec.study.resample, spec.study.seed, split_of(spec.study)
+    assert resample is not None
+    return [split.folds(both, resample.folds, seed + 1 + r) for r in range(resample.repeats)]
+
+
+def train_candidate(data: TrainingData, name: str, seconds: float | None) -> TrainedCandidate:
+    if name == "baseline":
+        trained, spent = timed(None, partial(_baseline, data))
+    else:
+        model = next(model for model in fitted_models(data.spec.study) if model.name == name)
+        if model.where and not data.train.meets[model.where].any():
+            raise Unsuitable(_("no train row meets its condition, {where}", where=model.where))
+        work = partial(fit_model, data, model)
+        trained, spent = within([_first_recipe(data, model)], seconds, work)
+    return replace(trained, seconds=spent)
+
+
+def fit_model(data: TrainingData, model: Listed, deadline: Deadline) -> TrainedCandidate:
+    recipe, resampling = _first_recipe(data, model), data.both is not None
+    chosen = None if model.columns else data.chosen
+    by_fold = chosen.folds if chosen else None
+    if recipe.tuned:
+        trained = _tuned(data, recipe, by_fold, deadline)
+    else:
+        limit = deadline.share(0.1 if resampling else 0.6)
+        recipe = _searched(data.spec, model, recipe, data.train, data.folds, by_fold, limit)
+        trained = _plain(data, recipe, by_fold, deadline.share(0.25 if resampling else 1))
+        if "features" in model.search:
+            trained = replace(trained, params=recipe.params | {"features": recipe.features})
+    return replace(trained, resampled=_resampled(data, model, trained, chosen, deadline))
+
+
+def _first_recipe(data: TrainingData, model: Listed) -> Recipe:
+    features = model.features or (data.chosen.whole if data.chosen else data.shared)
+    return Recipe(model.learner, model.params, features, model.scale, model.where, is_tuned(model))
+
+
+def _baseline(data: TrainingData, deadline: Deadline) -> TrainedCandidate:
+    # One constant throughout: one that varied by fold would rank the rows, and backwards.
+    spec, train, both = data.spec, data.train, data.both
+    recipe = Baseline(spec.metric.name, spec.scale)
+    predictor, resampled = recipe.fit(train, 0, deadline), None
+    if both is not None and spec.study.resample:
+        constant = recipe.fit(both, 0, deadline).predict(both.features)
+        resampled = np.array([constant] * spec.study.resample.repeats)
+    out_of_fold = predictor.predict(train.features)[held_rows(data.folds)]
+    return TrainedCandidate("baseline", recipe, predictor, out_of_fold, {}, [], resampled)
+
+
+def _tuned(
+    data: TrainingData, recipe: Recipe, by_fold: list[list[str]] | None, deadline: Deadline
+) -> TrainedCandidate:
+    split, seed = split_of(data.spec.study), data.spec.study.seed
+    # The folds' fits will not do if they miss the latest rows, or each has columns of its own.
+    again = split.forward or split.in_sample or by_fold is not None
+    first = deadline.share(0.2 if data.both is not None else 0.6 if again else 1)
+    recipe, fits, out_of_fold = tune(recipe, data.train, data.folds, seed, first, by_fold)
+    predictor: Predictor = Average(fits)
+    if again:
+        last = deadline.share(0.15 if data.both is not None else 1)
+        predictor = side_by_side(partial(recipe.fit, data.train), [seed], last)[0]
+    return TrainedCandidate(
+        _family(recipe), recipe, predictor, out_of_fold, recipe.setting, recipe.features
+    )
+
+
+def _plain(
+    data: TrainingData, recipe: Recipe, by_fold: list[list[str]] | None, deadline: Deadline
+) -> TrainedCandidate:
+    train, folds, seed = data.train, data.folds, data.spec.study.seed
+    recipes, seconds = for_folds(recipe, train, folds, by_fold), 0.0
+
+    def one(place: int | None, deadline: Deadline) -> Any:
+        nonlocal seconds
+        if place is not None:
+            return predict_fold(recipes[place], train, folds[place], seed, deadline)
+        start = deadline.now()
+        predictor = recipe.fit(train, seed, deadline)
+        seconds = deadline.now() - start if deadline.limited else 0.0
+        return predictor
+
+    with warnings.catch_warnings(record=True, action="ignore") as caught:
+        warnings.simplefilter("always", ConvergenceWarning)
+        predictor, *predicted = side_by_side(one, [None, *range(len(folds))], deadline)
+    return TrainedCandidate(
+        _family(recipe),
+        replace(recipe, seconds=seconds),
+        predictor,
+        np.concatenate(predicted),
+        recipe.params,
+        recipe.features,
+        converged=not any(issubclass(each.category, ConvergenceWarning) for each in caught),
+    )
+
+
+def _family(recipe: Recipe) -> str:
+    return LEARNERS[recipe.learner].variant_of or recipe.learner
+
+
+def _searched(
+    spec: TaskSpec,
+    model: Listed,
+    first: Recipe,
+    rows: TrainingRows,
+    folds: list[Fold],
+    by_fold: list[list[str]] | None,
+    deadline: Deadline,
+) -> Recipe:
+    seed = spec.study.seed
+
+    def merit(recipe: Recipe, deadline: Deadline) -> float:
+        recipes: list[Refittable] = [*for_folds(recipe, rows, folds, by_fold)]
+        predicted = np.concatenate(predict_folds(recipes, rows, folds, seed, deadline))
+        scored = spec.out_of_fold(rows.only([]).take(held_rows(folds)), predicted)
+        return max(spec.metric.merit_of(scored), -1e300)
+
+    return search(model, first, spec.target.task, merit, seed, deadline)
+
+
+@dataclass(frozen=True)
+class _NestedSearch:
     """A model that repeats its search inside each resampling fold."""
 
     spec: TaskSpec
     model: Listed
+    first: Recipe
 
-    def fit(self, examples: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
-        folds = make_folds(examples, 3, seed)
-        recipe = _searched(self.spec, self.model, examples, folds, deadline.share(0.6))
-        return recipe.fit(examples, seed, deadline)
+    def fit(self, rows: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
+        folds, limit = split_of(self.spec.study).folds(rows, 3, seed), deadline.share(0.6)
+        recipe = _searched(self.spec, self.model, self.first, rows, folds, None, limit)
+        return recipe.fit(rows, seed, deadline)
 
 
-def _member(
-    spec: TaskSpec,
-    name: str,
-    train: TrainingRows,
-    folds: list[Fold],
-    both: TrainingRows | None,
+def _resampled(
+    data: TrainingData,
+    model: Listed,
+    trained: TrainedCandidate,
+    chosen: ChosenColumns | None,
     deadline: Deadline,
-) -> Trained:
-    seed, whole = spec.study.seed, spec.study.split.by in ("time", "none")
-    first = deadline.share(0.2 if both is not None else 0.6 if whole else 1)
-    recipe, fits, out_of_fold = explore(name, train, folds, seed, first)
-    predictor: Predictor = Average(fits)
-    if whole:
-        predictor = _on_all_rows(recipe, train, seed, deadline)
-    resampled = None if both is None else _resample(spec, recipe, both, deadline)
-    return Trained(
-        MEMBERS[name].learner, recipe, predictor, out_of_fold, recipe.setting, None, resampled
-    )
-
-
-def _on_all_rows(recipe: Settled, train: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
-    return side_by_side(lambda seed, limit: recipe.fit(train, seed, limit), [seed], deadline)[0]
-
-
-def _resample(spec: TaskSpec, recipe: Recipe, both: TrainingRows, deadline: Deadline) -> np.ndarray:
-    repeats = outer_folds(spec, both)
+) -> np.ndarray | None:
+    if (both := data.both) is None:
+        return None
+    assert isinstance(trained.recipe, Recipe)
+    repeats = outer_folds(data.spec, both)
     every = [fold for folds in repeats for fold in folds]
-    predicted = iter(_predict_folds(recipe, both, every, spec.study.seed, deadline))
+    recipes: list[Refittable] = [
+        _NestedSearch(data.spec, model, recipe) if model.search else recipe
+        for recipe in for_folds(trained.recipe, both, every, chosen.resampled if chosen else None)
+    ]
+    predicted = iter(predict_folds(recipes, both, every, data.spec.study.seed, deadline))
     return np.array(
         [
-            np.concatenate([next(predicted) for _ in folds])[np.argsort(held_rows(folds))]
+            np.concatenate([next(predicted) for _fold in folds])[np.argsort(held_rows(folds))]
             for folds in repeats
         ]
     )

@@ -7,46 +7,61 @@ import pandas as pd
 
 from lacre.judging.comparison import compare
 from lacre.judging.scored import Scored
-from lacre.learners.portfolio import Settled
+from lacre.learners.recipes import Recipe
 from lacre.model.predictors import Blend, predict_in_parts
 from lacre.samples.training_rows import TrainingRows
 from lacre.training.blending import fit_mixture
-from lacre.training.candidates import Trained, out_of_fold_scores, outer_folds
+from lacre.training.candidates import TrainedCandidate, outer_folds
+from lacre.training.lineup import BLEND, blends, own_models
 from lacre.training.refitting import BlendRecipe
 from lacre.training.task_spec import TaskSpec
-from lacre.training.thresholds import aim_is_met, conformal_radius
-
-BLEND = "blend"
+from lacre.training.thresholds import aim_is_met
 
 
 @dataclass(frozen=True)
 class ScoredCandidate:
-    trained: Trained
+    trained: TrainedCandidate
     scored: Scored
     """On the rows that choose the winner."""
-    radius: float | None
     aim_met: bool
 
 
-def blend(
-    spec: TaskSpec, members: dict[str, Trained], held: TrainingRows, both: TrainingRows | None
-) -> Trained:
-    metric = spec.metric.name
+def with_blends(
+    spec: TaskSpec, trained: dict[str, TrainedCandidate], held: TrainingRows, both: TrainingRows
+) -> dict[str, TrainedCandidate]:
+    """The candidates, then each of the study's blends that has a fitted member."""
+    blended = {}
+    for model in blends(spec.study):
+        names = [
+            name for name in model.members or trained if name in trained and name != "baseline"
+        ]
+        if names:
+            blended[model.name] = _blend(spec, {name: trained[name] for name in names}, held, both)
+    return trained | blended
+
+
+def _blend(
+    spec: TaskSpec, members: dict[str, TrainedCandidate], held: TrainingRows, both: TrainingRows
+) -> TrainedCandidate:
     predictions = {name: member.out_of_fold for name, member in members.items()}
-    mixture = fit_mixture(predictions, held.truth, held.weight, metric)
+    mixture = fit_mixture(predictions, held.truth, held.weight, spec.metric.name)
     used = {name: members[name] for name in mixture.weights}
-    recipes = {name: m.recipe for name, m in used.items() if isinstance(m.recipe, Settled)}
-    return Trained(
+    recipes = {name: m.recipe for name, m in used.items() if isinstance(m.recipe, Recipe)}
+    needed = {name for member in used.values() for name in member.columns or spec.features.types}
+    return TrainedCandidate(
         BLEND,
         BlendRecipe(recipes, mixture),
         Blend({name: member.predictor for name, member in used.items()}, mixture),
         mixture.combine(predictions),
         dict(mixture.weights),
-        resampled=None if both is None else _resampled_blend(spec, members, both),
+        [name for name in spec.features.types if name in needed],
+        _resampled_blend(spec, members, both) if spec.study.resample else None,
     )
 
 
-def _resampled_blend(spec: TaskSpec, members: dict[str, Trained], both: TrainingRows) -> np.ndarray:
+def _resampled_blend(
+    spec: TaskSpec, members: dict[str, TrainedCandidate], both: TrainingRows
+) -> np.ndarray:
     """Each fold is blended with weights found on the other folds."""
     stacks = {name: m.resampled for name, m in members.items() if m.resampled is not None}
     blended = np.zeros_like(next(iter(stacks.values())))
@@ -61,12 +76,13 @@ def _resampled_blend(spec: TaskSpec, members: dict[str, Trained], both: Training
     return blended
 
 
-def contenders(
-    spec: TaskSpec, trained: dict[str, Trained], held: TrainingRows, rows: pd.DataFrame
+def score_candidates(
+    spec: TaskSpec, trained: dict[str, TrainedCandidate], held: TrainingRows, rows: pd.DataFrame
 ) -> dict[str, ScoredCandidate]:
     """`held` are the train rows predicted out of fold; `rows` are those that choose."""
     resample, found = spec.study.resample, {}
-    features = spec.examples(rows).features
+    examples = spec.examples(rows)
+    features, rivals = examples.features, examples.competition
     if resample:
         rows = pd.concat([rows] * resample.repeats)
     truth = spec.scored(rows, np.empty(0), None)
@@ -75,7 +91,10 @@ def contenders(
         overlap = 1 / resample.repeats + resample.folds / (resample.folds - 1)
         each_row = np.tile(np.arange(len(features)), resample.repeats)
         truth = replace(
-            truth, entity=each_row if truth.entity is None else truth.entity, overlap=overlap
+            truth,
+            entity=each_row if truth.entity is None else truth.entity,
+            overlap=overlap,
+            competition=rivals and rivals.repeated(resample.repeats),
         )
     predictions: dict[str, np.ndarray] = {}
     for name, candidate in trained.items():
@@ -85,18 +104,10 @@ def contenders(
             predictions[name] = candidate.predictor.mixture.combine(predictions)
         else:
             predictions[name] = predict_in_parts(candidate.predictor, features)
-        inner = out_of_fold_scores(spec, held, candidate.out_of_fold)
-        radius = (
-            None
-            if held.classes
-            else conformal_radius(candidate.out_of_fold - held.truth, held.weight)
-        )
-        scored = replace(
-            truth, predicted=spec.scale.to_units(predictions[name]), threshold=inner.threshold
-        )
-        found[name] = ScoredCandidate(
-            candidate, scored, radius, aim_is_met(spec.study.threshold, inner)
-        )
+        inner = spec.out_of_fold(held, candidate.out_of_fold)
+        predicted = spec.scale.to_units(predictions[name])
+        scored = replace(truth, predicted=predicted, threshold=inner.threshold)
+        found[name] = ScoredCandidate(candidate, scored, aim_is_met(spec.study.threshold, inner))
     return found
 
 
@@ -104,12 +115,14 @@ def rank(spec: TaskSpec, field: dict[str, ScoredCandidate]) -> list[str]:
     """The winner first, then the others from the best down. A tie goes to the simpler."""
     metric = spec.metric
     order = sorted(field, key=lambda name: -metric.merit_of(field[name].scored))
-    if spec.study.models or BLEND not in field:
+    favourite = next((blend.name for blend in blends(spec.study)), "")
+    if own_models(spec.study) or favourite not in field:
         return order
-    blended = field[BLEND].scored
+    # The portfolio's blend is steadier than a member that leads it by chance.
+    blended = field[favourite].scored
     undefined = not np.isfinite(metric.merit_of(blended))
     clear = [
         name for name in order if undefined or compare(metric, field[name].scored, blended).better
     ]
-    winner = clear[0] if clear else BLEND
+    winner = clear[0] if clear else favourite
     return [winner, *(name for name in order if name != winner)]

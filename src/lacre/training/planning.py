@@ -1,8 +1,11 @@
 """The candidates of a study, their folds, and each step's share of the budget."""
 
 from lacre.judging.result import Record
-from lacre.learners.portfolio import members_for
+from lacre.learners.catalogue import LEARNERS
+from lacre.learners.portfolio import portfolio_shares
 from lacre.study.schema import Study
+from lacre.study.sections.models import Listed
+from lacre.training.lineup import blends, fitted_models, is_tuned, own_models, portfolio_models
 from lacre.training.task_spec import TaskSpec
 
 
@@ -16,13 +19,18 @@ class Plan(Record):
 
 def make_plan(spec: TaskSpec, rows: int) -> Plan:
     study, columns = spec.study, len(spec.features.types)
-    if study.models:
-        shares = {m.name: 4.0 if m.search else 1.0 for m in study.models if m.learner != "baseline"}
-        parts, folds = (5, 5) if rows < 100_000 else (rows // 25_000 + 1, 2)
-    else:
-        shares = members_for(rows, columns, study.budget)
+    shares = {model.name: _share(model) for model in own_models(study)}
+    parts, folds = (5, 5) if rows < 100_000 else (rows // 25_000 + 1, 2)
+    if portfolio := portfolio_models(study):
+        suited = portfolio_shares(rows, columns, study.budget)
+        shares |= {portfolio[name].name: share for name, share in suited.items()}
         parts, folds = _folds(rows, columns, study.budget)
     return Plan(candidates={"baseline": 0.0, **shares}, parts=parts, folds=folds)
+
+
+def _share(model: Listed) -> float:
+    tuning = LEARNERS[model.learner].tuning
+    return tuning.share if tuning and is_tuned(model) else 4.0 if model.search else 1.0
 
 
 def _folds(rows: int, columns: int, budget: float | None) -> tuple[int, int]:
@@ -42,24 +50,28 @@ def allowance(study: Study, step: str, spent: float) -> float | None:
     """The seconds for a step: its part of what the steps before it have left."""
     if study.budget is None:
         return None
-    refits = study.split.by != "none" and study.refit is not False
-    weight = 0.3 if study.models else 0.8
+    refits = not study.split.in_sample and study.refit is not False
+    weight = 0.8 if blends(study) or any(map(is_tuned, fitted_models(study))) else 0.3
     steps = {
         "train": 3.0 if study.resample else 1.0,
         "refit": weight * refits,
+        "learning_curve": 1.0 * study.learning_curve,
         "backtest": 1.0 * bool(study.backtest),
-        "refit_all": weight * (study.refit == "all" and study.split.by != "none"),
+        "refit_all": weight * (study.refit == "all" and refits),
     }
     remaining = list(steps.values())[list(steps).index(step) :]
     return max(study.budget - spent, 0) * remaining[0] / (sum(remaining) or 1)
 
 
 def candidate_allowance(
-    study: Study, plan: Plan, name: str, spent: dict[str, float]
+    study: Study, plan: Plan, name: str, spent: dict[str, float], choosing: float = 0.0
 ) -> float | None:
-    """What finished candidates did not use is shared among the rest, in any order of running."""
+    """What finished candidates did not use is shared among the rest, in any order of running.
+
+    `choosing` is the time that this task has just spent on `features.select`.
+    """
     total = allowance(study, "train", 0)
     if total is None:
         return None
     waiting = sum(share for other, share in plan.candidates.items() if other not in spent)
-    return max(total - sum(spent.values()), 0) * plan.candidates[name] / (waiting or 1)
+    return max(total - sum(spent.values()) - choosing, 0) * plan.candidates[name] / (waiting or 1)

@@ -6,112 +6,127 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from lacre.learners.deadline import Deadline, OutOfTime, cores, side_by_side
-from lacre.learners.portfolio import MEMBERS, Settled
-from lacre.learners.recipes import PlainFit, Recipe
-from lacre.model.predictors import Average, Blend, Mixture, Predictor
+from lacre.learners.deadline import Deadline, OutOfTime, side_by_side
+from lacre.learners.recipes import Recipe, Refittable
+from lacre.model.cores import cores
+from lacre.model.predictors import Average, Blend, Fitted, Mixture, Predictor
 from lacre.samples.training_rows import TrainingRows
-from lacre.training.subprocess_fit import Done, timed, within
+from lacre.training.subprocess_fit import Done, within
 
 _MOST_COPIES = 6
 
 
 @dataclass(frozen=True)
 class BlendRecipe:
-    members: dict[str, Settled]
+    members: dict[str, Recipe]
     mixture: Mixture
 
-    def fit(self, examples: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
-        """One fit of each member, on this thread."""
-        return self.assemble(lambda member, limit: member.fit(examples, seed, limit), {}, deadline)
-
-    def assemble(
-        self,
-        fit: Callable[[Settled, Deadline], Predictor],
-        spare: dict[str, Predictor],
-        deadline: Deadline,
-    ) -> Blend:
-        fits, waiting = {}, self.claims()
-        for name in list(waiting):
-            limit = deadline.share(waiting[name] / sum(waiting.values()))
-            del waiting[name]
+    def fit(self, rows: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
+        """One fit of each member, on this thread. A member that runs out of time is dropped."""
+        fits: dict[str, Predictor] = {}
+        for name, part in self.turns():
             with suppress(OutOfTime):
-                fits[name] = fit(self.members[name], limit)
+                fits[name] = self.members[name].fit(rows, seed, deadline.share(part))
+        return self.blend_of(fits)
+
+    def turns(self) -> list[tuple[str, float]]:
+        """Each member, with its part of the time left. The cheap go first, and pass on the rest."""
+        claims = dict.fromkeys(self.members, 1.0)
+        if all(member.seconds for member in self.members.values()):
+            costs = {n: m.seconds * self.mixture.weights[n] ** 0.5 for n, m in self.members.items()}
+            claims = dict(sorted(costs.items(), key=lambda cost: cost[1]))
+        waiting = list(claims.values())
+        return [(name, claims[name] / sum(waiting[place:])) for place, name in enumerate(claims)]
+
+    def blend_of(self, fits: dict[str, Predictor]) -> Blend:
         if not fits:
             raise OutOfTime
-        fits = spare | fits
         kept = {name: weight for name, weight in self.mixture.weights.items() if name in fits}
         weights = {name: weight / sum(kept.values()) for name, weight in kept.items()}
         return Blend(fits, replace(self.mixture, weights=weights))
 
-    def claims(self) -> dict[str, float]:
-        """Each member's weight in the time. The cheap go first, and pass on what they leave."""
-        if not all(member.seconds for member in self.members.values()):
-            return dict.fromkeys(self.members, 1.0)
-        claims = {n: m.seconds * self.mixture.weights[n] ** 0.5 for n, m in self.members.items()}
-        return dict(sorted(claims.items(), key=lambda claim: claim[1]))
+
+def on_the_clock(
+    recipe: Refittable, seconds: float | None, work: Callable[[Deadline], Done]
+) -> tuple[Done, float]:
+    """The result of work that fits this recipe, and the seconds that it took."""
+    parts = recipe.members.values() if isinstance(recipe, BlendRecipe) else [recipe]
+    return within([part for part in parts if isinstance(part, Recipe)], seconds, work)
+
+
+def dropped_members(recipe: Refittable, predictor: Predictor) -> dict[str, float]:
+    """The members of a blend that this fit of it lacks, with the weights that they had."""
+    if not isinstance(recipe, BlendRecipe) or not isinstance(predictor, Blend):
+        return {}
+    return {n: weight for n, weight in recipe.mixture.weights.items() if n not in predictor.members}
+
+
+def progress_of(predictor: Predictor | None) -> float:
+    """Below 1 for a booster that a deadline stopped before its last round."""
+    return getattr(predictor.estimator, "progress", 1.0) if isinstance(predictor, Fitted) else 1.0
 
 
 def refit(
-    recipe: Recipe,
+    recipe: Refittable,
+    earlier: Predictor,
+    rows: TrainingRows,
+    seed: int,
+    seconds: float | None,
+    *,
+    fall_back: bool,
+) -> tuple[Predictor, float]:
+    """The recipe on these rows, and the seconds taken. `earlier` is its fit on fewer rows.
+
+    A blend's member that runs out of time keeps its earlier fit with `fall_back`, and is dropped
+    without. Anything else that does raises `OutOfTime`.
+    """
+    if not isinstance(recipe, BlendRecipe):
+        return _refit_one(recipe, earlier, rows, seed, seconds)
+    before = earlier.members if isinstance(earlier, Blend) else {}
+    fits, spent = {}, 0.0
+    for name, part in recipe.turns():
+        allowed, start = seconds and max(seconds - spent, 0) * part, time.perf_counter()
+        try:
+            fits[name], took = _refit_one(
+                recipe.members[name], before.get(name), rows, seed, allowed
+            )
+        except OutOfTime:
+            took = min(time.perf_counter() - start, allowed or 0)
+        spent += took
+    blend = recipe.blend_of(before | fits if fits and fall_back else fits)
+    if sum(dropped_members(recipe, blend).values()) > 0.5:
+        raise OutOfTime  # what is left is no longer the blend that was scored
+    return blend, spent
+
+
+def _refit_one(
+    recipe: Refittable,
     earlier: Predictor | None,
-    examples: TrainingRows,
+    rows: TrainingRows,
     seed: int,
     seconds: float | None,
 ) -> tuple[Predictor, float]:
-    """The recipe on these rows, and the seconds taken. A blend's member that runs out of time
-    keeps its `earlier` fit, or is dropped if there is none; anything else raises `OutOfTime`."""
-    load_libraries(recipe)
-    if isinstance(recipe, BlendRecipe):
-        spare = earlier.members if isinstance(earlier, Blend) else {}
-        return timed(seconds, partial(_blend, recipe, spare, examples, seed))
-    if isinstance(recipe, Settled):
-        return timed(seconds, partial(_copies, recipe, examples, seed))
-    return on_the_clock(recipe, seconds, partial(_once, recipe, examples, seed))
+    predictor, spent = on_the_clock(recipe, seconds, partial(_fit, recipe, rows, seed))
+    if progress_of(predictor) < 0.6 * progress_of(earlier):
+        raise OutOfTime  # more rows would not make up for so many fewer rounds
+    return predictor, spent
 
 
-def on_the_clock(
-    recipe: Recipe, seconds: float | None, work: Callable[[Deadline], Done]
-) -> tuple[Done, float]:
-    if isinstance(recipe, PlainFit):
-        return within(seconds, work, recipe.learner)
-    load_libraries(recipe)
-    return timed(seconds, work)
-
-
-def load_libraries(recipe: Recipe) -> None:
-    """Import what the recipe needs, so that its clock counts fitting alone."""
-    for member in recipe.members.values() if isinstance(recipe, BlendRecipe) else [recipe]:
-        if isinstance(member, Settled):
-            MEMBERS[member.name].load()
-
-
-def _once(recipe: Recipe, examples: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
-    return side_by_side(partial(recipe.fit, examples), [seed], deadline)[0]
-
-
-def _blend(
-    recipe: BlendRecipe,
-    spare: dict[str, Predictor],
-    examples: TrainingRows,
-    seed: int,
-    deadline: Deadline,
-) -> Predictor:
-    return recipe.assemble(
-        lambda member, limit: _copies(member, examples, seed, limit), spare, deadline
-    )
-
-
-def _copies(recipe: Settled, examples: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
-    """Fits with different seeds, averaged: a fixed number, or as many as the time allows."""
-    work = partial(recipe.fit, examples)
-    fits: list[Predictor] = []
-    if not MEMBERS[recipe.name].random:
+def _fit(recipe: Refittable, rows: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
+    """A tuned recipe is averaged over seeds: a fixed number, or as many as the time allows."""
+    work = partial(recipe.fit, rows)
+    if not (isinstance(recipe, Recipe) and recipe.tuned and recipe.tuning.random):
         return side_by_side(work, [seed], deadline)[0]
-    wave = min(cores(), _MOST_COPIES) if deadline.limited else 4 if len(examples) < 5000 else 2
+    fits: list[Predictor] = []
+    wave = min(cores(), _MOST_COPIES) if deadline.limited else 4 if len(rows) < 5000 else 2
     while True:
-        start = time.perf_counter()
-        fits += side_by_side(work, [seed + 100 + len(fits) + n for n in range(wave)], deadline)
+        start = deadline.now()
+        try:
+            fits += side_by_side(work, [seed + 100 + len(fits) + n for n in range(wave)], deadline)
+        except OutOfTime:
+            if not fits:
+                raise
+            return Average(fits)
         enough = not deadline.limited or len(fits) + wave > _MOST_COPIES
-        if enough or deadline.left < 1.2 * (time.perf_counter() - start):
+        if enough or deadline.left < 1.2 * (deadline.now() - start):
             return Average(fits)

@@ -1,12 +1,15 @@
 """The faults in a study that take the catalogues of learners and metrics to see."""
 
+from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 from lacre.judging.metrics import METRICS, metrics_for
-from lacre.learners.catalogue import LEARNERS
-from lacre.study.errors import StudyError, listing
+from lacre.learners.catalogue import LEARNERS, no_parameters
+from lacre.study.errors import StudyError, did_you_mean, listing
 from lacre.study.schema import Study
 from lacre.study.sections.models import Listed, Range
+from lacre.training.lineup import blends, is_tuned, own_models
 
 
 def named_metrics(study: Study) -> list[tuple[str, str]]:
@@ -26,6 +29,8 @@ def vet_names(study: Study) -> None:
             (LEARNERS if key == "models" else METRICS)[name]
         except StudyError as error:
             raise StudyError(f"{key}: {error}") from None
+    for fault in _model_faults(study):
+        raise StudyError(f"models: {fault}")
     if isinstance(study.threshold, str) and METRICS[study.threshold].uses != "labels":
         raise StudyError(
             f"threshold: '{study.threshold}' does not depend on a threshold. Name a metric that is "
@@ -33,6 +38,26 @@ def vet_names(study: Study) -> None:
         )
     if study.task:
         vet_for_task(study, study.task)
+
+
+def _model_faults(study: Study) -> Iterator[str]:
+    for model in own_models(study):
+        learner = LEARNERS[model.learner]
+        if not find_spec(learner.library):
+            yield (
+                f"'{model.learner}' needs the package {learner.library}, which is not installed. "
+                f"Install it wherever Lacre runs: pip install {learner.library}"
+            )
+        if is_tuned(model) and not learner.tuning:
+            able = listing([name for name, each in LEARNERS.built_in.items() if each.tuning], 20)
+            yield f"{model.name}: '{model.learner}' cannot tune itself; use search. These can: {able}."
+        if model.tune is False and learner.tuning and learner.build is no_parameters:
+            yield f"{model.name}: '{model.learner}' always tunes itself; remove tune: false."
+    names = [model.name for model in own_models(study)]
+    for blend in blends(study):
+        for name in set(blend.members or []) - set(names):
+            hint = did_you_mean(name, names) if names else "List it under models too."
+            yield f"{blend.name}: '{name}' is not a listed model that can be blended. {hint}"
 
 
 def vet_for_task(study: Study, task: str) -> None:
@@ -59,12 +84,15 @@ def vet_for_task(study: Study, task: str) -> None:
 
 
 def vet_params(study: Study, task: str) -> None:
+    from lacre.learners.plain_fit import try_params
+
     for model in study.models or []:
         for params in _settings(model):
             try:
-                LEARNERS[model.learner].vet(task, params)
-            except StudyError as error:
-                raise StudyError(f"models: {model.name}: {error}") from None
+                try_params(LEARNERS[model.learner], task, params)
+            except (StudyError, TypeError, ValueError) as error:
+                why = str(error).strip().splitlines()[0]
+                raise StudyError(f"models: {model.name}: {why}") from None
 
 
 def _settings(model: Listed) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,21 +17,32 @@ import cloudpickle
 
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, OutOfTime, Unsuitable
+from lacre.learners.recipes import Recipe
+from lacre.study.errors import StudyError
 
 Done = TypeVar("Done")
 
 
 def within(
-    seconds: float | None, work: Callable[[Deadline], Done], learner: str
+    recipes: list[Recipe], seconds: float | None, work: Callable[[Deadline], Done]
 ) -> tuple[Done, float]:
-    """The work's result and the seconds that it took. Starting up is not counted."""
-    if seconds is None:
-        return timed(None, work)
+    """The result of work that fits these recipes, and its seconds. Starting up is not counted."""
+    learners = [recipe.learner for recipe in recipes]
+    if seconds is not None and not all(recipe.keeps_time for recipe in recipes):
+        return _in_subprocess(seconds, work, learners)
+    for learner in learners:
+        LEARNERS[learner].load()
+    return timed(seconds, work)
+
+
+def _in_subprocess(
+    seconds: float, work: Callable[[Deadline], Done], learners: list[str]
+) -> tuple[Done, float]:
     if seconds <= 0:
         raise OutOfTime
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "work"
-        file.write_bytes(cloudpickle.dumps((seconds, work, learner)))
+        file.write_bytes(cloudpickle.dumps((seconds, work, learners)))
         code = subprocess.run([sys.executable, "-P", "-m", __name__, file], check=False).returncode
         if code == -signal.SIGALRM:
             raise OutOfTime
@@ -43,20 +55,24 @@ def within(
 
 
 def timed(seconds: float | None, work: Callable[[Deadline], Done]) -> tuple[Done, float]:
-    """As `within`, for work that keeps to its deadline by itself."""
+    """For work that keeps to its deadline by itself."""
     start = time.perf_counter()
     return work(Deadline.after(seconds)), time.perf_counter() - start
 
 
 def _serve(file: Path) -> None:
     warnings.simplefilter("ignore")
-    seconds, work, learner = pickle.loads(file.read_bytes())
-    LEARNERS[learner].build(LEARNERS[learner].tasks[0], {}, 0)  # imports its library
+    seconds, work, learners = pickle.loads(file.read_bytes())
+    for learner in (LEARNERS[name] for name in learners):
+        learner.load()
+        with suppress(StudyError):
+            learner.build(learner.tasks[0], {}, 0)  # imports the rest of its library
     # Unhandled, the alarm ends the process even inside a library's native code.
     signal.setitimer(signal.ITIMER_REAL, seconds)
     outcome: object
     try:
-        outcome = timed(seconds, work)
+        # Whatever in the work does keep time must be done before the alarm.
+        outcome = timed(0.9 * seconds, work)
     except Unsuitable as error:
         outcome = error
     signal.setitimer(signal.ITIMER_REAL, 0)

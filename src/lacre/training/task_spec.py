@@ -10,11 +10,14 @@ from lacre.columns.target import UNSEEN_CLASS, Target, classes_in
 from lacre.columns.types import Schema
 from lacre.judging.metrics import METRICS, Metric, default_metric, metrics_for
 from lacre.judging.scored import Scored
-from lacre.model.design import Scale, design
+from lacre.model.design import TargetScale, design
+from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
-from lacre.table.periods import Timeline
+from lacre.table.periods import known_at
+from lacre.training.competitions import competition_of
 from lacre.training.study_checks import named_metrics
+from lacre.training.thresholds import choose_threshold
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,13 @@ class TaskSpec:
 
     @property
     def metrics(self) -> list[Metric]:
-        return metrics_for(self.target.task, tuple(name for _, name in named_metrics(self.study)))
+        named = tuple(name for _, name in named_metrics(self.study))
+        return metrics_for(self.target.task, named, ranking=self.study.ranking is not None)
 
     @property
-    def scale(self) -> "Scale":
+    def scale(self) -> TargetScale:
         log = self.study.target_transform == "log"
-        return Scale(log, log or any(name == "rmsle" for _, name in named_metrics(self.study)))
+        return TargetScale(log, log or self.study.metric == "rmsle")
 
     def widened(self, rows: pd.DataFrame) -> "TaskSpec":
         """With any classes that only these rows hold added after the known ones."""
@@ -47,15 +51,18 @@ class TaskSpec:
         return replace(self, target=replace(self.target, classes=[*self.target.classes, *unseen]))
 
     def examples(self, rows: pd.DataFrame) -> TrainingRows:
-        study = self.study
+        study, split = self.study, split_of(self.study)
         return TrainingRows(
             design(self.features, rows),
             self.features.kinds,
             self.scale.to_learned(self.target.encode(rows[self.target.name])),
             len(self.target.classes),
             rows[study.weight].to_numpy() if study.weight else None,
-            row_hashes(rows, study.split.column) if study.split.by == "group" else None,
-            Timeline.of(study, rows).moments if study.time_column else None,
+            split.groups(rows),
+            split.moments(rows),
+            known_at(study, rows) if study.horizon else None,
+            {},
+            competition_of(study, rows, self.features.types),
         )
 
     def scored(self, rows: pd.DataFrame, predicted: np.ndarray, threshold: float | None) -> Scored:
@@ -70,4 +77,17 @@ class TaskSpec:
             threshold,
             rows[self.study.weight].to_numpy() if self.study.weight else None,
             row_hashes(rows, entities) if entities else None,
+            period=split_of(self.study).moments(rows),
+            competition=competition_of(self.study, rows, self.features.types),
         )
+
+    def out_of_fold(self, held: TrainingRows, predicted: np.ndarray) -> Scored:
+        """Predictions on the learned scale beside the truth, with the study's threshold."""
+        units = self.scale.to_units
+        truth = held.truth if held.classes else units(held.truth)
+        scored = Scored(truth, units(predicted), None, held.weight, competition=held.competition)
+        if self.target.task != "binary":
+            return scored
+        scored = replace(scored, threshold=0.5)
+        threshold = choose_threshold(self.study.threshold, self.metric, scored)
+        return replace(scored, threshold=threshold)

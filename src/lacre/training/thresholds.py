@@ -1,4 +1,4 @@
-"""The threshold of a binary model, and the interval of a regression, from out-of-fold rows."""
+"""The threshold of a binary model, from out-of-fold rows."""
 
 from dataclasses import replace
 
@@ -8,8 +8,6 @@ from lacre.judging.formulas import ranked, ratio
 from lacre.judging.metrics import METRICS, FromConfusion, Metric
 from lacre.judging.scored import Scored
 from lacre.study.sections.models import ThresholdAim
-
-COVERAGE = 0.9
 
 
 def choose_threshold(
@@ -56,9 +54,3 @@ def aim_is_met(wanted: object, scored: Scored) -> bool:
         return True
     aims = {"recall": wanted.min_recall, "precision": wanted.min_precision}
     return all(METRICS[n].value(scored) >= aim - 1e-9 for n, aim in aims.items() if aim is not None)
-
-
-def conformal_radius(errors: np.ndarray, weight: np.ndarray | None) -> float:
-    """The absolute error that a new row stays within nine times in ten."""
-    level = min(1.0, COVERAGE * (len(errors) + 1) / len(errors))
-    return float(np.quantile(np.abs(errors), level, weights=weight, method="inverted_cdf"))

@@ -51,6 +51,10 @@ class Listed(Section):
     trials: PositiveInt = 20
     """The most settings that `search` tries."""
     scale: bool = True
+    tune: bool | None = None
+    """Whether the learner finds its own settings on the folds, as in the default portfolio."""
+    members: OneOrMore[str] | None = None
+    """For a blend: the names of the models to mix. Default: all the others."""
     where: str | None = None
     """A condition on the rows that this model learns from. It is scored on all of them."""
 
@@ -72,6 +76,17 @@ class Listed(Section):
             raise ValueError("search.features takes lists of columns, such as [[a], [a, b]]")
         if self.features == []:
             raise ValueError("features is empty")
+        if self.tune and (self.params or self.search):
+            raise ValueError(
+                "with tune: true the learner finds its own settings; remove params and search"
+            )
+        if self.members is not None and self.learner != "blend":
+            raise ValueError("members is only for a model whose learner is blend")
+        if self.members == []:
+            raise ValueError("members is empty")
+        own = [k for k in ("features", "params", "search", "tune", "where") if getattr(self, k)]
+        if self.learner == "blend" and own:
+            raise ValueError(f"a blend takes no '{own[0]}'; give it to the models that it mixes")
         return self
 
     @property

@@ -1,4 +1,4 @@
-"""What a member is given to fit."""
+"""What a learner is given to fit."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,22 +10,28 @@ from lacre.learners.deadline import Deadline
 Setting = dict[str, float]
 
 
+def task_with(classes: int) -> str:
+    return {0: "regression", 2: "binary"}.get(classes, "multiclass")
+
+
 @dataclass(frozen=True)
-class Rows:
+class EncodedRows:
     matrix: np.ndarray
     truth: np.ndarray
     weight: np.ndarray | None
 
 
 @dataclass(frozen=True)
-class Job:
+class FitRequest:
     """With `watch`, find the best setting on those rows; without, use the `setting` given."""
 
-    train: Rows
-    watch: Rows | None
+    train: EncodedRows
+    watch: EncodedRows | None
     setting: Setting
     classes: int
+    """0 for a regression."""
     categories: int
+    """With `native` inputs: how many of the first columns are category codes."""
     seed: int
     deadline: Deadline
     growth: float = 1.0
@@ -34,6 +40,10 @@ class Job:
     @property
     def rows(self) -> int:
         return len(self.train.truth)
+
+    @property
+    def task(self) -> str:
+        return task_with(self.classes)
 
     def loss(self, estimator: Any) -> float:
         assert self.watch is not None

@@ -1,0 +1,85 @@
+"""The leaderboard: its rows, its file of predictions, and its runs in MLflow."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from lacre.judging.comparison import compare
+from lacre.judging.result import LeaderboardRow
+from lacre.judging.scorecards import confusion, scorecard
+from lacre.judging.scored import Scored
+from lacre.model.model import prediction_columns
+from lacre.records.tracking import flat
+from lacre.stages.context import Context
+from lacre.stages.persistence import persistence_scores
+from lacre.stages.prediction_files import beside
+from lacre.training.candidates import TrainedCandidate
+from lacre.training.choosing import ScoredCandidate
+from lacre.training.persistence import PERSISTENCE
+from lacre.training.task_spec import TaskSpec
+
+
+def write_leaderboard(
+    context: Context, field: dict[str, ScoredCandidate], order: list[str], rows: pd.DataFrame
+) -> list[LeaderboardRow]:
+    """`persistence` takes its place by its score, but below the winner: it is no model to register."""
+    spec, scores = context.spec, {name: field[name].scored for name in order}
+    if PERSISTENCE not in field and (last := persistence_scores(context, spec, "test")):
+        merit, scores[PERSISTENCE] = spec.metric.merit_of, last
+        place = 1 + sum(merit(scores[name]) >= merit(last) for name in order[1:])
+        scores = {name: scores[name] for name in [*order[:place], PERSISTENCE, *order[place:]]}
+    context.folder.write_tables("test_predictions.parquet", _predictions(spec, rows, scores))
+    trained = {name: each.trained for name, each in field.items()}
+    return [
+        _row(spec, name, trained.get(name), scored, scores[order[0]], len(rows))
+        for name, scored in scores.items()
+    ]
+
+
+def _row(
+    spec: TaskSpec,
+    name: str,
+    trained: TrainedCandidate | None,
+    scored: Scored,
+    winner: Scored,
+    rows: int,
+) -> LeaderboardRow:
+    card = scorecard(scored, spec.metrics, spec.target.classes)
+    # With resample every row is scored once a repeat; the matrix is that of the first repeat.
+    once = confusion(scored.take(np.arange(rows)), spec.target.classes)
+    comparable = scored is not winner and card.metrics[spec.metric.name].value is not None
+    return LeaderboardRow(
+        **dict(card) | {"rows": rows, "confusion": once},
+        name=name,
+        learner=trained.learner if trained else name,
+        threshold=scored.threshold,
+        tied_with_winner=comparable and not compare(spec.metric, winner, scored).better,
+        params=trained.params if trained else {},
+        fit_seconds=round(trained.seconds, 3) if trained else 0.0,
+    )
+
+
+def _predictions(
+    spec: TaskSpec, rows: pd.DataFrame, scores: dict[str, Scored]
+) -> Iterator[pd.DataFrame]:
+    for name, scored in scores.items():
+        for repeat, part in enumerate(np.arange(len(scored.truth)).reshape(-1, len(rows))):
+            once = scored.take(part)
+            columns = prediction_columns(spec.target, once.predicted, once.threshold)
+            columns = columns.assign(**once.rank_columns)
+            columns.insert(0, "candidate", name)
+            yield beside(
+                rows, columns.assign(repeat=repeat + 1) if spec.study.resample else columns
+            )
+
+
+def log_leaderboard(context: Context, leaderboard: list[LeaderboardRow]) -> None:
+    children = {done.name: done.mlflow_run_id for done in context.trained()}
+    for place, entry in enumerate(leaderboard):
+        child = children.get(entry.name) or context.start_child(entry.name)
+        metrics = {**flat("test", entry.metrics), "fit_seconds": entry.fit_seconds}
+        tags = {"winner": place == 0, "tied_with_winner": entry.tied_with_winner}
+        context.tracker.log(child, metrics, {"learner": entry.learner, **entry.params}, tags)
+        if entry.name not in children:
+            context.tracker.end(child, "FINISHED")
