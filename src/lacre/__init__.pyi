@@ -13,7 +13,7 @@ from .api import score as score
 from .judging.metrics import Metric as Metric
 from .judging.result import Exploration as Exploration
 from .judging.result import Result as Result
-from .learners.catalogue import Learner as Learner
+from .learners.learner import Learner as Learner
 from .study.errors import StudyError as StudyError
 from .study.schema import Study as Study
 from .version import __version__ as __version__

@@ -18,6 +18,7 @@ TASKS = {
     "multiclass": N_("multiclass classification"),
     "regression": N_("regression"),
 }
+_OWN_NAMES = {"baseline": N_("baseline"), "persistence": N_("persistence")}
 
 
 def metric_title(name: str) -> str:
@@ -25,7 +26,7 @@ def metric_title(name: str) -> str:
 
 
 def candidate_title(name: str) -> str:
-    return _("baseline") if name == "baseline" else name
+    return _(_OWN_NAMES[name]) if name in _OWN_NAMES else name
 
 
 def value_title(text: str, kind: str | None) -> str:

@@ -19,11 +19,6 @@ def held_rows(folds: list[Fold]) -> np.ndarray:
     return np.concatenate([fold.held for fold in folds])
 
 
-def make_folds(rows: TrainingRows, parts: int, seed: int, used: int | None = None) -> list[Fold]:
-    timed = forward(rows, parts, used or parts)
-    return timed or (grouped(rows, parts, seed) or stratified(rows, parts, seed))[:used]
-
-
 def stratified(rows: TrainingRows, parts: int, seed: int) -> list[Fold]:
     """Rows in order of target, dealt in turn: stratified for classes and for values alike."""
     rng = np.random.default_rng(seed)

@@ -56,6 +56,8 @@ class Terms(Record):
     edges: list[float]
     """Regression: the bounds between the strata."""
     cut_offs: list[float | None]
+    target_basis: str = ""
+    """A digest of the keys from which the task and the positive class were inferred."""
     origin: str | None = None
     """The study that first dealt these rows, if this one took the deal over."""
 

@@ -103,7 +103,9 @@ def _record_failure(context: "Context", error: BaseException) -> None:
     def end_mlflow_runs() -> None:
         if context.experiment:
             status = "FAILED" if isinstance(error, Exception) else "KILLED"
-            context.tracker.end_running(context.experiment, status, run=context.run, others=False)
+            context.tracker.end_running(
+                context.experiment, status, run=context.run, others=False, reason=receipt.text
+            )
 
     for step in (lambda: context.store.leave_receipt(context.run, receipt), end_mlflow_runs):
         try:
