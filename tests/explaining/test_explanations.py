@@ -11,7 +11,7 @@ from lacre.explaining.coefficients import coefficients
 from lacre.explaining.effect_curves import effect_curves
 from lacre.explaining.importance import importance
 from lacre.explaining.learning_curve import learning_curve
-from lacre.learners.recipes import PlainFit as Recipe
+from lacre.learners.recipes import Recipe
 
 
 def coefficients_of(frame, task, learner, keys=None, **params):

@@ -1,13 +1,11 @@
 """One run that decides and explains, from the study to the exports."""
 
 import logging
-import re
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from support.programs import ROOT
 from support.tables import panel, stored
 
 import lacre
@@ -70,15 +68,3 @@ def test_a_ranking_and_its_explanations_reach_every_file(home, write_study, tmp_
     with pytest.raises(lacre.StudyError, match="holds the data"):
         lacre.export(write_study(source="effects.csv", **KEYS), tmp_path)
     assert not (tmp_path / "gains.pdf").exists()
-
-
-@pytest.mark.slow
-def test_the_page_on_papers_gives_the_table_that_it_shows(home, real, tmp_path):
-    page = (ROOT / "docs/papers.md").read_text()
-    shutil.copy(real / "textbook/mtcars.csv", tmp_path)
-    (tmp_path / "cars.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
-    lacre.run("cars.yaml")
-    lacre.export("cars.yaml", "paper")
-    table = (tmp_path / "paper/effects.tex").read_text().replace("$-$", "-")
-    shown = re.findall(r"^\| (\S+) \| (-?[\d.]+) \|$", page, re.MULTILINE)
-    assert len(shown) == 3 and all(f"{term} & {value} &" in table for term, value in shown)

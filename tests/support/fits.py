@@ -4,7 +4,7 @@ from lacre import Study
 from lacre.columns.target import Target, classes_in
 from lacre.columns.types import PLAIN, Schema, decide_type
 from lacre.learners.deadline import Deadline
-from lacre.learners.recipes import PlainFit as Recipe
+from lacre.learners.recipes import Recipe
 from lacre.model.model import Model
 from lacre.training.task_spec import TaskSpec
 

@@ -51,7 +51,3 @@ def importance(
             margin[name] = spread.quantile(0.975) * spread.error
     ranked = dict(sorted(loss.items(), key=lambda each: -each[1]))
     return Importance(metric=metric.name, rows=len(rows), loss=ranked, margin=margin)
-
-
-def coefficients(*_moved: object) -> None:
-    """Until stages/evaluate.py calls stages/explanations.py."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,9 @@ from lacre.judging.jackknife import Jackknife
 from lacre.judging.metrics import Metric
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
+from lacre.learners.baseline import Baseline
 from lacre.learners.deadline import Deadline, OutOfTime, Unsuitable, side_by_side
-from lacre.learners.recipes import Baseline
+from lacre.learners.recipes import Refittable
 from lacre.model.predictors import predict_in_parts
 from lacre.samples.training_rows import TrainingRows
 from lacre.training.choosing import ScoredCandidate
@@ -44,7 +45,7 @@ def learning_curve(
     parts = {int(rows.sum()): rows for share in _SHARES for rows in [turn < share]}
     parts = {size: rows for size, rows in parts.items() if size >= _LEAST_ROWS}
 
-    def predicted(recipe: Any, rows: np.ndarray, deadline: Deadline) -> np.ndarray:
+    def predicted(recipe: Refittable, rows: np.ndarray, deadline: Deadline) -> np.ndarray:
         fit = recipe.fit(train.take(np.flatnonzero(rows)), seed, deadline)
         return spec.scale.to_units(predict_in_parts(fit, features))
 

@@ -27,7 +27,7 @@ def explain(
     order: list[str],
     sealed: Predictor,
     columns: list[str],
-    spent: float = 0.0,
+    spent: float,
 ) -> tuple[Explanations, list[Finding]]:
     """`order` has the winner first; `sealed` is its last fit, and `columns` are its features."""
     spec, winner = context.spec, field[order[0]]
