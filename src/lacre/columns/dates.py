@@ -1,128 +1,81 @@
-"""Dates from text, in either day-month order."""
-
-from dataclasses import dataclass
+"""Dates from text, as people write them: either day-month order, any clock, a time zone."""
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
-from lacre.columns.text import arrow, as_text, by_value, is_date
+from lacre.columns.frozen.dates import DateReadings as DateReadings
+from lacre.columns.frozen.dates import naive
+from lacre.columns.text import as_text, by_value, is_date, plain_dtype
 
-_ISO = (
-    r"\d{4}(?:-\d\d|[-/]\d\d?[-/]\d\d?(?:[ T]\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[+-][\d:]+)?)?)"
-)
-_LOCAL = (
-    r"^(?P<a>\d\d?)(?P<mark>[/.-])(?P<b>\d\d?)[/.-](?P<year>\d{4}|\d\d)"
-    r"(?:,? (?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))? ?(?P<half>[AaPp][Mm])?)?$"
-)
-_DAY, _MONTH = r"(?P<day>\d\d?)", r"(?P<month>[a-zç]{3,9})\.?"
-_NAMED = (
-    rf"^{_DAY}(?:[ /-]?| de ){_MONTH}(?:[ /-]?|, | de )(?P<year>\d{{4}}|\d\d)$",
-    rf"^{_MONTH} {_DAY},? (?P<year>\d{{4}})$",
-)
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december",
-    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-)
-_MONTHS = {
-    name[:length]: number
-    for names in _MONTH_NAMES
-    for number, name in enumerate(names.split(), 1)
-    for length in (3, 4, None)
+# Hours ahead of UTC. A name with no one usual meaning, such as IST, is left unread.
+_ZONES = {
+    "": 0,
+    "z": 0,
+    "gmt": 0,
+    "utc": 0,
+    "brt": -3,
+    "brst": -2,
+    "est": -5,
+    "edt": -4,
+    "cst": -6,
+    "cdt": -5,
+    "mst": -7,
+    "mdt": -6,
+    "pst": -8,
+    "pdt": -7,
+    "wet": 0,
+    "west": 1,
+    "bst": 1,
+    "cet": 1,
+    "cest": 2,
+    "eet": 2,
+    "eest": 3,
 }
-_LAST_SHORT_YEAR = 39
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun|seg|ter|qua|qui|sex|sáb|dom)[a-zç-]*\.?,? )?"
+_TIMED = (
+    rf"^{_WEEKDAY}(?P<date>.{{6,30}}?)(?:,? |t| às | at | - )"
+    r"(?P<hour>[01]?\d|2[0-3])[:h](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]\.? ?m\.?|da manhã|da tarde|da noite)?"
+    rf" ?(?P<zone>{'|'.join(filter(None, _ZONES))})?"
+    r" ?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
+)
 
 
-def _naive(dates: pd.Series) -> pd.Series:
-    if isinstance(dates.dtype, pd.DatetimeTZDtype):
-        dates = dates.dt.tz_convert(None)
-    return dates.astype("datetime64[us]")
+def with_times(readings: DateReadings, text: pd.Series) -> DateReadings:
+    """The readings of `text`, and those of its unread cells that are a date and then a time."""
+    unread = text.reset_index(drop=True)[~readings.readable]
+    unread = unread[unread.str.contains(r"\d[:h]\d\d")].str.lower()
+    if not len(unread):
+        return readings
+    unread = unread.str.replace("[\u00a0\u202f ]+", " ", regex=True)
+    parts = unread.str.replace("\N{MINUS SIGN}", "-").str.extract(_TIMED).dropna(subset="date")
+    if not len(parts):
+        return readings
+    days, times = DateReadings.of(parts["date"]), _since_midnight(parts.fillna(""))
+    day_first, month_first = readings.day_first.copy(), readings.month_first.copy()
+    day_first[parts.index] = days.day_first + times
+    month_first[parts.index] = days.month_first + times
+    return DateReadings(day_first, month_first)
 
 
-def _parsed(text: pd.Series, pattern: str) -> np.ndarray:
-    return _naive(pd.to_datetime(text, format=pattern, errors="coerce", utc=True)).to_numpy().copy()
+def _since_midnight(parts: pd.DataFrame) -> np.ndarray:
+    """The time of day in UTC."""
+    clock = parts[["hour", "minute", "second", "hours", "minutes"]].replace("", "0").astype(float)
+    afternoon = parts["half"].str.contains("^p|tarde|noite")
+    hour = clock["hour"].where(parts["half"] == "", clock["hour"] % 12 + 12 * afternoon)
+    offset = (clock["hours"] + clock["minutes"] / 60) * np.where(parts["sign"] == "-", -1, 1)
+    ahead = offset.where(parts["sign"] != "", parts["zone"].map(_ZONES))
+    seconds = (hour - ahead) * 3600 + clock["minute"] * 60 + clock["second"]
+    return (seconds * 1e6).round().to_numpy(np.int64).astype("timedelta64[us]")
 
 
-@dataclass(frozen=True)
-class DateReadings:
-    """Each text as a date with the day first and with the month first; NaT where it is not."""
-
-    day_first: np.ndarray
-    month_first: np.ndarray
-
-    @classmethod
-    def of(cls, text: pd.Series, pattern: str | None = None) -> "DateReadings":
-        text = text.reset_index(drop=True)
-        plain = _parsed(text.where(text.str.fullmatch(_ISO)), "ISO8601")
-        if pattern:
-            plain = np.where(np.isnat(plain), _parsed(text, pattern), plain)
-        plain = np.where(np.isnat(plain), _with_month_names(text.str.lower()), plain)
-        local = text.str.match(_LOCAL).to_numpy(dtype=bool) & np.isnat(plain)
-        readings = plain.copy(), plain.copy()
-        if local.any():
-            parts = pd.DataFrame(pc.extract_regex(arrow(text[local]), _LOCAL).to_pylist())
-            for reading, day, month in zip(readings, "ab", "ba", strict=True):
-                reading[local] = _assemble(parts, day, month)
-        return cls(*readings)
-
-    @property
-    def readable(self) -> np.ndarray:
-        return ~np.isnat(self.day_first) | ~np.isnat(self.month_first)
-
-    @property
-    def ambiguous(self) -> np.ndarray:
-        both = ~np.isnat(self.day_first) & ~np.isnat(self.month_first)
-        return both & (self.day_first != self.month_first)
-
-    @property
-    def marks(self) -> set[str]:
-        """The orders, "day" or "month" first, that some text leaves no doubt about."""
-        proofs = {"day": np.isnat(self.month_first), "month": np.isnat(self.day_first)}
-        return {order for order, proof in proofs.items() if (proof & self.readable).any()}
-
-    def under(self, order: str) -> np.ndarray:
-        both = self.day_first, self.month_first
-        first, second = both if order == "day" else both[::-1]
-        return np.where(np.isnat(first), second, first)
-
-
-def _full_year(digits: pd.Series) -> pd.Series:
-    year = digits.astype(int)
-    return year + (digits.str.len() == 2) * np.where(year > _LAST_SHORT_YEAR, 1900, 2000)
-
-
-def _with_month_names(text: pd.Series) -> np.ndarray:
-    dates = np.full(len(text), np.datetime64("NaT", "us"))
-    for form in _NAMED:
-        if (found := text.str.match(form).to_numpy(dtype=bool)).any():
-            parts = text[found].str.extract(form)
-            calendar = parts.assign(
-                year=_full_year(parts["year"]), month=parts["month"].map(_MONTHS)
-            )
-            dates[found] = _naive(pd.to_datetime(calendar, errors="coerce")).to_numpy()
-    return dates
-
-
-def _assemble(parts: pd.DataFrame, day: str, month: str) -> np.ndarray:
-    fields = parts.drop(columns=["mark", "half"]).replace("", "0").astype(int)
-    short = (parts["year"].str.len() == 2).to_numpy()
-    year = _full_year(parts["year"])
-    half = parts["half"].str.lower()
-    hour = fields["hour"].where(half == "", fields["hour"] % 12 + 12 * (half == "pm"))
-    calendar = pd.DataFrame({"year": year, "month": fields[month], "day": fields[day]})
-    seconds = hour * 3600 + fields["minute"] * 60 + fields["second"]
-    dates = pd.to_datetime(calendar, errors="coerce") + pd.to_timedelta(seconds, unit="s")
-    # "1.2.10" is far more often a version or a section than a date.
-    return _naive(dates.mask(short & (parts["mark"] == "."))).to_numpy()
+def read_dates(text: pd.Series, pattern: str | None = None) -> DateReadings:
+    return with_times(DateReadings.of(text, pattern), text)
 
 
 def as_dates(column: pd.Series, order: str | None = None, pattern: str | None = None) -> pd.Series:
     """Dates without a time zone, with NaT for whatever is not one or, with no `order`, is two."""
+    column = plain_dtype(column)
     if is_date(column):
-        return _naive(pd.to_datetime(column))
-
-    def read(text: pd.Series) -> pd.Series:
-        readings = DateReadings.of(text, pattern)
-        return pd.Series(readings.under(order or "day")).mask(readings.ambiguous & (not order))
-
-    return by_value(as_text(column), read)
+        return naive(column)
+    return by_value(as_text(column), lambda text: pd.Series(read_dates(text, pattern).under(order)))

@@ -6,9 +6,9 @@ Stored ledgers hold these hashes, so changing one of them is a change of format.
 import numpy as np
 import pandas as pd
 
-from lacre.columns.dates import as_dates
-from lacre.columns.numbers import CODE, as_numbers
-from lacre.columns.text import NOT_AVAILABLE, as_text, folded, is_date, is_number
+from lacre.columns.frozen.dates import DateReadings, naive
+from lacre.columns.frozen.numbers import CODE, Readings
+from lacre.columns.text import NOT_AVAILABLE, as_text, folded, is_date, is_number, plain_dtype
 
 _BLANK = np.uint64(0x6C61637265)
 
@@ -20,19 +20,21 @@ def mix(hashes: np.ndarray, salt: np.ndarray | int) -> np.ndarray:
 
 
 def cell_hashes(column: pd.Series) -> np.ndarray:
+    column = plain_dtype(column)
     if is_date(column):
-        dates = as_dates(column).to_numpy()
+        dates = naive(column).to_numpy()
         return np.where(np.isnat(dates), _BLANK, pd.util.hash_array(dates.view(np.int64)))
     if is_number(column) and not (column.dtype.kind in "iu" and (column.abs() >= 10**15).any()):
-        numbers = as_numbers(column).to_numpy() + 0.0  # makes -0.0 plain zero
-        return np.where(np.isnan(numbers), _BLANK, pd.util.hash_array(numbers))
+        numbers = column.astype("float64").to_numpy() + 0.0  # makes -0.0 plain zero
+        return np.where(np.isfinite(numbers), pd.util.hash_array(numbers), _BLANK)
     codes, distinct = pd.factorize(as_text(column))
     text = pd.Series(distinct, dtype="str")
     words = folded(text)
     hashes = pd.util.hash_array(words.to_numpy(dtype=object), categorize=False)
     numeric = text[text.str.match(r"[-+.]?\d") & ~text.str.fullmatch(CODE)]
-    for typed in (as_numbers(numeric).dropna(), as_dates(numeric).dropna()):
-        hashes[typed.index] = cell_hashes(typed)
+    for values in (Readings.of(numeric).under("."), DateReadings.of(numeric).under(None)):
+        read = np.isfinite(values)
+        hashes[numeric.index[read]] = cell_hashes(pd.Series(values[read]))
     hashes[words.isin(NOT_AVAILABLE).to_numpy(dtype=bool)] = _BLANK
     return np.append(hashes, _BLANK)[codes]
 

@@ -38,6 +38,9 @@ class Target:
             return as_numbers(labels).to_numpy()
         codes, distinct = pd.factorize(labels)
         known = {label_key(label): code for code, label in enumerate(self.classes)}
+        for one, other in (("true", "1"), ("false", "0"), ("1", "true"), ("0", "false")):
+            if one in known:
+                known.setdefault(other, known[one])
         return np.array([*(known.get(label_key(label), -1) for label in distinct), -1])[codes]
 
     def decode(self, codes: np.ndarray) -> pd.Series:

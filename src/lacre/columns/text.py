@@ -1,6 +1,8 @@
-"""Cells as text, and the folding under which two spellings of a name are one."""
+"""Cells as text, whatever type a reader or a program gave them."""
 
+import re
 from collections.abc import Callable
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,9 @@ NOT_AVAILABLE = ["na", "n/a", "nan", "nat", "null", "none", "#n/a", "#n/d", "<na
 # Text that a spreadsheet would run, unless it is merely a signed number or a dash.
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 SIGNED_NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$|^-$"
+_TRUTHS = {"true": 1.0, "false": 0.0, "verdadeiro": 1.0, "falso": 0.0}
+_THREE_DECIMALS = re.compile(r"\.\d{3}(?!\d)")
+_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def folded(text: pd.Series) -> pd.Series:
@@ -38,6 +43,35 @@ def cell_text(value: object) -> str:
     return str(value).strip()
 
 
+def unmistakable(value: object) -> str:
+    """A cell as text, in which a true 1.234 does not look like a thousand and more."""
+    text = cell_text(value)
+    number = isinstance(value, float | np.floating | Decimal)
+    return _THREE_DECIMALS.sub(r"\g<0>0", text) if number else text
+
+
+def as_unmistakable_text(column: pd.Series) -> pd.Series:
+    """Like `as_text`, for cells that are about to be read as numbers."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return as_text(column)
+    if column.dtype == object:
+        return as_text(column.map(unmistakable, na_action="ignore").astype("str"))
+    return as_text(by_value(column, lambda values: values.map(unmistakable).astype("str")))
+
+
+def truths(text: pd.Series) -> pd.Series:
+    """1 for the words that mean true, 0 for those that mean false, and NaN for the rest."""
+    return folded(text).map(_TRUTHS).astype("float64")
+
+
+def plain_dtype(column: pd.Series) -> pd.Series:
+    """A column that pandas holds in one of Arrow's types, in pandas' own."""
+    if not isinstance(column.dtype, pd.ArrowDtype):
+        return column
+    plain = pa.array(column).to_pandas(types_mapper=_NULLABLE.get)
+    return plain.set_axis(column.index).rename(column.name)
+
+
 def by_value(column: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """Convert each distinct value once. Blank cells stay blank."""
     codes, values = pd.factorize(column)
@@ -47,6 +81,7 @@ def by_value(column: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd
 
 def as_text(column: pd.Series) -> pd.Series:
     """Trimmed text, in which an empty cell is blank."""
+    column = plain_dtype(column)
     if isinstance(column.dtype, pd.StringDtype):
         text = column.astype("str").str.strip()
     elif column.dtype == object:

@@ -1,33 +1,36 @@
 """A column's type: decided once from some rows, then applied to any."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from lacre.columns.dates import as_dates
+from lacre.columns.doubts import settled
+from lacre.columns.durations import seconds_in
 from lacre.columns.names import Missing, missing_in
-from lacre.columns.numbers import CODE, as_numbers
-from lacre.columns.text import NOT_AVAILABLE, as_text, folded, is_date, is_number
+from lacre.columns.numbers import CODE, DASH, as_numbers
+from lacre.columns.spelling import PLAIN as PLAIN
+from lacre.columns.spelling import Spelling as Spelling
+from lacre.columns.text import (
+    NOT_AVAILABLE,
+    as_text,
+    by_value,
+    folded,
+    is_date,
+    is_number,
+    plain_dtype,
+    truths,
+)
 from lacre.columns.values import blank_out, commonest_spellings
 
 Kind = Literal["number", "category", "date", "text"]
 UNIQUE_SHARE = 0.98
+# Learners count in 32-bit floats. A number beyond those is some program's mark for "missing".
+LARGEST = 1e38
 _NO_WORDS = pd.Series(dtype="str")
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """How a file writes numbers and dates; None where nothing in it shows."""
-
-    decimal: str | None = None
-    date_order: str | None = None
-    date_format: str | None = None
-
-
-PLAIN = Spelling()
 
 
 @dataclass(frozen=True)
@@ -42,40 +45,54 @@ class ColumnType:
     kind: Kind
     levels: list[str] = field(default_factory=list)
 
-    def apply(self, raw: pd.Series, spelling: Spelling = PLAIN) -> Typed:
-        """Each cell's result depends on that cell alone. An unknown category keeps its text."""
+    def __getstate__(self) -> dict[str, Any]:
+        """Only plain values: a cached pandas object would tie the pickle to pandas' internals."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickles of format 1 also hold such cached objects, which are left behind."""
+        vars(self).update({each.name: state[each.name] for each in fields(self)})
+
+    def apply(self, raw: pd.Series, spelling: Spelling = PLAIN, name: str = "") -> Typed:
+        """Each cell's result depends on that cell alone. An unknown category keeps its text.
+
+        `name` finds what `spelling` knows about this column in particular.
+        """
+        raw = plain_dtype(raw)
         if self.kind == "text":
             return Typed(as_text(raw), 0)
         if self.kind == "category":
-            return self._categories(raw, spelling)
+            return self._categories(raw, spelling, name)
         if self.kind == "number":
-            values = as_numbers(raw, spelling.decimal or ".")
+            values = _numbers(raw, spelling, name)
         else:
             values = as_dates(raw, spelling.date_order, spelling.date_format)
         return Typed(values, len(words_in(raw, values)))
 
     @cached_property
-    def _levels(self) -> pd.Index:
-        return pd.Index(self.levels, dtype="str")
+    def _levels(self) -> pd.Series:
+        return pd.Series(self.levels, dtype="str")
 
     @cached_property
-    def _known(self) -> tuple[pd.Index, pd.Series]:
-        """The levels' folded texts, and their positions by numeric value where that is one."""
-        levels = pd.Series(self.levels, dtype="str")
-        numbers = as_numbers(levels).dropna().drop_duplicates(keep=False)
-        return pd.Index(folded(levels)), pd.Series(numbers.index, index=numbers.to_numpy())
+    def _folded(self) -> pd.Index:
+        return pd.Index(folded(self._levels))
 
-    def _categories(self, raw: pd.Series, spelling: Spelling) -> Typed:
-        if raw.dtype == "category" and raw.cat.categories.equals(self._levels):
+    @cached_property
+    def _by_number(self) -> pd.Series:
+        return _positions(as_numbers(self._levels).fillna(truths(self._levels)))
+
+    @cached_property
+    def _by_date(self) -> pd.Series:
+        return _positions(as_dates(self._levels))
+
+    def _categories(self, raw: pd.Series, spelling: Spelling, name: str) -> Typed:
+        if raw.dtype == "category" and raw.cat.categories.equals(pd.Index(self._levels)):
             return Typed(raw, 0)
         codes, distinct = pd.factorize(as_text(raw))
         text = pd.Series(distinct, dtype="str")
-        by_text, by_number = self._known
-        found = by_text.get_indexer(folded(text))
-        if (found < 0).any() and len(by_number):
-            # Other tools read the code "01" as 1, and write 1 as "1.0".
-            numbers = as_numbers(text.mask(text.str.len() > 15), spelling.decimal or ".")
-            found = np.where(found < 0, numbers.map(by_number).fillna(-1).to_numpy(int), found)
+        found = self._folded.get_indexer(folded(text))
+        if (unknown := found < 0).any():
+            found[unknown] = self._spelt_otherwise(text[unknown], spelling, name)
         unknown = found < 0
         found[unknown] = len(self.levels) + np.arange(unknown.sum())
         levels = pd.Index([*self.levels, *text[unknown]], dtype="str")
@@ -83,11 +100,54 @@ class ColumnType:
         values = pd.Series(pd.Categorical.from_codes(positions, levels), index=raw.index)
         return Typed(values, int((positions >= len(self.levels)).sum()))
 
+    def _spelt_otherwise(self, text: pd.Series, spelling: Spelling, name: str) -> np.ndarray:
+        """Other tools read "01" as 1, write 1 as "1.0" or TRUE, and give a code for its label."""
+        found = pd.Series(np.nan, index=text.index)
+        if (labels := spelling.of(name).labels) and not labels.scale:
+            places = self._folded.get_indexer(folded(text.map(labels.by_code).astype("str")))
+            found[places >= 0] = places[places >= 0]
+        if len(self._by_number):
+            short = text.mask((text.str.len() > 15) & text.str.fullmatch(r"[\d.]+"))
+            found = found.fillna(_numbers(short, spelling, name).map(self._by_number))
+        if len(self._by_date):
+            dates = as_dates(text, spelling.date_order, spelling.date_format)
+            found = found.fillna(dates.map(self._by_date))
+        return found.fillna(-1).to_numpy(int)
+
     def relearned(self, column: pd.Series) -> "ColumnType":
         """The same kind, with the categories that these rows hold."""
         if self.kind != "category":
             return self
         return replace(self, levels=list(commonest_spellings(as_text(column)).values()))
+
+
+def _positions(values: pd.Series) -> pd.Series:
+    """From each value that stands once to its position."""
+    values = values.dropna().drop_duplicates(keep=False)
+    return pd.Series(values.index, index=values.to_numpy())
+
+
+def _numbers(raw: pd.Series, spelling: Spelling, name: str) -> pd.Series:
+    own = spelling.of(name)
+
+    def from_words(text: pd.Series) -> pd.Series:
+        numbers = truths(text)
+        if spelling.dash == "zero":
+            numbers[text.str.match(DASH)] = 0.0
+        if own.duration:
+            numbers = numbers.fillna(pd.Series(seconds_in(text, own.duration)))
+        if own.labels:
+            codes = {label: code for code, label in own.labels.by_code.items()}
+            numbers = numbers.fillna(as_numbers(text.map(codes).astype("str")))
+        return numbers
+
+    values = as_numbers(raw, spelling.decimal_in(name) or ".", footnotes=True)
+    unread = pd.isna(values.array) & ~pd.isna(raw.array)
+    if unread.any():
+        values = values.copy()
+        values[unread] = by_value(as_text(raw[unread]), from_words).to_numpy()
+    huge = np.abs(values.to_numpy()) > LARGEST
+    return values.mask(huge) if huge.any() else values
 
 
 def words_in(raw: pd.Series, values: pd.Series) -> pd.Series:
@@ -152,10 +212,18 @@ class Schema:
 
     def apply(self, raw: pd.DataFrame, spelling: Spelling) -> tuple[pd.DataFrame, dict[str, int]]:
         """The typed columns, and for each the count of its strange cells, where it has any."""
-        typed = {
-            name: column.apply(blank_out(raw[name], missing_in(self.missing, name)), spelling)
-            for name, column in self.types.items()
-        }
+        typed = {name: self._typed(raw[name], spelling, name) for name in self.types}
         values = {name: column.values.array for name, column in typed.items()}
         strange = {name: column.strange for name, column in typed.items() if column.strange}
         return pd.DataFrame(values, index=raw.index, copy=False), strange
+
+    def _typed(self, raw: pd.Series, spelling: Spelling, name: str) -> Typed:
+        column, missing = self.types[name], missing_in(self.missing, name)
+        if labels := spelling.of(name).labels:
+            missing = [*missing, *labels.blank, *(labels.by_code[code] for code in labels.blank)]
+        cells = blank_out(plain_dtype(raw), missing)
+        typed = column.apply(cells, settled(spelling, name, column.kind, cells), name)
+        if column.kind != "number" or is_number(cells):
+            return typed
+        # The code -9.5 may have been written as "-9,500".
+        return replace(typed, values=blank_out(typed.values, missing))

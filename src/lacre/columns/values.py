@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.numbers import CODE, as_numbers
-from lacre.columns.text import as_text, cell_text, fold, folded, is_number
+from lacre.columns.text import as_text, cell_text, fold, folded, is_number, plain_dtype
 
 
 def holds(column: pd.Series, values: Sequence[object]) -> np.ndarray:
     """True where the cell is one of the values; `None` stands for a blank."""
     texts = pd.Series([cell_text(value) for value in values if value is not None], dtype="str")
     numbers = as_numbers(texts).dropna()
+    column = plain_dtype(column)
     if is_number(column):
         return (column.isin(numbers) | (column.isna() & (None in values))).to_numpy(dtype=bool)
     codes, distinct = pd.factorize(as_text(column))

@@ -9,37 +9,54 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
-from urllib.parse import unquote, urlsplit
 
 import fsspec
 
-from lacre.reading.formats import READERS, check_unpacked
+from lacre.reading.downloads import download
+from lacre.reading.formats import READERS
+from lacre.reading.sizes import check_unpacked, unpacked_blocks
 from lacre.study.errors import RunError, StudyError, did_you_mean, listing
 from lacre.study.secrets import redact, scrub
+
+_ARCHIVES = (".zip", ".gz")
+# An archive often holds notes, or its table again for another program. In this order, such
+# members count only if nothing else is left.
+_PASSED_OVER = (
+    (".txt",),
+    (".json", ".db"),
+    (".rds", ".rdata", ".rda", ".sas7bdat", ".xpt", ".dbf", ".feather", ".arrow", ".sqlite"),
+)
 
 
 @dataclass(frozen=True)
 class File:
     name: str
     path: Path
+    format: str | None = None
+    """The study's word for it, which counts for more than the name."""
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix.lower()
+        return PurePosixPath(f"_.{self.format}" if self.format else self.name).suffix.lower()
 
 
-def files_of(source: str, folder: Path) -> Iterator[File]:
-    """Each file in order of name. A downloaded or unpacked one lasts until the next is asked for."""
-    inside = re.fullmatch(r"(.*?\.zip)/(.+)", source, re.IGNORECASE)
+def files_of(source: str, folder: Path, stated: str | None = None) -> Iterator[File]:
+    """Each file in order of name. A downloaded or unpacked one lasts until the next is asked for.
+
+    A `stated` format is that of the table, inside any archive, unless it names the archive.
+    """
+    inside = re.fullmatch(r"([^?]*?\.zip)/(.+)", source, re.IGNORECASE)
     source, members = inside.groups() if inside else (source, None)
+    archive = stated if stated and f".{stated}".endswith(_ARCHIVES) else None
     with tempfile.TemporaryDirectory(prefix="lacre-") as scratch:
-        fetched = _download(source, Path(scratch)) if "://" in source else _find(source, folder)
+        fetched = _fetch(source, Path(scratch)) if "://" in source else _find(source, folder)
         for file in fetched:
             try:
-                yield from _unpack(file, members, Path(scratch) / "unpacked")
+                for each in _unpack(replace(file, format=archive), members, Path(scratch), stated):
+                    yield each if archive else replace(each, format=stated)
             except (zipfile.BadZipFile, gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise StudyError(f"{file.name}: the archive is damaged ({error}).") from None
             except StudyError as error:
@@ -64,19 +81,21 @@ def _find(source: str, folder: Path) -> list[File]:
     return [File(path.name, path) for path in paths]
 
 
-def _download(url: str, scratch: Path) -> Iterator[File]:
-    web = url.startswith(("http://", "https://"))
+def _fetch(url: str, scratch: Path) -> Iterator[File]:
+    if url.lower().startswith(("http://", "https://")):
+        yield File(download(url, scratch / "download"), scratch / "download")
+        return
     try:
         system, path = fsspec.url_to_fs(url, use_listings_cache=False)
     except (ImportError, ValueError) as error:
         raise StudyError(f"'{redact(url)}' cannot be opened: {scrub(str(error), url)}") from None
     try:
-        paths = sorted(system.glob(path)) if not web and glob.has_magic(path) else [path]
+        paths = sorted(system.glob(path)) if glob.has_magic(path) else [path]
         if not paths:
             raise FileNotFoundError
         for each in paths:
             system.get_file(each, str(scratch / "download"))
-            name = PurePosixPath(unquote(urlsplit(each).path) if web else each).name
+            name = PurePosixPath(each).name
             yield File(name if PurePosixPath(name).suffix else f"{name}.csv", scratch / "download")
     except FileNotFoundError:
         raise StudyError(f"no file is at '{redact(url)}'.") from None
@@ -86,18 +105,18 @@ def _download(url: str, scratch: Path) -> Iterator[File]:
         raise (StudyError if refused else RunError)(message) from None
 
 
-def _unpack(file: File, members: str | None, target: Path) -> Iterator[File]:
-    packed = file.path.stat().st_size
+def _unpack(file: File, members: str | None, scratch: Path, stated: str | None) -> Iterator[File]:
+    packed, target = file.path.stat().st_size, scratch / "unpacked"
     if file.suffix == ".gz":
         with gzip.open(file.path) as stream, target.open("wb") as out:
-            while block := stream.read(1 << 22):
-                check_unpacked(out.tell() + len(block), packed)
-                out.write(block)
-        name = file.name[:-3]
-        yield File(name if PurePosixPath(name).suffix else f"{name}.csv", target)
+            out.writelines(unpacked_blocks(stream, packed))
+        name = re.sub(r"\.gz$", "", file.name, flags=re.IGNORECASE)
+        yield File(
+            name if PurePosixPath(name).suffix and not file.format else f"{name}.csv", target
+        )
     elif file.suffix == ".zip":
         with zipfile.ZipFile(file.path) as archive:
-            chosen = _members(archive, file.name, members)
+            chosen = _members(archive, file.name, members, stated)
             check_unpacked(sum(member.file_size for member in chosen), packed)
             for member in chosen:
                 _copy(archive.open(member), target)
@@ -111,16 +130,22 @@ def _copy(stream: IO[bytes], target: Path) -> None:
         shutil.copyfileobj(stream, out)
 
 
-def _members(archive: zipfile.ZipFile, name: str, pattern: str | None) -> list[zipfile.ZipInfo]:
-    tables = {
+def _members(
+    archive: zipfile.ZipFile, name: str, pattern: str | None, stated: str | None
+) -> list[zipfile.ZipInfo]:
+    files = {
         member.filename: member
         for member in sorted(archive.infolist(), key=lambda member: member.filename)
-        if PurePosixPath(member.filename).suffix.lower() in READERS
-        and not PurePosixPath(member.filename).name.startswith(".")
+        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
     }
+    tables = {n: each for n, each in files.items() if PurePosixPath(n).suffix.lower() in READERS}
+    if stated and stated != "zip" and (pattern or not tables):
+        tables = files
     chosen = fnmatch.filter(tables, pattern or "*")
     if not pattern:
-        chosen = [each for each in chosen if not each.lower().endswith(".txt")] or chosen
+        chosen = [each for each in chosen if each.lower().endswith(f".{stated}")] or chosen
+        for suffixes in _PASSED_OVER:
+            chosen = [each for each in chosen if not each.lower().endswith(suffixes)] or chosen
     if not chosen or (len(chosen) > 1 and not pattern):
         raise StudyError(
             f"the archive holds {listing(tables) or 'no table'}. Say which to read, as in "

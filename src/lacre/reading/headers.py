@@ -1,13 +1,13 @@
-"""Finding the header below any title, and naming the columns."""
+"""Finding the table in a file and its header below any title, and naming the columns."""
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from lacre.columns.text import fold
+from lacre.columns.names import fold, match_names
 from lacre.reading.request import Request
 from lacre.study import limits
-from lacre.study.errors import StudyError
+from lacre.study.errors import StudyError, did_you_mean, listing
 
 UNNAMED = "unnamed_"
 
@@ -17,16 +17,38 @@ def filled(row: Sequence[object]) -> int:
 
 
 def find_header(rows: Sequence[Sequence[object]], request: Request) -> int:
-    """The first row that names an expected column, or else the first that is about full."""
+    """The row that names most of the expected columns, or else the first that is about full."""
     counts = [filled(row) for row in rows]
     if not any(counts):
         raise StudyError("the file is empty.")
-    widest = sorted(counts)[-2 if len(counts) > 2 else -1]
+    # Notes at the end may have more separators than the table has.
+    upper = counts[: max(30, len(counts) * 3 // 5)]
+    widest = sorted(upper)[-2 if len(upper) > 2 else -1] or max(counts)
     candidates = [place for place, count in enumerate(counts) if count > widest * 0.5]
-    for place in candidates[:30]:
-        if request.expected & {fold(cell) for cell in rows[place]}:
-            return place
-    return next((place for place in candidates if counts[place] >= widest * 0.7), candidates[0])
+    named = [len(request.expected & set(map(fold, rows[place]))) for place in candidates[:30]]
+    full = next((place for place in candidates if counts[place] >= widest * 0.7), candidates[0])
+    place = candidates[named.index(max(named))] if any(named) else full
+    # SIDRA writes a short line of headings above the full one, and starts both alike.
+    while (
+        place + 1 < len(rows)
+        and rows[place + 1][:1] == rows[place][:1]
+        and filled(rows[place][:1])
+        and counts[place + 1] > counts[place]
+    ):
+        place += 1
+    return place
+
+
+def chosen_table(tables: Mapping[str, Sequence[str]], request: Request) -> str:
+    """Of a file's tables, each with its columns: the one that the study names, or the only fit."""
+    if (wanted := request.options.table) is not None:
+        if (found := match_names([wanted], tables).get(wanted)) is None:
+            raise StudyError(f"data.table '{wanted}' is not in it. {did_you_mean(wanted, tables)}")
+        return found
+    fitting = [name for name in tables if request.expected & set(map(fold, tables[name]))]
+    if len(fitting or tables) > 1:
+        raise StudyError(f"it holds {listing(fitting or tables, 20)}; name one in data.table.")
+    return (fitting or list(tables))[0]
 
 
 def column_names(header: Sequence[object]) -> list[str]:

@@ -1,68 +1,88 @@
 """One spelling for numbers and dates, whichever the file used. A doubt is an error, not a guess."""
 
-import decimal
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from lacre.columns.dates import DateReadings, as_dates
-from lacre.columns.names import Codes
-from lacre.columns.numbers import CODE, Readings
-from lacre.columns.text import NOT_AVAILABLE, as_text, cell_text, folded, is_date
-from lacre.columns.types import Spelling, mostly
-from lacre.columns.values import holds
+from lacre.audit.reading import Adjustment
+from lacre.columns.doubts import doubt_in_new_rows
+from lacre.columns.names import fold
+from lacre.columns.numbers import Readings, under_mark
+from lacre.columns.spelling import ORDINARY, ColumnSpelling, Dash, Spelling
+from lacre.columns.text import cell_text, is_number, unmistakable
+from lacre.reading.cell_types import simple
 from lacre.reading.request import Piece, Request
+from lacre.reading.text_columns import TextColumn, examine, spread
 from lacre.study.errors import StudyError
 from lacre.study.sections.data import Reading
 
-_WHOLE = r"-?(?:0|[1-9]\d{0,14})"
-
 
 @dataclass(frozen=True)
-class _Column:
-    """A column of text that is mostly numbers, or mostly dates."""
-
-    codes: np.ndarray
-    text: pd.Series
-    blank: np.ndarray
-    readings: Readings | DateReadings
-    real: np.ndarray
-
-    @property
-    def doubtful(self) -> pd.Series:
-        return self.text[self.readings.ambiguous & self.real]
+class Respelt:
+    rows: pd.DataFrame
+    """Numbers and dates are typed where all cells are, and in plain text where not."""
+    spelling: Spelling
+    """What the file has shown of its spelling so far."""
+    adjustments: list[Adjustment]
+    novel: bool
+    """Whether the first release may have read the rows otherwise."""
 
 
-def respell(piece: Piece, request: Request, earlier: Spelling) -> tuple[pd.DataFrame, Spelling]:
-    """The rows with numbers and dates typed where all cells are, and in plain text where not.
+def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
+    """`earlier` is what the file has shown of its spelling before these rows."""
+    stated = _stated(request.options)
+    columns = {name: simple(piece.rows[name]) for name in piece.rows}
+    dash = stated.dash or request.fallback.dash or earlier.dash
+    examined = _examined(columns, request, dash)
+    if dash is None and any(each.dash_is_zero for each in _pending(examined).values()):
+        dash = "zero"
+        examined = _examined(columns, request, dash)
+    pending = _pending(examined)
+    columns |= {name: each for name, each in examined.items() if isinstance(each, pd.Series)}
 
-    Also returns what the file has shown of its spelling, here or in its `earlier` rows.
-    """
-    columns = {name: _simple(piece.rows[name]) for name in piece.rows}
-    pending: dict[str, _Column] = {}
-    for name, column in columns.items():
-        if column.dtype == "str" and request.types(name):
-            found = _examine(column, request, request.options.missing_in(name))
-            if isinstance(found, _Column):
-                pending[name] = found
-            else:
-                columns[name] = found
     marks = {mark for column in pending.values() for mark in column.readings.marks}
     marks |= {piece.decimal or "", earlier.decimal or "", earlier.date_order or ""}
-    stated = _stated(request.options)
+    unclear = any("dash_unclear" in column.rules for column in pending.values())
     shown = Spelling(
         stated.decimal or _only(marks & {".", ","}),
         stated.date_order or _only(marks & {"day", "month"}),
         stated.date_format,
+        "missing" if unclear else dash,
     )
+    own: dict[str, ColumnSpelling] = {}
+    adjustments: list[Adjustment] = []
     for name, column in pending.items():
-        mark = _mark(column, stated, shown, request.fallback, piece.separator)
-        if mark is None and request.matters(name):
-            raise StudyError(_doubt(name, column))
-        if mark is not None:
-            columns[name] = _rewritten(column, mark).set_axis(piece.rows.index)
-    return pd.DataFrame(columns, copy=False), shown
+        mark = _mark(name, column, request, shown, piece.separator)
+        if mark is None and request.matters(name) and not request.as_in_format_1:
+            raise StudyError(_doubt(name, column, request))
+        if mark is None or (fold(name) in request.ids and _loses_digits(column, mark)):
+            continue
+        values = _values(column, mark)
+        columns[name] = _rewritten(column, values, mark, request).set_axis(piece.rows.index)
+        own[fold(name)] = ColumnSpelling(_grouped(column, values), column.duration)
+        adjustments += _adjustments(name, column, values) if request.matters(name) else []
+    if request.options.thousands == ".":
+        for name in [fold(name) for name, column in columns.items() if is_number(column)]:
+            own[name] = replace(own.get(name, ORDINARY), grouped=True)
+    shown = replace(shown, columns={name: each for name, each in own.items() if each != ORDINARY})
+    novel = any(column.novel for column in pending.values())
+    return Respelt(pd.DataFrame(columns, copy=False), shown, adjustments, novel)
+
+
+def _examined(
+    columns: dict[str, pd.Series], request: Request, dash: Dash | None
+) -> dict[str, TextColumn | pd.Series]:
+    return {
+        name: examine(name, column, request, dash)
+        for name, column in columns.items()
+        if column.dtype == "str" and request.types(name)
+    }
+
+
+def _pending(examined: dict[str, TextColumn | pd.Series]) -> dict[str, TextColumn]:
+    return {name: each for name, each in examined.items() if isinstance(each, TextColumn)}
 
 
 def _only(marks: set[str]) -> str | None:
@@ -75,96 +95,37 @@ def _stated(options: Reading) -> Spelling:
     order = None
     if "%d" in pattern and "%m" in pattern:
         order = "day" if pattern.index("%d") < pattern.index("%m") else "month"
-    return Spelling(options.decimal or other, order, options.date_format)
-
-
-def _simple(column: pd.Series) -> pd.Series:
-    """One of a few types that Parquet stores the same way each time."""
-    if column.dtype == "category":
-        column = column.astype(object)
-    if column.dtype == object:
-        column = _from_objects(column)
-    if is_date(column):
-        return as_dates(column)
-    if column.dtype.kind == "b":
-        return column.astype("boolean")
-    if column.dtype.kind in "iu" and not column.hasnans and not (column >= 2**63).any():
-        return column.astype("int64")
-    if column.dtype.kind == "f" or (column.dtype.kind in "iu" and not (column.abs() > 2**53).any()):
-        return column.astype("float64")
-    return as_text(column)
-
-
-def _from_objects(column: pd.Series) -> pd.Series:
-    kind = pd.api.types.infer_dtype(column.dropna())
-    if kind in ("floating", "mixed-integer-float", "decimal"):
-        return column.astype("float64")
-    if kind == "integer" and column.dropna().abs().max() < 2**63:
-        return column.astype("Int64")
-    if kind == "boolean":
-        return column.astype("boolean")
-    if kind in ("date", "datetime", "datetime64"):
-        return pd.to_datetime(column, utc=True)
-    return column.map(_unmistakable, na_action="ignore").astype("str")
-
-
-def _unmistakable(value: object) -> str:
-    """A true number among text must not look like text that could have a thousands mark."""
-    text = cell_text(value)
-    number = isinstance(value, float | decimal.Decimal)
-    return f"{text}0" if number and len(text.partition(".")[2]) == 3 else text
-
-
-def _examine(column: pd.Series, request: Request, missing: Codes) -> _Column | pd.Series:
-    codes, distinct = pd.factorize(column)
-    text = pd.Series(distinct, dtype="str")
-    if len(text) and text.str.fullmatch(_WHOLE).all():
-        return _spread(text.astype("int64[pyarrow]").astype("int64"), codes).set_axis(column.index)
-    digits = text.str.contains(r"\d").to_numpy(dtype=bool)
-    if not digits.any():
-        return column
-    cells = np.bincount(codes[codes >= 0], minlength=len(text))
-    blank = np.zeros(len(text), dtype=bool)
-    blank[~digits] = folded(text[~digits]).isin(NOT_AVAILABLE)
-    real = ~blank & ~holds(text, missing) if missing else ~blank
-    if not real.any():
-        return column
-    if not text[real].str.fullmatch(CODE).any():
-        numbers = Readings.of(text)
-        if mostly(numbers.readable[real], cells[real]):
-            return _Column(codes, text, blank, numbers, real)
-    dates = DateReadings.of(text, request.options.date_format)
-    return (
-        _Column(codes, text, blank, dates, real)
-        if mostly(dates.readable[real], cells[real])
-        else column
-    )
+    return Spelling(options.decimal or other, order, options.date_format, options.dash)
 
 
 def _mark(
-    column: _Column, stated: Spelling, shown: Spelling, fallback: Spelling, separator: str | None
+    name: str, column: TextColumn, request: Request, shown: Spelling, separator: str | None
 ) -> str | None:
     """How to read the column: as the study says, as its own cells show, or as its file does."""
-    numeric, own = isinstance(column.readings, Readings), column.readings.marks
-    said, file, usual = (s.decimal if numeric else s.date_order for s in (stated, shown, fallback))
+    numeric, own, trained = column.numeric, column.readings.marks, request.fallback
     if not len(column.doubtful):
         return "." if numeric else "day"
-    if said or own:
+    stated = _stated(request.options)
+    if (said := stated.decimal if numeric else stated.date_order) or own:
         return said or _only(own)
-    if file or usual or not numeric:
-        return file or usual
+    if not numeric:
+        return shown.date_order or trained.date_order
+    usual = trained.decimal if separator == ";" else trained.decimal_in(name)
+    if shown.decimal or usual:
+        return shown.decimal or usual
     # Three decimals in every cell is an ordinary way to write measurements. Beside whole numbers,
     # or between semicolons, "1.234" is as likely to be a thousand and more.
-    mixed = (
-        column.text[column.real].str.fullmatch(r"-?[1-9]\d\d?\d?").sum() >= 1 < len(column.doubtful)
-    )
+    whole = column.text[column.real].str.fullmatch(r"-?[1-9]\d\d?\d?").any()
+    mixed = whole and len(column.doubtful) > 1 and not request.for_new_rows
     commas = column.doubtful.str.contains(",").any()
     return None if commas or mixed or separator == ";" else "."
 
 
-def _doubt(name: str, column: _Column) -> str:
+def _doubt(name: str, column: TextColumn, request: Request) -> str:
     example = column.doubtful.iloc[0]
-    if isinstance(column.readings, Readings):
+    if request.for_new_rows:
+        return doubt_in_new_rows(name, example, "number" if column.numeric else "date")
+    if column.numeric:
         return (
             f"column '{name}' holds '{example}', and nothing shows whether that mark is decimal or "
             """for thousands. Set data.decimal to "," or "." (or data.thousands)."""
@@ -175,15 +136,47 @@ def _doubt(name: str, column: _Column) -> str:
     )
 
 
-def _rewritten(column: _Column, mark: str) -> pd.Series:
-    values = pd.Series(column.readings.under(mark))
+def _values(column: TextColumn, mark: str) -> pd.Series:
+    readings = column.readings
+    numeric = isinstance(readings, Readings)
+    return pd.Series(under_mark(readings, mark) if numeric else readings.under(mark))
+
+
+def _loses_digits(column: TextColumn, mark: str) -> bool:
+    """Whether ids such as "1.10" would be written otherwise as numbers."""
+    padded = column.numeric and column.text.str.fullmatch(r"\d+\.\d*[1-9]0+").any()
+    return bool(padded) and mark == "."
+
+
+def _grouped(column: TextColumn, values: pd.Series) -> bool:
+    if not isinstance(column.readings, Readings):
+        return False
+    dotted = column.text.str.contains(".", regex=False).to_numpy(dtype=bool)
+    read = values.to_numpy()
+    return bool((dotted & (read == column.readings.comma) & (read != column.readings.point)).any())
+
+
+def _rewritten(column: TextColumn, values: pd.Series, mark: str, request: Request) -> pd.Series:
     if not (values.notna() | column.blank).all():
-        values = values.map(cell_text, na_action="ignore").astype("str").fillna(column.text)
-    elif values.dtype.kind == "f" and not column.text.str.contains(mark, regex=False).any():
+        # A model reads text as its own table spelt it, so what is settled must not look doubtful.
+        write = unmistakable if request.for_new_rows else cell_text
+        words = (
+            column.text.mask(column.rules["symbol"]) if "symbol" in column.rules else column.text
+        )
+        values = values.map(write, na_action="ignore").astype("str").fillna(words)
+    elif column.numeric and not column.text.str.contains(mark, regex=False).any():
         whole = (values % 1 == 0) & (values.abs() < 2**53)
         values = values.astype("int64") if whole.all() else values
-    return _spread(values, column.codes)
+    return spread(values, column.codes)
 
 
-def _spread(values: pd.Series, codes: np.ndarray) -> pd.Series:
-    return pd.Series(values.array.take(codes, allow_fill=True), copy=False)
+def _adjustments(name: str, column: TextColumn, values: pd.Series) -> Iterator[Adjustment]:
+    for rule, touched in column.rules.items():
+        first = int(np.argmax(touched))
+        yield Adjustment(
+            rule=rule,
+            count=int(column.cells[touched].sum()),
+            example=column.text.iloc[first],
+            column=name,
+            became="" if pd.isna(values.iloc[first]) else cell_text(values.iloc[first]),
+        )

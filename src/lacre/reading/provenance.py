@@ -1,14 +1,30 @@
 """What reading learned about a table, besides its cells."""
 
-from lacre.columns.types import PLAIN, Spelling
-from lacre.judging.result import Record
+from collections.abc import Mapping
+from typing import Self
+
+from lacre.audit.reading import Adjusted
+from lacre.columns.spelling import PLAIN, Spelling
 
 
-class Provenance(Record):
-    """What reading learned about a table, besides its cells."""
-
+class Provenance(Adjusted):
     spelling: Spelling = PLAIN
     absent: list[str] = []
     """Columns that some file of a glob lacks."""
     labelled: list[str] = []
     """Columns that the source declares to be categories."""
+    variable_labels: dict[str, str] = {}
+    """What the source says about a column, such as the question that a survey asked."""
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same, with some columns in another letter case."""
+        update = {
+            "absent": [names.get(name, name) for name in self.absent],
+            "labelled": [names.get(name, name) for name in self.labelled],
+            "variable_labels": {names.get(n, n): text for n, text in self.variable_labels.items()},
+            "adjustments": [
+                each.model_copy(update={"column": names.get(each.column or "", each.column)})
+                for each in self.adjustments
+            ],
+        }
+        return self.model_copy(update=update)

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lacre.columns.text import as_text, is_date, is_number, match_names
-from lacre.columns.types import PLAIN, Spelling
+from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.values import blank_out
+from lacre.reading.arrow_files import with_named_index
 from lacre.reading.databases import read_query
-from lacre.reading.files import files_of
-from lacre.reading.formats import READERS, with_named_index
-from lacre.reading.headers import UNNAMED, column_names
-from lacre.reading.normalise import respell
-from lacre.reading.provenance import Provenance
+from lacre.reading.files import File, files_of
+from lacre.reading.formats import READERS
+from lacre.reading.headers import UNNAMED
+from lacre.reading.pieces import finished
 from lacre.reading.request import Piece, Request, Resolver, SourceTable
+from lacre.reading.stacking import stacked
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
 from lacre.study.sections.data import Join, Query
@@ -34,9 +34,7 @@ def read_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> S
     table = read_table(source, study.folder, Request.of(study), resolver)
     rows = align_names(study, table.rows)
     spelt = dict(zip(table.rows, rows, strict=True))
-    absent, labelled = table.provenance.absent, table.provenance.labelled
-    names = {"absent": [spelt[n] for n in absent], "labelled": [spelt[n] for n in labelled]}
-    return SourceTable(rows, table.provenance.model_copy(update=names))
+    return replace(table, rows=rows, provenance=table.provenance.renamed(spelt))
 
 
 def read_joined(join: Join, folder: Path, resolver: Resolver) -> SourceTable:
@@ -50,7 +48,7 @@ def read_table(source: Source, folder: Path, request: Request, resolver: Resolve
     parts = [
         _without_padding(part) for part in read_chunks(source, folder, request, resolver, False)
     ]
-    table = parts[0] if len(parts) == 1 else _stacked(parts)
+    table = parts[0] if len(parts) == 1 else stacked(parts)
     if not len(table.rows):
         raise StudyError("the source has no rows.")
     pa.default_memory_pool().release_unused()
@@ -61,83 +59,38 @@ def read_chunks(
     source: Source, folder: Path, request: Request, resolver: Resolver, chunked: bool = True
 ) -> Iterator[SourceTable]:
     if isinstance(source, pd.DataFrame):
-        yield from _respelt(iter([Piece(with_named_index(source))]), request)
+        yield from finished(iter([Piece(with_named_index(source))]), request)
     elif isinstance(source, Query):
-        yield from _respelt(read_query(source, resolver, chunked), request)
+        yield from finished(read_query(source, resolver, chunked), request)
     else:
-        for file in files_of(source, folder):
-            try:
-                if file.suffix not in READERS:
-                    raise StudyError(f"Lacre reads {listing(READERS, 30)}, also in .gz and .zip.")
-                yield from _respelt(READERS[file.suffix](file.path, request, chunked), request)
-            except PermissionError:
-                raise StudyError(f"{file.name}: you may not read this file.") from None
-            except StudyError as error:
-                raise StudyError(f"{file.name}: {error}") from None
+        for file in files_of(source, folder, request.options.format):
+            yield from _read_file(file, request, chunked)
 
 
-def _respelt(pieces: Iterator[Piece], request: Request) -> Iterator[SourceTable]:
-    spelling = PLAIN
-    for piece in pieces:
-        named = piece.rows.set_axis(column_names(list(piece.rows)), axis=1)
-        labelled = [name for name in named if named[name].dtype == "category"]
-        if piece.separator or any(name for name in named if named[name].dtype == object):
-            named = _without_empty_rows(named)
-        rows, spelling = respell(replace(piece, rows=named), request, spelling)
-        yield SourceTable(
-            rows.reset_index(drop=True), Provenance(spelling=spelling, labelled=labelled)
-        )
-
-
-def _without_empty_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    empty = np.ones(len(rows), dtype=bool)
-    for name in rows:
-        cells = rows[name][empty]
-        empty[empty] = (cells if is_number(cells) else as_text(cells)).isna()
-        if not empty.any():
-            return rows
-    return rows[~empty]
+def _read_file(file: File, request: Request, chunked: bool) -> Iterator[SourceTable]:
+    try:
+        if file.suffix not in READERS:
+            raise StudyError(
+                f"Lacre reads {listing(READERS, 40)}, also in .gz and .zip. If the file is one of "
+                "these under another name, say which, as in data.format: csv."
+            )
+        yield from finished(READERS[file.suffix](file.path, request, chunked), request)
+    except PermissionError:
+        raise StudyError(f"{file.name}: you may not read this file.") from None
+    except RecursionError:
+        raise StudyError(f"{file.name}: its values are nested too deeply to be a table.") from None
+    except UnicodeError as error:
+        raise StudyError(f"{file.name}: some of its text is not readable ({error}).") from None
+    except StudyError as error:
+        raise StudyError(f"{file.name}: {error}") from None
 
 
 def _without_padding(table: SourceTable) -> SourceTable:
     """Without the columns that have neither a name nor a value."""
     padding = [n for n in table.rows if n.startswith(UNNAMED) and table.rows[n].isna().all()]
-    return replace(table, rows=table.rows.drop(columns=padding))
-
-
-def _stacked(parts: list[SourceTable]) -> SourceTable:
-    names: list[str] = []
-    frames, labelled = [], set()
-    for part in [part for part in parts if len(part.rows)]:
-        known = {own: name for name, own in match_names(names, part.rows.columns).items()}
-        frames.append(part.rows.rename(columns=known))
-        names += [name for name in frames[-1] if name not in names]
-        labelled |= {known.get(name, name) for name in part.provenance.labelled}
-    columns = {name: _joined(frames, name) for name in names}
-    spellings = [part.provenance.spelling for part in parts]
-    decimals, orders = (
-        {getattr(s, k) for s in spellings} - {None} for k in ("decimal", "date_order")
-    )
-    agreed = [marks.pop() if len(marks) == 1 else None for marks in (decimals, orders)]
-    provenance = Provenance(
-        spelling=Spelling(agreed[0], agreed[1], spellings[0].date_format if spellings else None),
-        absent=[name for name in names if any(name not in frame for frame in frames)],
-        labelled=[name for name in names if name in labelled],
-    )
-    return SourceTable(pd.DataFrame(columns, copy=False), provenance)
-
-
-def _joined(frames: list[pd.DataFrame], name: str) -> pd.Series:
-    starts = np.cumsum([0, *map(len, frames)])
-    parts = [
-        frame[name].set_axis(range(start, start + len(frame)))
-        for frame, start in zip(frames, starts, strict=False)
-        if name in frame and frame[name].notna().any()
-    ]
-    if len({part.dtype for part in parts}) > 1 and not all(map(is_number, parts)):
-        parts = [as_text(part) for part in parts]
-    joined = pd.concat(parts) if parts else pd.Series(dtype="float64")
-    return joined.reindex(range(starts[-1]))
+    first = table.first_reading
+    first = None if first is None else first.drop(columns=padding, errors="ignore")
+    return replace(table, rows=table.rows.drop(columns=padding), first_reading=first)
 
 
 def content_hash(rows: pd.DataFrame) -> str:

@@ -1,15 +1,34 @@
 """Keeping the credentials of a URL out of everything that Lacre writes."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
-_LOGIN = re.compile(r"(?<=://)[^\s/]+(?=@)")
-_QUERY = re.compile(r"(://[^\s?]+\?)([^\s\"']*=[^\s\"']*)")
+# People paste passwords as they are, so one may hold a space, a quote, a slash or an @.
+_PASSWORD = r"[^\s/:]*:(?!//|\d+(?:[/?\s\"',]|$))(?:(?!://)[^\n])*"
+# What looks like a port and a path may be a password that starts with digits.
+_DIGITS_FIRST = r"[^\s/:]+:\d+/[^\s?]*[^\s?/]"
+_TOKEN = r"[^\s/]+"
+_LOGIN = re.compile(rf"(?<=://)(?:{_PASSWORD}|{_DIGITS_FIRST}|{_TOKEN})(?=@[\w\[])")
+# The query runs to the quote that opened the address or, without one, to where a YAML value ends.
+_QUERY = re.compile(
+    r"""(?P<start>(?P<quote>["'])?\b[\w+.-]{1,30}://[^\n?"]*\?)"""
+    r"""(?P<query>(?=[^\s"']*=|[\w%-]{12})"""
+    r"""(?(quote)(?:\\.|''|(?!(?P=quote)(?![\w&%=]))[^\n])*|(?:(?!, | \#| ?\}|: )[^\r\n])*))"""
+)
 
 
 def redact(text: str) -> str:
     """The text with the login and the query string of each URL in it hidden."""
-    return _QUERY.sub(r"\1***", _LOGIN.sub("***", text))
+    return _QUERY.sub(r"\g<start>***", _LOGIN.sub("***", text))
+
+
+def split_login(url: str) -> tuple[str, str | None]:
+    """The URL without its login, and the login."""
+    scheme, _, rest = url.partition("://")
+    found = _LOGIN.match(url, len(scheme) + 3)
+    if not found or re.match(r"[^/:]+:\d+/", rest):
+        return url, None
+    return f"{scheme}://{url[found.end() + 1 :]}", found[0]
 
 
 def scrub(text: str, *secrets: str | None) -> str:
@@ -19,10 +38,14 @@ def scrub(text: str, *secrets: str | None) -> str:
         if "://" not in secret:
             words.add(secret)
         for login in _LOGIN.findall(secret):
-            words.add(login.partition(":")[2] or login)
-        for _, query in _QUERY.findall(secret):
-            words.update(pair.partition("=")[2] for pair in query.split("&") if len(pair) > 8)
-    words |= {unquote(word) for word in words}
+            user, _, password = login.partition(":")
+            # A library may cut the address at a slash or an @ and quote only a part.
+            parts = [user, *re.split(r"[/@?#\s]", password)]
+            words.update([login, password], (part for part in parts if len(part) >= 6))
+        for found in _QUERY.finditer(secret):
+            pairs = found["query"].split("&")
+            words.update(pair.partition("=")[2] or pair for pair in pairs if len(pair) > 8)
+    words |= {spell(word) for word in words for spell in (unquote, quote)}
     text = redact(text)
     for word in sorted(filter(None, words), key=len, reverse=True):
         text = text.replace(word, "***")

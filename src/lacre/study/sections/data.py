@@ -15,6 +15,7 @@ Format = Literal[
     "dta", "sav", "zsav", "sas7bdat", "xpt",
     "rds", "rdata", "rda",
     "dbf", "sqlite", "sqlite3", "db",
+    "zip", "csv.gz",
 ]  # fmt: skip
 
 # The tags have brackets so that a message leaves them out of the key that it names.
@@ -48,6 +49,8 @@ class Reading(Section):
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     decimal: Literal[".", ","] | None = None
     thousands: Literal[".", ",", " "] | None = None
+    dash: Literal["zero", "missing"] | None = None
+    """What a lone dash among numbers means."""
     encoding: str | None = None
     sheet: PositiveInt | str | None = None
     """A worksheet's name, or its position from 1."""

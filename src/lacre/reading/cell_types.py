@@ -1,0 +1,56 @@
+"""The many types that readers and programs give to cells, as a few."""
+
+import pandas as pd
+
+from lacre.columns.dates import as_dates
+from lacre.columns.text import as_text, is_date, plain_dtype, unmistakable
+
+
+def simple(column: pd.Series) -> pd.Series:
+    """One of a few types that Parquet stores the same way each time."""
+    column = plain_dtype(column)
+    if column.dtype == "category":
+        column = column.astype(object)
+    if column.dtype == object:
+        column = _from_objects(column)
+    if is_date(column):
+        return as_dates(column)
+    kind = column.dtype.kind
+    if kind == "b":
+        return column.astype("boolean")
+    if kind in "iu" and not column.hasnans and (not len(column) or int(column.max()) < 2**63):
+        return column.astype("int64")
+    if kind == "f" or (kind in "iu" and not (column.astype("float64").abs() >= 2**53).any()):
+        return column.astype("float64")
+    return as_text(column)
+
+
+def _from_objects(column: pd.Series) -> pd.Series:
+    kind = pd.api.types.infer_dtype(column.dropna())
+    try:
+        if kind in ("floating", "mixed-integer-float", "decimal"):
+            return column.astype("float64")
+    except OverflowError:
+        kind = "mixed"
+    if kind == "integer" and column.dropna().abs().max() < 2**63:
+        return column.astype("Int64")
+    if kind == "boolean":
+        return column.astype("boolean")
+    if kind in ("date", "datetime", "datetime64"):
+        return pd.to_datetime(column, utc=True)
+    return column.map(unmistakable, na_action="ignore").astype("str")
+
+
+def as_given(column: pd.Series) -> pd.Series:
+    """A column that is only passed on. A workbook holds the id 7 as 7.0, but shows it as 7."""
+    column = plain_dtype(column)
+    if column.dtype not in (object, "category"):
+        return as_text(column) if isinstance(column.dtype, pd.StringDtype) else column
+    cells = column.astype(object).dropna()
+    kind = pd.api.types.infer_dtype(cells)
+    numeric = kind in ("integer", "floating", "mixed-integer-float")
+    if numeric and (cells % 1 == 0).all() and cells.abs().max() < 2**63:
+        return column.astype(object).astype("Int64")
+    if kind in ("floating", "boolean", "date", "datetime"):
+        return simple(column)
+    return as_text(column)

@@ -1,0 +1,138 @@
+"""Lines among the rows that are no rows: more header lines, totals and empty lines."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lacre.audit.reading import Adjustment
+from lacre.columns.names import fold
+from lacre.columns.numbers import as_numbers
+from lacre.columns.text import NOT_AVAILABLE, as_text, cell_text, is_number
+from lacre.reading.notes import is_figure
+from lacre.reading.request import Request
+
+_TOTAL = re.compile(r"(?:grand |sub-?)?(?:total|totais|totals|soma|sum)\b.{0,20}")
+# IBGE's tables open with the whole country.
+_WHOLE_COUNTRY = "brasil"
+_MOST_HEADER_LINES = 3
+_SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Trimmed:
+    rows: pd.DataFrame
+    adjustments: list[Adjustment]
+    descriptions: dict[str, str]
+    """What a second header line says about each column."""
+
+
+def without_empty_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    empty = np.ones(len(rows), dtype=bool)
+    for name in rows:
+        cells = rows[name][empty]
+        empty[empty] = (cells if is_number(cells) else as_text(cells)).isna()
+        if not empty.any():
+            return rows
+    return rows[~empty]
+
+
+def without_extra_rows(
+    rows: pd.DataFrame, request: Request, *, first: bool, last: bool, has_notes: bool
+) -> Trimmed:
+    """`first` and `last` say whether these rows begin and end their file."""
+    headers = np.flatnonzero(_repeats_header(rows))
+    descriptions: dict[str, str] = {}
+    if first and (lines := _header_lines(rows, request)):
+        headers = np.union1d(headers, range(lines))
+        said = dict(zip(rows, _cells(rows.head(1))[0], strict=True))
+        descriptions = {n: text for n, text in said.items() if text and fold(text) != fold(n)}
+    adjustments = []
+    if len(headers):
+        example = ", ".join(filter(None, _cells(rows.iloc[headers[:1]])[0]))
+        adjustments.append(Adjustment(rule="header", count=len(headers), example=example))
+        rows = rows.drop(index=rows.index[headers])
+    ends = [-1] * (last and not request.last_row) + [0] * (first and last)
+    for place in ends:
+        if label := _total(rows, place, whole=first, has_notes=has_notes):
+            adjustments.append(Adjustment(rule="total", count=1, example=label))
+            rows = rows.drop(index=rows.index[place])
+    return Trimmed(rows, adjustments, descriptions)
+
+
+def _cells(rows: pd.DataFrame) -> list[list[str]]:
+    cells = rows.to_numpy(dtype=object, na_value="")
+    return [[cell_text(cell) for cell in row] for row in cells]
+
+
+def _repeats_header(rows: pd.DataFrame) -> np.ndarray:
+    """Files that were pasted one below another keep their headers."""
+    same = np.full(len(rows), rows.shape[1] > 1)
+    for name in rows:
+        if not same.any():
+            break
+        same[same] = (rows[name][same] == name).to_numpy(dtype=bool, na_value=False)
+    return same
+
+
+def _header_lines(rows: pd.DataFrame, request: Request) -> int:
+    """How many of the first rows describe the columns, as those of Qualtrics and SIDRA do."""
+    names, top = list(rows), _cells(rows.head(_MOST_HEADER_LINES))
+    for place, row in enumerate(top):
+        if any(cell.startswith('{"ImportId":') for cell in row):
+            return place + 1
+    for place, row in enumerate(top):
+        repeats = len(names) > 1 and fold(row[0]) == fold(names[0])
+        below = rows.iloc[place + 1 : _SAMPLE_ROWS]
+        if not (
+            _describes(row, below, request) or (repeats and row[0] not in set(below.iloc[2:, 0]))
+        ):
+            return place
+    return len(top)
+
+
+def _describes(row: list[str], below: pd.DataFrame, request: Request) -> bool:
+    """Words above every column of figures, and nothing that a later row has too."""
+    if len(below) < 5 or any(map(is_figure, row)):
+        return False
+    words = []
+    for name, cell, cells in zip(below, row, zip(*_cells(below), strict=True), strict=True):
+        if not cell or fold(cell) in NOT_AVAILABLE:
+            continue
+        if cell in cells or fold(cell) in map(fold, request.options.missing_in(name)):
+            return False
+        later = [each for each in cells[_MOST_HEADER_LINES - 1 :] if each]
+        if later and sum(map(is_figure, later)) >= 0.8 * len(later):
+            words.append(cell)
+    # A single "Unknown" in a first row of data must not cost that row.
+    telling = any(re.search(r"\?|^[(\[].*[)\]]$|\S+ \S+ \S+ \S", word) for word in words)
+    return telling or len({word for word in words if re.search(r"[^\W\d]{2}|%|\$", word)}) > 1
+
+
+def _total(rows: pd.DataFrame, place: int, *, whole: bool, has_notes: bool) -> str | None:
+    """The row's label, if it is a total. A firm named Total is not: its numbers sum nothing."""
+    if len(rows) < 2:
+        return None
+    cells = dict(zip(rows, _cells(rows.iloc[[place]])[0], strict=True))
+    name, label = next(((n, c) for n, c in cells.items() if c and not is_figure(c)), ("", ""))
+    is_total = _TOTAL.fullmatch(fold(label))
+    if not (is_total or fold(label) == _WHOLE_COUNTRY) or (as_text(rows[name]) == label).sum() > 1:
+        return None
+    if place == -1 and has_notes and fold(label) in ("total", "total geral"):
+        return label
+    partial = bool(is_total) and not whole
+    figures = [name for name, cell in cells.items() if is_figure(cell)]
+    sums = (_sums_up(rows[n], place, mark, partial=partial) for n in figures for mark in ".,")
+    return label if any(sums) else None
+
+
+def _sums_up(column: pd.Series, place: int, decimal: str, *, partial: bool) -> bool:
+    values = as_numbers(column, decimal, footnotes=True).to_numpy()
+    total, parts = values[place], np.delete(values, place)
+    if np.count_nonzero(np.nan_to_num(parts)) < 3:
+        return False
+    # Each part may have been rounded, by half of its last digit.
+    slack = 0.0 if (np.nan_to_num(values) % 1 == 0).all() else 1e-3 * abs(total)
+    summed = np.nansum(parts)
+    return bool(total and (abs(total - summed) <= slack or (partial and total > summed > 0)))

@@ -1,0 +1,95 @@
+"""The files of a glob as one table."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.names import match_names
+from lacre.columns.spelling import ORDINARY, ColumnSpelling, Spelling
+from lacre.columns.text import as_text, is_number
+from lacre.reading.provenance import Provenance
+from lacre.reading.request import SourceTable
+
+T = TypeVar("T")
+
+
+def stacked(parts: list[SourceTable]) -> SourceTable:
+    full = [part for part in parts if len(part.rows)]
+    frames = _named_alike([part.rows for part in full])
+    rows = _one_below_another(frames)
+    each = [
+        part.provenance.renamed(dict(zip(part.rows, frame, strict=True)))
+        for part, frame in zip(full, frames, strict=True)
+    ]
+    labelled = {name for part in each for name in part.labelled}
+    provenance = Provenance(
+        spelling=_agreed([part.provenance.spelling for part in parts]),
+        absent=[name for name in rows if any(name not in frame for frame in frames)],
+        labelled=[name for name in rows if name in labelled],
+        variable_labels={
+            name: text for part in each for name, text in part.variable_labels.items()
+        },
+        adjustments=[adjustment for part in each for adjustment in part.adjustments],
+    )
+    table = SourceTable(rows, provenance)
+    if any(part.first_reading is not None for part in full):
+        first = [part.rows if part.first_reading is None else part.first_reading for part in full]
+        table = replace(table, first_reading=_one_below_another(_named_alike(first)))
+    if given := [part.verbatim for part in full if part.verbatim is not None]:
+        table = replace(table, verbatim=_one_below_another(_named_alike(given)))
+    return table
+
+
+def _named_alike(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Each column spelt as the first file that has it spells it."""
+    names: list[str] = []
+    renamed = []
+    for frame in frames:
+        known = {own: name for name, own in match_names(names, frame.columns).items()}
+        renamed.append(frame.rename(columns=known))
+        names += [name for name in renamed[-1] if name not in names]
+    return renamed
+
+
+def _one_below_another(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    names = dict.fromkeys(name for frame in frames for name in frame)
+    return pd.DataFrame({name: _joined(frames, name) for name in names}, copy=False)
+
+
+def _joined(frames: list[pd.DataFrame], name: str) -> pd.Series:
+    starts = np.cumsum([0, *map(len, frames)])
+    parts = [
+        frame[name].set_axis(range(start, start + len(frame)))
+        for frame, start in zip(frames, starts, strict=False)
+        if name in frame and frame[name].notna().any()
+    ]
+    if len({part.dtype for part in parts}) > 1 and not all(map(is_number, parts)):
+        parts = [as_text(part) for part in parts]
+    joined = pd.concat(parts) if parts else pd.Series(dtype="float64")
+    return joined.reindex(range(starts[-1]))
+
+
+def _agreed(spellings: list[Spelling]) -> Spelling:
+    columns: dict[str, ColumnSpelling] = {}
+    for spelling in spellings:
+        for name, own in (spelling.columns or {}).items():
+            before = columns.get(name, ORDINARY)
+            columns[name] = ColumnSpelling(
+                own.grouped or before.grouped,
+                own.duration or before.duration,
+                own.labels or before.labels,
+            )
+    return Spelling(
+        _only({each.decimal for each in spellings}),
+        _only({each.date_order for each in spellings}),
+        _only({each.date_format for each in spellings}),
+        _only({each.dash for each in spellings}),
+        columns,
+    )
+
+
+def _only(values: set[T | None]) -> T | None:
+    shown = values - {None}
+    return shown.pop() if len(shown) == 1 else None

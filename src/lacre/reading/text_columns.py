@@ -1,0 +1,172 @@
+"""Whether a column of text holds numbers or dates, and each way in which it can be read."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from lacre.audit.reading import Rule
+from lacre.columns.dates import DateReadings, with_times
+from lacre.columns.durations import Lead, lead_of, seconds_in
+from lacre.columns.names import fold
+from lacre.columns.numbers import CODE, DASH, FOOTNOTES, NEGATIVES, SPACES, Readings, with_spellings
+from lacre.columns.spelling import Dash
+from lacre.columns.text import NOT_AVAILABLE, folded
+from lacre.columns.types import mostly
+from lacre.columns.values import holds
+from lacre.reading.request import Request
+
+_WHOLE = r"-?(?:0|[1-9]\d{0,14})"
+_NO_NUMBER = r"\d[-/]\d|[A-Za-z]{2}(?:[^$]|$)"
+_DOTS = ["..", "...", "\N{HORIZONTAL ELLIPSIS}"]
+# Only in a statistical table: elsewhere X may be a draw, or a class.
+_WITHHELD = ["X", "x", "(X)", "(x)"]
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """A column's distinct values. Each array but `codes` has one entry for each."""
+
+    codes: np.ndarray
+    text: pd.Series
+    cells: np.ndarray
+    """How many cells hold the value."""
+    blank: np.ndarray
+    real: np.ndarray
+    """Neither blank nor a code for "missing"."""
+    readings: Readings | DateReadings
+    rules: dict[Rule, np.ndarray] = field(default_factory=dict)
+    """The values that each rule interpreted."""
+    duration: Lead | None = None
+    novel: bool = False
+    """Whether it has a spelling that the first release did not read."""
+
+    @property
+    def numeric(self) -> bool:
+        return isinstance(self.readings, Readings)
+
+    @property
+    def doubtful(self) -> pd.Series:
+        return self.text[self.readings.ambiguous & self.real]
+
+    @property
+    def mostly_read(self) -> bool:
+        real = self.real
+        return bool(real.any()) and mostly(self.readings.readable[real], self.cells[real])
+
+    @property
+    def dash_is_zero(self) -> bool:
+        """Accounts write zero as a dash, and so do tables that have another sign for unknown."""
+        rules = self.rules
+        signs = rules.get("negative", False) | rules.get("dash_unclear", False)
+        accounts = np.any(signs) and self.text[signs].str.contains(r"[($€£]").any()
+        return "symbol" in rules or bool(accounts)
+
+
+def spread(values: pd.Series, codes: np.ndarray) -> pd.Series:
+    return pd.Series(values.array.take(codes, allow_fill=True), copy=False)
+
+
+def examine(
+    name: str, column: pd.Series, request: Request, dash: Dash | None
+) -> TextColumn | pd.Series:
+    """A `TextColumn` if there are numbers or dates to read; otherwise the finished column."""
+    codes, distinct = pd.factorize(column)
+    text, kind = pd.Series(distinct, dtype="str"), request.kind_of(name)
+    if kind != "date" and len(text) and text.str.fullmatch(_WHOLE).all():
+        return spread(text.astype("int64[pyarrow]").astype("int64"), codes).set_axis(column.index)
+    lenient = not request.as_in_format_1 and fold(name) not in request.labels
+    digits = text.str.contains(r"\d").to_numpy(dtype=bool)
+    if not digits.any() and not (lenient and dash == "zero" and text.str.match(DASH).any()):
+        return column
+    cells = np.bincount(codes[codes >= 0], minlength=len(text))
+    blank = np.zeros(len(text), dtype=bool)
+    blank[~digits] = folded(text[~digits]).isin(NOT_AVAILABLE)
+    missing = request.options.missing_in(name)
+    real = ~blank & ~holds(text, missing) if missing else ~blank
+    if not real.any():
+        return column
+
+    def seen_as(readings: Readings | DateReadings) -> TextColumn:
+        return TextColumn(codes, text, cells, blank, real, readings)
+
+    if kind == "number" or (kind is None and _may_be_numbers(text[real], cells[real])):
+        found = seen_as(Readings.of(text))
+        if lenient and not found.readings.readable[real].all():
+            found = _with_signs(_with_rewrites(found, sure=bool(kind)), dash)
+        if kind and (lead := request.fallback.of(name).duration):
+            found = _with_durations(found, lead)
+        if kind or found.mostly_read:
+            return found
+    if lenient and kind is None and (lead := lead_of(text[real])):
+        nothing = np.full(len(text), np.nan)
+        found = _with_signs(_with_durations(seen_as(Readings(nothing, nothing)), lead), dash)
+        if found.mostly_read:
+            return found
+    first = DateReadings.of(text, request.options.date_format)
+    dates = first if request.as_in_format_1 else with_times(first, text)
+    found = replace(seen_as(dates), novel=dates is not first)
+    return found if kind or found.mostly_read else column
+
+
+def _may_be_numbers(text: pd.Series, cells: np.ndarray) -> bool:
+    possible = ~text.str.contains(_NO_NUMBER).to_numpy(dtype=bool)
+    return mostly(possible, cells) and not text.str.fullmatch(CODE).any()
+
+
+def _with_rewrites(column: TextColumn, *, sure: bool) -> TextColumn:
+    """With odd spaces, negatives and footnote marks. `sure` says that the column holds numbers."""
+    plain, text = column.readings, column.text.where(column.real)
+    assert isinstance(plain, Readings)
+    spaced = with_spellings(plain, text, SPACES)
+    signed = with_spellings(spaced, text, NEGATIVES)
+    noted = with_spellings(signed, text, FOOTNOTES)
+    marked = noted.readable & ~signed.readable
+    # Where most cells have a mark, it is part of the value, as in "3*" for a hotel.
+    if not sure and column.cells[marked].sum() * 2 >= column.cells[column.real].sum():
+        noted, marked = signed, np.zeros_like(marked)
+    negative = signed.readable & ~spaced.readable
+    column = replace(column, readings=noted, novel=bool((noted.readable != plain.readable).any()))
+    if marked.any():
+        # Beside "4321 (1)", a lone "(2)" is a footnote too, and not minus two.
+        lone = negative & text.str.fullmatch(r"\(\d\d?\)").to_numpy(dtype=bool)
+        column, negative = _blanked(column, lone), negative & ~lone
+    return _noting(_noting(column, "negative", negative), "footnote", marked)
+
+
+def _with_signs(column: TextColumn, dash: Dash | None) -> TextColumn:
+    """With the signs that statistical tables use for zero and for unknown."""
+    text, real = column.text, column.real
+    dashes = text.str.match(DASH).to_numpy(dtype=bool) & real
+    unknown = text.isin(_DOTS + _WITHHELD if dash else _DOTS).to_numpy() & real
+    column = _blanked(column, unknown | (dashes & (dash == "missing")))
+    if dash == "zero":
+        return _noting(_holding(column, dashes, 0.0), "dash_zero", dashes)
+    if dash is None:
+        return _noting(replace(column, real=column.real & ~dashes), "dash_unclear", dashes)
+    return column
+
+
+def _with_durations(column: TextColumn, lead: Lead) -> TextColumn:
+    seconds = seconds_in(column.text, lead)
+    timed = ~np.isnan(seconds) & column.real
+    return _noting(replace(_holding(column, timed, seconds), duration=lead), "duration", timed)
+
+
+def _holding(column: TextColumn, where: np.ndarray, values: np.ndarray | float) -> TextColumn:
+    before = column.readings
+    assert isinstance(before, Readings)
+    point, comma = (np.where(where, values, each) for each in (before.point, before.comma))
+    return replace(column, readings=Readings(point, comma))
+
+
+def _blanked(column: TextColumn, where: np.ndarray) -> TextColumn:
+    emptied = _holding(column, where, np.nan)
+    emptied = replace(emptied, blank=column.blank | where, real=column.real & ~where)
+    return _noting(emptied, "symbol", where | column.rules.get("symbol", False))
+
+
+def _noting(column: TextColumn, rule: Rule, values: np.ndarray) -> TextColumn:
+    if not values.any():
+        return column
+    return replace(column, rules={**column.rules, rule: values}, novel=True)

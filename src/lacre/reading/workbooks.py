@@ -1,0 +1,78 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lacre.columns.text import cell_text, fold
+from lacre.reading.headers import UNNAMED, column_names, find_header
+from lacre.reading.notes import Shape, as_lines, table_end
+from lacre.reading.request import Piece, Request
+from lacre.reading.sizes import check_unpacked
+from lacre.study.errors import StudyError, did_you_mean, listing
+
+_SAMPLE_ROWS = 500
+
+
+def read_workbook(path: Path, request: Request, chunked: bool) -> Iterator[Piece]:
+    cells = _cells(path, request)
+    header = request.options.header_row or find_header(cells[:_SAMPLE_ROWS], request) + 1
+    if header > len(cells):
+        raise StudyError(f"data.header_row is {header}, but the sheet has {len(cells)} rows.")
+    names = column_names([cell_text(cell) for cell in cells[header - 1]])
+    end = request.last_row or _end(cells, header, names)
+    rows = pd.DataFrame(cells[header:end], columns=names, dtype=object)
+    yield Piece(rows.mask(rows == ""), laid_out=True, notes=as_lines(_as_text(cells[end:])))
+
+
+def _as_text(rows: list[list[Any]], left: int = 0) -> list[list[str]]:
+    return [[cell_text(cell) for cell in row[left:]] for row in rows]
+
+
+def _end(cells: list[list[Any]], header: int, names: list[str]) -> int:
+    """The last row above any notes."""
+    left = next((n for n, name in enumerate(names) if not name.startswith(UNNAMED)), 0)
+    left = 0 if any(any(row[:left]) for row in cells[header:]) else left
+    shape = Shape.of(_as_text(cells[header : header + 100], left), len(names) - left)
+    start = max(header, len(cells) - _SAMPLE_ROWS)
+    return start + table_end(_as_text(cells[start:], left), shape)
+
+
+def _cells(path: Path, request: Request) -> list[list[Any]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                check_unpacked(
+                    sum(part.file_size for part in archive.infolist()), path.stat().st_size
+                )
+        # By content, since the name may be that of a download or of another format.
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        return book.get_sheet_by_name(_sheet(book, request)).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise StudyError(f"the file is not a readable workbook ({error}).") from None
+
+
+def _sheet(book: Any, request: Request) -> str:
+    names, wanted = book.sheet_names, request.options.sheet
+    if wanted is not None:
+        found = [name for name in names if fold(name) == fold(wanted)]
+        found += names[wanted - 1 : wanted] if isinstance(wanted, int) else []
+        if not found:
+            raise StudyError(f"data.sheet '{wanted}' is not a sheet. {did_you_mean(wanted, names)}")
+        return found[0]
+    if len(names) == 1:
+        return names[0]
+    tops = {name: book.get_sheet_by_name(name).to_python(nrows=30) for name in names}
+    used = [name for name in names if tops[name]] or names[:1]
+    named = [n for n in used if any(request.expected & set(map(fold, row)) for row in tops[n])]
+    if len(named or used) > 1:
+        raise StudyError(
+            f"the sheets {listing(named or used)} all hold data; name one in data.sheet."
+        )
+    return (named or used)[0]
