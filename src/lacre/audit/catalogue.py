@@ -24,6 +24,8 @@ class Notice:
     columns: Sequence[str] = ()
     remedy: str | None = None
     """Replaces the check's usual remedy, for example to spell out the line to add to the study."""
+    excused: bool = False
+    """For a check that holds: the fault is there, but was shown not to matter."""
 
 
 Look = Callable[[Subject], Iterable[Notice]]
@@ -36,22 +38,24 @@ class AuditCheck:
     look: Look[Any]
     remedy: str
     holds: bool
+    retells: bool
 
 
 _CHECKS: list[AuditCheck] = []
 
 
 def check(
-    code: str, *, about: type[Subject], remedy: str = "", holds: bool = False
+    code: str, *, about: type[Subject], remedy: str = "", holds: bool = False, retells: bool = False
 ) -> Callable[[Look[Subject]], Look[Subject]]:
     """Register a generator of notices about one kind of subject.
 
     `remedy` may be left out if every notice brings its own. With `holds`, the finding keeps the
-    model from being promoted, unless it names columns and the model uses none of them.
+    model from being promoted, unless it names columns and the model uses none of them. With
+    `retells`, it replaces the finding of the same code from an earlier stage.
     """
 
     def register(look: Look[Subject]) -> Look[Subject]:
-        _CHECKS.append(AuditCheck(code, about, look, remedy, holds))
+        _CHECKS.append(AuditCheck(code, about, look, remedy, holds, retells))
         return look
 
     return register
@@ -90,6 +94,7 @@ def findings_about(*subjects: object) -> list[Finding]:
             columns=list(notice.columns),
             message=notice.message,
             remedy=notice.remedy or _(each.remedy),
+            holds=each.holds and not notice.excused,
         )
         for subject in subjects
         for each in checks()
@@ -98,11 +103,27 @@ def findings_about(*subjects: object) -> list[Finding]:
     ]
 
 
-def holding(findings: Iterable[Finding], used: Collection[str]) -> list[Finding]:
-    """The findings that keep a model, which reads the columns `used`, from being promoted."""
-    codes = {each.code for each in checks() if each.holds}
+def holding(findings: Iterable[Finding], unused: Collection[str] = ()) -> list[Finding]:
+    """The findings that keep a model from being promoted, given the features that it ignores."""
     return [
         finding
         for finding in findings
-        if finding.code in codes and (not finding.columns or set(finding.columns) & set(used))
+        # Runs that began before findings carried `holds` knew one such code.
+        if (finding.holds or finding.code == "target_leak")
+        and not (finding.columns and set(finding.columns) <= set(unused))
     ]
+
+
+def will_be_retold(findings: Iterable[Finding]) -> bool:
+    """Whether any of these findings has more to say once there is a winner."""
+    return any(each.retells and each.code == f.code for f in findings for each in checks())
+
+
+def merged(*stages: Iterable[Finding]) -> list[Finding]:
+    """A run's findings, stage by stage. One that gained scores replaces its first telling."""
+    retold = {each.code for each in checks() if each.retells}
+    found: list[Finding] = []
+    for stage in map(list, stages):
+        again = retold & {finding.code for finding in stage}
+        found = [finding for finding in found if finding.code not in again] + stage
+    return sorted(found, key=lambda finding: not finding.holds)

@@ -13,10 +13,18 @@ from lacre.study.language import _
 
 _ID_WORDS = {"id", "key", "uuid", "index", "row", "code", "codigo", "código", "cpf", "sq", "nr"}
 _TIME_WORDS = {"year", "yr", "ano", "date", "data", "time", "period", "periodo", "período", "wave"}
+_OCCASION_WORDS = {
+    *("of", "election", "survey", "interview", "fiscal", "calendar", "sale", "sold", "reference"),
+    *("de", "da", "do", "eleicao", "eleição", "pesquisa", "exercicio", "referencia", "ref"),
+}
 
 
 def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
+def named_as_id(name: str) -> bool:
+    return bool(_words(name) & _ID_WORDS)
 
 
 def looks_like_id(name: str, column: pd.Series) -> bool:
@@ -25,7 +33,7 @@ def looks_like_id(name: str, column: pd.Series) -> bool:
         return False
     if values.nunique() < 0.98 * len(values):
         return False
-    if not is_number(values) or _words(name) & _ID_WORDS:
+    if not is_number(values) or named_as_id(name):
         return True
     counts_up = values.is_monotonic_increasing or values.max() - values.min() < 1.5 * len(values)
     return bool(counts_up) and not looks_like_time(name, column)
@@ -38,6 +46,11 @@ def looks_like_time(name: str, column: pd.Series) -> bool:
     if not (is_number(values) and _words(name) & _TIME_WORDS) or (values % 1).any():
         return False
     return bool(values.between(1800, 2100).all()) and values.nunique() > 1
+
+
+def dates_the_row(name: str, column: pd.Series) -> bool:
+    """Whether a time says when the row was observed, unlike the year in which a house was built."""
+    return is_date(column) or _words(name) <= _TIME_WORDS | _OCCASION_WORDS
 
 
 @check("identifier_feature", about=Audited)

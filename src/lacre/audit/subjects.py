@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.target import Target
+from lacre.judging.metrics import Metric
 from lacre.judging.result import SampleSize
 from lacre.judging.scored import Scored
 from lacre.study.schema import Study
@@ -25,8 +26,18 @@ class Audited:
     @property
     def suspects(self) -> list[str]:
         """The features that might have been recorded after the outcome."""
-        known_before = {*self.study.features.trusted, *self.study.lag_columns}
+        study = self.study
+        known_before = {*study.built_columns.keys() - study.derive.keys(), *study.features.trusted}
         return [name for name in self.features if name not in known_before]
+
+
+@dataclass(frozen=True)
+class AuditedScores:
+    """The audited rows again, now with the winner's predictions for those that are not in train."""
+
+    seen: Audited
+    test: Scored
+    metric: Metric
 
 
 @dataclass(frozen=True)

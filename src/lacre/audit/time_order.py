@@ -3,36 +3,62 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
 
 from lacre.audit.catalogue import Notice, check
-from lacre.audit.column_roles import looks_like_time
+from lacre.audit.column_roles import dates_the_row, looks_like_time
+from lacre.audit.points import outcomes
+from lacre.audit.study_lines import splitting_by
 from lacre.audit.subjects import Audited
 from lacre.judging.drift import drift, profile, tally
+from lacre.samples.splits import split_of
 from lacre.study.errors import listing
 from lacre.study.language import N_, _
 
 
 @check("time_ordered", about=Audited)
-def time_order(seen: Audited) -> Iterator[Notice]:
-    if seen.study.split.by != "random":
+def time_matters(seen: Audited) -> Iterator[Notice]:
+    split = split_of(seen.study)
+    if not split.by_chance or seen.study.split.group_columns:
         return
-    for name in seen.rows.columns.drop(seen.target.name):
-        column = seen.rows[name].head(100_000).dropna()
-        if len(column) < 30 or not looks_like_time(name, column) or column.nunique() < 2:
+    rows = seen.rows.head(100_000)
+    for name in rows.columns.drop(seen.target.name):
+        if not looks_like_time(name, rows[name]):
             continue
-        steps = np.sign(np.diff(column.rank().to_numpy()))
+        dated = rows[name].notna().to_numpy()
+        rank = rows[name][dated].rank().to_numpy()
+        if len(rank) < 30 or rank.min() == rank.max():
+            continue
+        steps = np.sign(np.diff(rank))
         # Sorted by time, or by entity and then time: nearly every step goes the same way.
         if abs(steps.sum()) >= 0.6 * np.abs(steps).sum():
-            yield Notice(
-                columns=[name],
-                message=_(
-                    "The rows are ordered by '{column}', yet the split is random: the model "
-                    "learns from the future of the rows that score it.",
-                    column=name,
-                ),
-                remedy=_("To predict later periods, set split.by: time with this column."),
-            )
-            return
+            sign = _("The rows are in order of '{column}'.", column=name)
+        elif dates_the_row(name, rows[name]) and _trends(
+            rank, seen.truth[: len(rows)][dated], seen
+        ):
+            sign = _("The target changes over time, going by '{column}'.", column=name)
+        else:
+            continue
+        risk = _(
+            "Yet the split is random, so the model learns from rows that come after those that "
+            "score it. A real forecast cannot do that, and will probably score worse."
+        )
+        remedy = _("To predict later periods, use `{line}`.", line=splitting_by("time", [name]))
+        yield Notice(f"{sign} {risk}", [name], remedy)
+        return
+
+
+def _trends(rank: np.ndarray, truth: np.ndarray, seen: Audited) -> bool:
+    """Whether the eighth of time in which a row falls explains some of its target, beyond chance."""
+    classes = len(seen.target.classes)
+    target = outcomes(truth if classes else pd.Series(truth).rank().to_numpy(), classes)
+    target = target - target.mean(axis=0)
+    era = pd.factorize((rank - 1) * 8 // len(rank))[0]
+    between = sum((np.bincount(era, each) ** 2 / np.bincount(era)).sum() for each in target.T)
+    explained, columns = between / max((target**2).sum(), 1e-300), max(classes - 1, 1)
+    luck = chdtrc(era.max() * columns, explained * len(rank) * columns)
+    return bool(explained >= 0.02 and luck < 0.001)
 
 
 @check(

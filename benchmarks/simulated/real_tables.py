@@ -1,0 +1,59 @@
+"""What the audit says of real tables that are taken to be honest: any hold is a false alarm."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lacre.audit.catalogue import findings_about
+from simulated import Report
+from simulated.auditing import audit, audited
+from simulated.faults import WATCHED
+
+DOMAIN = [
+    {"file": "coups_next_year.csv", "target": "coup_attempt_next_year", "drop": []},
+    {"file": "tse_sp_deputados_2014_2022.csv", "target": "eleito", "drop": []},
+    {
+        "file": "538_police_killings.csv",
+        "target": "raceethnicity",
+        "task": "multiclass",
+        "drop": [],
+    },
+]
+
+
+def tables(folder):
+    for suite in ("bench", "small", "domain"):
+        listed = folder / suite / "suite.json"
+        for entry in DOMAIN if suite == "domain" else json.loads(listed.read_text()):
+            rows = pd.read_csv(folder / suite / entry["file"], encoding_errors="replace")
+            rows = rows.drop(columns=entry["drop"]).dropna(subset=entry["target"])
+            rows = rows.astype(dict.fromkeys(entry.get("categorical", []), "str"))
+            name = entry["file"].partition(".")[0]
+            yield name, rows.reset_index(drop=True), entry["target"], entry.get("task", "binary")
+
+
+def measure(_draws):
+    report = Report(["Real table", "Findings", "Held"])
+    if not (folder := os.environ.get("LACRE_TEST_DATA")):
+        report.rows.append(["none: LACRE_TEST_DATA is not set", "", ""])
+        return report
+    quiet, seconds = 0, []
+    for name, rows, target, task in tables(Path(folder)):
+        seen = audited(rows, np.random.default_rng(0), target, task)
+        start = time.process_time()
+        findings_about(seen)
+        seconds.append(time.process_time() - start)
+        found = [each for each in audit(seen) if each.code in WATCHED or each.holds]
+        held = any(each.holds for each in found)
+        if found:
+            codes = ", ".join(f"`{code}`" for code in dict.fromkeys(f.code for f in found))
+            report.rows.append([name, codes, "yes" if held else "no"])
+        quiet += not found
+        report.require(not held, f"{name}: held")
+    cost = f"{np.median(seconds):.2f} s of CPU at the median, {max(seconds):.1f} s at most"
+    report.rows.append([f"{quiet} others", f"none; the audit took {cost}", "no"])
+    return report

@@ -1,0 +1,97 @@
+"""Columns that give the target away for some of the rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from lacre.audit.catalogue import Notice, check
+from lacre.audit.leaks import enough_rows, leak_remedy, leaking
+from lacre.audit.subjects import Audited
+from lacre.columns.text import cell_text, is_number
+from lacre.study.language import N_, _, percent
+
+FEWEST_ROWS = 20
+SHARE_OF_CLASS = 0.1
+PURITY = 0.99
+# An honest column often rules a row into the usual class: a car with two seats is no family car.
+USUAL_CLASS = 0.6
+
+_FILLED = N_("is filled in")
+_BLANK = N_("is blank")
+_IS = N_("is '{value}'")
+_IS_NOT = N_("is anything but '{value}'")
+
+
+@check("partial_leak", about=Audited, holds=True)
+def partial_leaks(seen: Audited) -> Iterator[Notice]:
+    rows = enough_rows(seen.truth, "regression", 100_000)
+    truth, whole_leaks = seen.truth[rows], leaking(seen)
+    for name in seen.suspects:
+        if name in whole_leaks:
+            continue
+        column = seen.rows[name].iloc[rows]
+        if seen.target.task == "regression":
+            message = _copies_the_target(name, column, truth)
+        else:
+            message = _settles_a_class(name, column, truth, seen)
+        if message:
+            yield Notice(message, [name], leak_remedy(seen.study, [name]))
+
+
+def _settles_a_class(name: str, column: pd.Series, truth: np.ndarray, seen: Audited) -> str | None:
+    sizes = np.bincount(truth)
+    codes, values = pd.factorize(column)
+    table = np.bincount((codes + 1) * len(sizes) + truth, minlength=(len(values) + 1) * len(sizes))
+    table = table.reshape(-1, len(sizes))
+    blank, by_value, counts = table[0], table[1:], table[1:].sum(axis=1)
+    cases = [(_FILLED, "", sizes - blank), (_BLANK, "", blank)]
+    # Among many kinds of thing, it is natural for one kind alone to measure zero on something.
+    if not (is_number(column) and len(values) > 12 and len(sizes) > 2):
+        cases += [(_IS, values[i], by_value[i]) for i in np.flatnonzero(counts >= FEWEST_ROWS)]
+    if len(values) > 2 and counts.max() > len(truth) / 2:
+        # A zero or a "none" often stands where another file would have a blank.
+        usual = counts.argmax()
+        cases.append((_IS_NOT, values[usual], sizes - blank - by_value[usual]))
+    for how, value, among in cases:
+        code, rows = among.argmax(), among.sum()
+        rate, strays = sizes[code] / len(truth), rows - among[code]
+        if (
+            among[code] >= max(FEWEST_ROWS, SHARE_OF_CLASS * sizes[code])
+            and strays <= (1 - PURITY) * rows * min(1, 2 * (1 - rate))
+            and rows * np.log(rate) < np.log(1e-6 / len(seen.features))
+            and (rate <= USUAL_CLASS or how == _FILLED)
+        ):
+            return _(
+                "'{column}' gives part of the target away. In the {rows} rows where it "
+                "{condition}, the target is '{label}' {purity} of the time, and that settles "
+                "{share} of all such rows.",
+                column=name,
+                rows=int(rows),
+                condition=_(how, value=cell_text(value)),
+                label=str(seen.target.classes[code]),
+                purity=percent(among[code] / rows),
+                share=percent(among[code] / sizes[code]),
+            )
+    return None
+
+
+def _copies_the_target(name: str, column: pd.Series, truth: np.ndarray) -> str | None:
+    if not is_number(column):
+        return None
+    values = column.to_numpy(float, na_value=np.nan)
+    filled = ~np.isnan(values) & (values != 0)
+    if filled.sum() < max(FEWEST_ROWS, SHARE_OF_CLASS * len(truth)):
+        return None
+    values, truth = values[filled], truth[filled]
+    if len(np.unique(truth)) < FEWEST_ROWS or filled.all():
+        return None
+    ranks = pd.DataFrame({"column": values, "truth": truth}).corr(method="spearman").iloc[0, 1]
+    if not abs(ranks) >= 0.999:
+        return None
+    return _(
+        "'{column}' gives part of the target away. In the {rows} rows where it holds a value "
+        "other than zero, it rises or falls exactly as the target does.",
+        column=name,
+        rows=int(filled.sum()),
+    )

@@ -1,0 +1,127 @@
+"""Test rows that have a copy, or a near copy, among the train rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lacre.audit.catalogue import Notice, check, once_per_subject
+from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
+from lacre.audit.points import coordinates, outcomes
+from lacre.audit.subjects import Audited, AuditedScores
+from lacre.samples.splits import split_of
+from lacre.study.language import N_, _, percent
+
+# A twin is this many times closer than the row's thirtieth neighbour. The looser ratios find
+# noisier copies; the tighter ones are for tables of few columns, where chance brings rows close.
+CLOSENESS = (4, 10, 100)
+NEIGHBOURS = 30
+LEAST_SHARE = 0.1
+_FIRST_LOOK, _MOST_ROWS, _CELLS_AT_ONCE = 150, 2000, 4_000_000
+
+_REMEDY = N_(
+    "If they are exact copies, add `clean: {{drop_duplicates: true}}`. If they are repeated "
+    "records of one case, keep each case in one sample with `split: {{by: group, column: ...}}`, "
+    "naming the column that identifies it."
+)
+
+
+@dataclass(frozen=True)
+class Twins:
+    examined: np.ndarray
+    """Positions among the test rows."""
+    has_twin: np.ndarray
+    by_chance: float
+
+    def in_words(self) -> str:
+        return _(
+            "{share} of the test rows have a twin, that is, a copy or near copy, among the train "
+            "rows; chance would give {chance}. A model can score well on them by memory alone.",
+            share=percent(self.has_twin.mean()),
+            chance=percent(self.by_chance),
+        )
+
+
+@check("twins_across_samples", about=Audited, remedy=_REMEDY)
+def twins_before_training(seen: Audited) -> Iterator[Notice]:
+    if twins := find_twins(seen):
+        yield Notice(twins.in_words())
+
+
+@check("twins_across_samples", about=AuditedScores, remedy=_REMEDY, holds=True, retells=True)
+def score_without_twins(scores: AuditedScores) -> Iterator[Notice]:
+    if not (twins := find_twins(scores.seen)):
+        return
+    alone = scores.test.take(twins.examined[~twins.has_twin])
+    if not can_be_scored(alone, 10):
+        verdict = _("Too few test rows have no twin to show how the model does without them.")
+        yield Notice(f"{twins.in_words()} {verdict}")
+        return
+    fell = score_falls(scores.test, alone)
+    both = _(
+        "On all test rows the winner scores {everywhere}. On {rows} that have no twin, it scores "
+        "{alone}.",
+        everywhere=scores_in_words(scores.test, scores.metric),
+        rows=len(alone.truth),
+        alone=scores_in_words(alone, scores.metric),
+    )
+    yield Notice(f"{twins.in_words()} {both}", excused=not fell)
+
+
+@once_per_subject
+def find_twins(seen: Audited) -> Twins | None:
+    """In a time split a row is rightly much like its own past, so none is looked for."""
+    train, test = np.flatnonzero(seen.in_train), np.flatnonzero(~seen.in_train)
+    if split_of(seen.study).forward or len(train) < 2 * NEIGHBOURS or len(test) < 10:
+        return None
+    if not (blocks := coordinates(seen)):
+        return None
+    rng, points = np.random.default_rng(0), np.hstack(blocks)
+    examined = rng.permutation(len(test))[:_MOST_ROWS]
+    rows = test[examined]
+    target = outcomes(seen.truth, len(seen.target.classes))
+    if not _copies(points, target, train, rows[:_FIRST_LOOK], slack=2):
+        return None
+    # Shuffling each column on its own keeps its values, and breaks up every real copy.
+    shuffled = np.hstack([block[rng.permutation(len(block))] for block in blocks])
+    ratios, _near = _neighbours(shuffled[train], shuffled[rows[: 2 * _FIRST_LOOK]])
+    found = [
+        Twins(examined, close, chance)
+        for closeness, close in _copies(points, target, train, rows).items()
+        for chance in [float((ratios < 1 / closeness).mean())]
+        if close.mean() - chance >= max(LEAST_SHARE, chance)
+    ]
+    return max(found, key=lambda each: each.has_twin.mean() - each.by_chance, default=None)
+
+
+def _copies(
+    points: np.ndarray, target: np.ndarray, train: np.ndarray, rows: np.ndarray, slack: float = 1
+) -> dict[int, np.ndarray]:
+    """For each closeness at which close rows behave as copies do, which of the rows are close.
+
+    Rows that merely look alike share a target little more than their other neighbours do.
+    """
+    ratios, near = _neighbours(points[train], points[rows])
+    gaps = np.array([((target[rows] - target[train[each]]) ** 2).sum(axis=1) for each in near.T])
+    nearest, others, spread = gaps[0], gaps[10:].mean(axis=0), target.var(axis=0).sum()
+    return {
+        closeness: close
+        for closeness in CLOSENESS
+        for close in [ratios < 1 / closeness]
+        if slack * close.sum() >= max(10, LEAST_SHARE * len(rows))
+        and nearest[close].mean() < slack * 0.1 * others[close].mean()
+        and slack * others[close].mean() > 0.2 * spread
+    }
+
+
+def _neighbours(train: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's distance to its nearest train row as a share of that to its thirtieth; and who
+    the thirty are, nearest first."""
+    lengths, ratios, near = (train**2).sum(axis=1), [], []
+    for part in np.array_split(rows, len(rows) * len(train) // _CELLS_AT_ONCE + 1):
+        rough = lengths - 2 * part @ train.T
+        closest = np.argpartition(rough, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
+        exact = np.linalg.norm(train[closest] - part[:, None], axis=2)
+        near.append(np.take_along_axis(closest, exact.argsort(axis=1, kind="stable"), axis=1))
+        ratios.append((exact.min(axis=1) + 1e-9) / (exact.max(axis=1) + 1e-9))
+    return np.concatenate(ratios), np.concatenate(near)
