@@ -14,7 +14,8 @@ from lacre.study.language import N_, _, percent
 
 # A twin is this many times closer than the row's thirtieth neighbour. The looser ratios find
 # noisier copies; the tighter ones are for tables of few columns, where chance brings rows close.
-CLOSENESS = (4, 10, 100)
+# Each comes with the least share of rows that must be so close: natural clusters pass the loosest.
+CLOSENESS = {4: 0.4, 10: 0.1, 100: 0.1}
 NEIGHBOURS = 30
 LEAST_SHARE = 0.1
 _FIRST_LOOK, _MOST_ROWS, _CELLS_AT_ONCE = 150, 2000, 4_000_000
@@ -106,9 +107,9 @@ def _copies(
     nearest, others, spread = gaps[0], gaps[10:].mean(axis=0), target.var(axis=0).sum()
     return {
         closeness: close
-        for closeness in CLOSENESS
+        for closeness, least in CLOSENESS.items()
         for close in [ratios < 1 / closeness]
-        if slack * close.sum() >= max(10, LEAST_SHARE * len(rows))
+        if slack * close.sum() >= max(10, least * len(rows))
         and nearest[close].mean() < slack * 0.1 * others[close].mean()
         and slack * others[close].mean() > 0.2 * spread
     }
