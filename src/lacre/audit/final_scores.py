@@ -3,18 +3,39 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+from scipy.special import bdtr
+
 from lacre.audit.catalogue import Notice, check
+from lacre.judging.jackknife import FEWEST_PERIODS
+from lacre.judging.metrics import Metric
 from lacre.judging.result import Label, ValidationScores
+from lacre.judging.scored import Scored
 from lacre.study.errors import listing
 from lacre.study.language import N_, _, percent
 
 MANY_LOOKS = 5
+CLAIMED_COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
 class FinalScores:
+    """The winner on the validation sample."""
+
     scores: ValidationScores
+    scored: Scored
+    bounds: tuple[np.ndarray, np.ndarray] | None
+    """In a regression, the ends of each row's prediction interval."""
     unseen_classes: list[Label]
+
+
+@dataclass(frozen=True)
+class JudgedScores:
+    """The predictions that the verdict rests on. With resample, each of `rows` has several."""
+
+    scored: Scored
+    metric: Metric
+    rows: int
 
 
 @check(
@@ -51,3 +72,104 @@ def unseen_classes(final: FinalScores) -> Iterator[Notice]:
                 labels=listing(final.unseen_classes),
             )
         )
+
+
+@check(
+    "coverage_missed",
+    about=FinalScores,
+    remedy=N_(
+        "Do not rely on `prediction_low` and `prediction_high`. If errors grow with the target, "
+        "add `target_transform: log`. If the world has changed, learn from more recent rows."
+    ),
+)
+def missed_coverage(final: FinalScores) -> Iterator[Notice]:
+    if final.bounds is None:
+        return
+    scored, (low, high) = final.scored, final.bounds
+    inside = (low <= scored.truth) & (scored.truth <= high)
+
+    def far_too_few(rows: np.ndarray, least: float, risk: float) -> float | None:
+        weights = scored.weights[rows]
+        if not weights.any():
+            return None
+        share = float(np.average(inside[rows], weights=weights))
+        trials = round(weights.sum() ** 2 / (weights**2).sum())
+        unlucky = bdtr(round(share * trials), trials, CLAIMED_COVERAGE)
+        return share if share < least and unlucky < risk else None
+
+    order = np.argsort(scored.predicted, kind="stable")
+    if (share := far_too_few(order, 0.85, 0.005)) is not None:
+        yield Notice(
+            _(
+                "Each prediction comes with a range that should hold the true value 9 times in "
+                "10, but it did so for only {share} of the validation rows.",
+                share=percent(share),
+            )
+        )
+        return
+    for fifth in np.array_split(order, 5) if np.ptp(scored.predicted) else []:
+        if (share := far_too_few(fifth, 0.8, 0.001)) is not None:
+            yield Notice(
+                _(
+                    "Each prediction comes with a range that should hold the true value 9 times "
+                    "in 10. For predictions from {low} to {high}, it did so for only {share} of "
+                    "the validation rows.",
+                    low=float(scored.predicted[fifth[0]]),
+                    high=float(scored.predicted[fifth[-1]]),
+                    share=percent(share),
+                )
+            )
+            return
+
+
+@check(
+    "few_periods",
+    about=JudgedScores,
+    remedy=N_("To see how the score varies from one period to the next, add `backtest`."),
+)
+def few_periods(judged: JudgedScores) -> Iterator[Notice]:
+    period = judged.scored.period
+    if period is not None and (count := len(np.unique(period))) < FEWEST_PERIODS:
+        message = (
+            N_("The final score comes from a single period.")
+            if count == 1
+            else N_("The final score comes from only {count} periods.")
+        )
+        risk = _(
+            "Something that touches all rows of a period at once, such as a crisis, can move the "
+            "score by more than its interval shows."
+        )
+        yield Notice(f"{_(message, count=count)} {risk}")
+
+
+@check(
+    "error_concentrated",
+    about=JudgedScores,
+    remedy=N_(
+        "Look for mistakes in those rows. If they are right, choose a metric that a few rows "
+        "cannot decide: `metric: mae` for a number, or `metric: brier` for two classes."
+    ),
+)
+def concentrated_error(judged: JudgedScores) -> Iterator[Notice]:
+    scored, rows = judged.scored, judged.rows
+    if judged.metric.name in ("rmse", "mse", "r2"):
+        errors, few = (scored.truth - scored.predicted) ** 2, min(max(3, rows / 100), rows / 20)
+    elif judged.metric.name == "log_loss":
+        chance = scored.predicted[np.arange(len(scored.truth)), scored.truth]
+        # Rare events always hold most of this loss; only flat contradictions are a surprise.
+        errors, few = -np.log(chance.clip(1e-15)), min(3, (chance[:rows] < 0.001).sum())
+        few = min(few, (rows - np.bincount(scored.truth[:rows]).max()) / 5)
+    else:
+        return
+    by_row = np.sort((errors * scored.weights).reshape(-1, rows).sum(axis=0))[::-1]
+    if not by_row.any() or rows < 40:
+        return
+    shares = by_row.cumsum() / by_row.sum()
+    if (count := int((shares <= 0.5).sum()) + 1) <= few:
+        message = (
+            N_("Just one of the {rows} scored rows holds {share} of the error.")
+            if count == 1
+            else N_("Just {count} of the {rows} scored rows hold {share} of the error.")
+        )
+        told = _(message, count=count, rows=rows, share=percent(shares[count - 1]))
+        yield Notice(f"{told} {_('The score and the verdict hang on very little.')}")

@@ -6,8 +6,8 @@ import numpy as np
 
 from lacre.audit.points import outcomes
 from lacre.judging.metrics import METRICS, Metric
+from lacre.judging.rulings import title
 from lacre.judging.scored import Scored
-from lacre.judging.verdict import title
 from lacre.study.language import _
 
 # A score falls if the squared error grows this many times and that costs this share of the lead

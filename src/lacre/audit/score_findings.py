@@ -11,8 +11,8 @@ from lacre.audit.subjects import SampleCounts, WinnerScores
 from lacre.judging.comparison import compare
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Finding, SampleSize
+from lacre.judging.rulings import title
 from lacre.judging.scored import Scored
-from lacre.judging.verdict import title
 from lacre.study.language import N_, _, percent
 
 LARGE_GAP = 0.1

@@ -9,7 +9,7 @@ import pandas as pd
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.subjects import Audited, AuditedScores
 from lacre.judging.metrics import METRICS
-from lacre.judging.verdict import title
+from lacre.judging.rulings import title
 from lacre.study.language import N_, _
 
 # The share of the variation in the weights that the target accounts for.

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
-from lacre.judging.jackknife import Jackknife
+from lacre.judging.jackknife import Jackknife, Spread
 from lacre.judging.metrics import Metric
 from lacre.judging.scored import Scored
 
@@ -15,14 +16,15 @@ SHUFFLES_OF_MANY_ROWS = 59
 
 @dataclass(frozen=True)
 class Comparison:
-    """A paired comparison, one-sided at 95% in each direction."""
+    """A paired comparison, one-sided in each direction."""
 
     better: bool = False
     worse: bool = False
     decidable: bool = True
 
 
-def compare(metric: Metric, ours: Scored, theirs: Scored) -> Comparison:
+def compare(metric: Metric, ours: Scored, theirs: Scored, level: float = LEVEL) -> Comparison:
+    """`level` is the risk of calling ours better when the two are equally good."""
     jackknife = Jackknife(ours)
     gain = metric.merit_of(ours) - metric.merit_of(theirs)
     if not np.isfinite(gain):
@@ -31,11 +33,18 @@ def compare(metric: Metric, ours: Scored, theirs: Scored) -> Comparison:
     spread = jackknife.spread(first - second)
     if spread is None:
         return Comparison(decidable=False)
-    margin = spread.quantile(1 - LEVEL) * spread.error + 1e-12 * abs(metric.value(ours))
+    rounding = 1e-12 * abs(metric.value(ours))
+    return Comparison(
+        better=gain > _margin(spread, level, -spread.skew) + rounding,
+        worse=-gain > _margin(spread, LEVEL, spread.skew) + rounding,
+    )
+
+
+def _margin(spread: Spread, level: float, skew: float) -> float:
     # A skewed difference misleads in the direction away from its tail, whose rare rows a sample
     # tends to miss. Hall's correction widens that side; neither side is ever narrowed.
-    lean = spread.skew * (2 * 1.645**2 + 1) / 6 * spread.error
-    return Comparison(better=gain > margin + max(-lean, 0), worse=-gain > margin + max(lean, 0))
+    lean = max(skew, 0) * (2 * float(ndtri(level)) ** 2 + 1) / 6
+    return (spread.quantile(1 - level) + lean) * spread.error
 
 
 def beats_shuffles(metric: Metric, scored: Scored) -> bool:

@@ -11,6 +11,7 @@ from lacre.study.language import _
 Z = 1.959963984540054
 ENOUGH_EVENTS = 100
 ENOUGH_ENTITIES = 30
+ENOUGH_PERIODS = 20
 
 
 def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
@@ -33,22 +34,34 @@ def estimate(metric: Metric, scored: Scored, jackknife: Jackknife) -> Estimate:
     if not np.isfinite(value):
         return Estimate(value=None, reason=_(metric.undefined))
     trials = _trials(metric, scored)
-    if trials and scored.weight is None and scored.entity is None:
-        low, high = wilson(value, trials)
-        return Estimate(value=value, low=min(low, value), high=max(high, value))
-    spread = jackknife.spread(jackknife.replicates(metric, scored))
-    bounds = _bounds(metric, value, spread, scored, trials, jackknife.units)
-    if bounds is None:
+    independent = scored.weight is None and scored.entity is None
+    spread = None
+    if not (trials and independent) or jackknife.periods:
+        spread = jackknife.spread(jackknife.replicates(metric, scored))
+    if trials and independent and not (spread and spread.shocks):
+        bounds, few = wilson(value, trials), False
+    elif found := _bounds(metric, value, spread, scored, trials, jackknife.units):
+        bounds, few = found, events_in(scored) < ENOUGH_EVENTS or jackknife.units < ENOUGH_ENTITIES
+    else:
         return Estimate(value=value, approximate=True, reason=_("too few rows for an interval"))
-    few = events_in(scored) < ENOUGH_EVENTS or jackknife.units < ENOUGH_ENTITIES
-    low, high = min(bounds[0], value), max(bounds[1], value)
-    return Estimate(value=value, low=low, high=high, approximate=few)
+    brief = (jackknife.periods or ENOUGH_PERIODS) < ENOUGH_PERIODS
+    return Estimate(
+        value=value,
+        low=min(bounds[0], value),
+        high=max(bounds[1], value),
+        approximate=few or brief,
+        reason=_("too few periods for a reliable interval") if brief else None,
+    )
 
 
 def _trials(metric: Metric, scored: Scored) -> int | None:
     """The denominator, if the metric is a plain proportion."""
     if metric.name == "accuracy":
         return len(scored.truth)
+    if metric.name == "precision_at_top" and scored.selection:
+        return round(scored.selection.selected.sum())
+    if metric.name == "recall_at_top" and scored.selection:
+        return int(scored.selection.hit.sum())
     if scored.task != "binary":
         return None
     among = {"precision": scored.labels, "recall": scored.truth, "specificity": 1 - scored.truth}

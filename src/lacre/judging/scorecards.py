@@ -66,7 +66,7 @@ def slices(
     for name in by:
         codes, values = pd.factorize(as_text(by[name]), use_na_sentinel=False, sort=True)
         for code in np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MOST_SLICES]):
-            card = scorecard(scored.take(codes == code), metrics, classes, per_class=False)
+            card = scorecard(scored.part(codes == code), metrics, classes, per_class=False)
             value = None if pd.isna(values[code]) else values[code]
             cards.append(Slice(**dict(card), column=name, value=value, sample=sample))
     return cards

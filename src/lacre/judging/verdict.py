@@ -5,26 +5,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lacre.judging.challenge import ChampionComparison, against_champion
 from lacre.judging.comparison import beats_shuffles, compare
 from lacre.judging.metrics import METRICS, Metric
-from lacre.judging.result import Estimate, Verdict
+from lacre.judging.result import Estimate, Finding, Verdict
+from lacre.judging.rulings import HOLD, PASS, REJECT, Ruling, both_scores, title
 from lacre.judging.scored import Scored
-from lacre.study.errors import listing
-from lacre.study.language import _
+from lacre.study.language import N_, _
 from lacre.study.sections.gate import Gate
 
-PASS, HOLD, REJECT = range(3)
-Ruling = tuple[int, str]
+__all__ = ["Evidence", "against_baseline", "against_persistence", "judge", "title"]
 
-
-@dataclass(frozen=True)
-class ChampionComparison:
-    """Challenger and champion on the rows that neither has seen, or the obstacle to that."""
-
-    version: int
-    challenger: Scored | None = None
-    champion: Scored | None = None
-    obstacle: str = ""
+_MET = N_("The {metric} is {value}, which meets the study's requirement of {bound}.")
+_MISSED = N_(
+    "The {metric} is {value}, which misses the study's requirement of {bound}. Its whole interval "
+    "misses it too, so this is not bad luck."
+)
+_NEARLY = N_(
+    "The {metric} is {value}, which misses the study's requirement of {bound}. Its interval "
+    "reaches that far, so this may be bad luck."
+)
 
 
 @dataclass(frozen=True)
@@ -34,22 +34,26 @@ class Evidence:
     estimates: dict[str, Estimate]
     baseline: Scored
     contest: ChampionComparison | None = None
-    leaks: tuple[str, ...] = ()
+    holding: tuple[Finding, ...] = ()
+    """The findings that keep this model from being promoted."""
     baseline_won: bool = False
     in_sample: bool = False
+    persistence: Scored | None = None
+    """In a panel, the forecast that repeats each entity's last known target."""
 
 
 def judge(evidence: Evidence, gate: Gate, promotion: str) -> Verdict:
-    rulings = [*_bounds(evidence.estimates, gate), *_merits(evidence, promotion)]
-    if evidence.leaks:
-        message = _(
-            "The model rests on {columns}, which gives the target away. Exclude it, or list it "
-            "under features.trusted if it is known before the outcome.",
-            columns=listing(evidence.leaks),
-        )
-        rulings.insert(0, (HOLD, message))
+    rulings = [
+        *(
+            (HOLD, _("The score cannot be trusted yet: {message}", message=finding.message))
+            for finding in evidence.holding
+        ),
+        *_bounds(evidence.estimates, gate),
+        *_merits(evidence, promotion),
+    ]
     if promotion == "never":
-        rulings.append((HOLD, _("The study never promotes by itself (gate.promote: never).")))
+        reason = _("The study leaves promotion to you, since it says `gate.promote: never`.")
+        rulings.append((HOLD, reason))
     rulings.sort(key=lambda ruling: -ruling[0])
     return Verdict(
         outcome=("promoted", "held", "rejected")[rulings[0][0]],
@@ -58,17 +62,22 @@ def judge(evidence: Evidence, gate: Gate, promotion: str) -> Verdict:
     )
 
 
-def title(metric: Metric) -> str:
-    return _(metric.title) if metric.title else metric.name
-
-
 def _merits(evidence: Evidence, promotion: str) -> Iterator[Ruling]:
     if evidence.in_sample:
-        yield HOLD, _("The scores are in-sample (split.by: none), so they cannot promote a model.")
+        reason = _(
+            "The scores are in-sample: they come from the rows that the model learned from, so "
+            "they cannot promote it."
+        )
+        yield HOLD, reason
     elif evidence.baseline_won:
-        yield HOLD, _("The baseline won: no candidate did better than ignoring the features.")
+        reason = _(
+            "The baseline won: no model did better than making the same guess for every row."
+        )
+        yield HOLD, reason
     else:
         yield against_baseline(evidence.metric, evidence.scored, evidence.baseline)
+        if evidence.persistence:
+            yield from against_persistence(evidence.metric, evidence.scored, evidence.persistence)
         if evidence.contest:
             yield against_champion(evidence.metric, evidence.contest, promotion)
 
@@ -81,92 +90,71 @@ def _bounds(estimates: dict[str, Estimate], gate: Gate) -> Iterator[Ruling]:
             best = found.high if sign > 0 else found.low
             if found.value is None:
                 message = _(
-                    "The gate on {metric} cannot be checked: {why}.", why=found.reason, **words
+                    "The study's requirement on the {metric} cannot be checked, because {why}.",
+                    why=found.reason,
+                    **words,
                 )
                 yield HOLD, message
             elif sign * found.value >= sign * bound:
-                yield PASS, _("The {metric}, {value}, meets the gate's bound of {bound}.", **words)
+                yield PASS, _(_MET, **words)
             elif best is not None and sign * best < sign * bound:
-                message = _(
-                    "The {metric}, {value}, misses the gate's bound of {bound}, and so does its "
-                    "whole interval.",
-                    **words,
-                )
-                yield REJECT, message
+                yield REJECT, _(_MISSED, **words)
             else:
-                message = _(
-                    "The {metric}, {value}, misses the gate's bound of {bound}, though its "
-                    "interval reaches it.",
-                    **words,
-                )
-                yield HOLD, message
+                yield HOLD, _(_NEARLY, **words)
 
 
 def against_baseline(metric: Metric, scored: Scored, baseline: Scored) -> Ruling:
     ours, theirs = metric.value(scored), metric.value(baseline)
     if np.isnan(ours):
         why = _(metric.undefined)
-        return HOLD, _("The {metric} cannot be judged: {why}.", metric=title(metric), why=why)
+        return HOLD, _(
+            "The {metric} cannot be judged, because {why}.", metric=title(metric), why=why
+        )
     if np.isnan(theirs):
         # A constant guess has no precision or MCC, so chance is the only yardstick.
         better, scores = True, _("{metric} {ours}", metric=title(metric), ours=ours)
     else:
         comparison = compare(metric, scored, baseline)
-        better, scores = comparison.better, _scores(metric, scored, baseline)
+        better, scores = comparison.better, both_scores(metric, scored, baseline)
         if comparison.worse:
-            return REJECT, _("The baseline is better than the model ({scores}).", scores=scores)
+            return REJECT, _(
+                "The baseline is better than the model ({scores}), although the baseline makes "
+                "the same guess for every row.",
+                scores=scores,
+            )
     if not better:
         return HOLD, _(
-            "These rows do not show that the model is better than the baseline ({scores}). More "
-            "rows or better features would be needed.",
+            "These rows do not show that the model is better than the baseline ({scores}): a "
+            "difference this small could be chance. More rows or better features may settle it.",
             scores=scores,
         )
     if not beats_shuffles(metric, scored):
         return HOLD, _(
-            "The model does not beat 95% of shuffles of its own predictions ({scores}), so its "
-            "lead may be chance.",
+            "The model is ahead of the baseline ({scores}), but its predictions often do as well "
+            "when they are shuffled among the rows. So it has not shown that it can tell one row "
+            "from another.",
             scores=scores,
         )
     return PASS, _("The model is better than the baseline ({scores}).", scores=scores)
 
 
-def against_champion(metric: Metric, contest: ChampionComparison, promotion: str) -> Ruling:
-    version = str(contest.version)
-    if contest.challenger is None or contest.champion is None:
-        return HOLD, _(
-            "The model cannot be compared with the champion, version {version}: {why}. "
-            "`lacre promote` moves the champion by hand.",
-            version=version,
-            why=contest.obstacle,
+def against_persistence(metric: Metric, scored: Scored, persistence: Scored) -> Iterator[Ruling]:
+    ours, theirs = metric.merit_of(scored), metric.merit_of(persistence)
+    if not np.isfinite([ours, theirs]).all():
+        return
+    scores = both_scores(metric, scored, persistence)
+    if theirs > ours:
+        reason = _(
+            "The model does worse than `persistence`, which simply repeats each entity's last "
+            "known target ({scores}). Give the model that value too, by listing the target under "
+            "`features.lags`.",
+            scores=scores,
         )
-    comparison = compare(metric, contest.challenger, contest.champion)
-    if not comparison.decidable:
-        why = _("too few of the rows that neither has seen can be judged")
-        return against_champion(
-            metric, ChampionComparison(contest.version, obstacle=why), promotion
+        yield HOLD, reason
+    else:
+        reason = _(
+            "The model does at least as well as `persistence`, which simply repeats each entity's "
+            "last known target ({scores}).",
+            scores=scores,
         )
-    detail = _(
-        "version {version}; {scores}, on {rows} rows that neither has seen",
-        version=version,
-        scores=_scores(metric, contest.challenger, contest.champion),
-        rows=len(contest.champion.truth),
-    )
-    if comparison.better:
-        return PASS, _("The model is better than the champion ({detail}).", detail=detail)
-    if comparison.worse:
-        return HOLD, _("The champion is better than the model ({detail}).", detail=detail)
-    if promotion == "not_worse":
-        return PASS, _("The champion is not better than the model ({detail}).", detail=detail)
-    return HOLD, _(
-        "These rows do not show that the model is better than the champion ({detail}).",
-        detail=detail,
-    )
-
-
-def _scores(metric: Metric, ours: Scored, theirs: Scored) -> str:
-    return _(
-        "{metric} {ours} against {theirs}",
-        metric=title(metric),
-        ours=metric.value(ours),
-        theirs=metric.value(theirs),
-    )
+        yield PASS, reason

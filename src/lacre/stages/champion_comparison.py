@@ -1,61 +1,146 @@
 """The champion, scored beside the challenger on rows that it has never seen."""
 
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from lacre.columns.target import UNSEEN_CLASS, Target, label_key
 from lacre.columns.types import PLAIN
+from lacre.judging.challenge import (
+    Anchor,
+    ChampionComparison,
+    against_champion,
+    beats_anchor,
+    wear_of,
+)
+from lacre.judging.result import Finding
+from lacre.judging.rulings import PASS
 from lacre.judging.scored import Scored
-from lacre.judging.verdict import ChampionComparison
+from lacre.records.gate_store import GateStore
 from lacre.records.moves import Champion
-from lacre.records.registry import Registry
+from lacre.records.registry import Registered, Registry
 from lacre.stages.context import Context
+from lacre.stages.second_look import repaired_flaw, unused_features
 from lacre.study.errors import StudyError, listing
 from lacre.study.language import _
+from lacre.study.secrets import redact
 
 
-def contest(
-    context: Context, target: Target, rows: pd.DataFrame, keys: np.ndarray, challenger: Scored
-) -> ChampionComparison | None:
+@dataclass(frozen=True)
+class Challenger:
+    """Today's winner on the rows that the verdict rests on."""
+
+    target: Target
+    rows: pd.DataFrame
+    keys: np.ndarray
+    scored: Scored
+    baseline: Scored
+    findings: list[Finding]
+
+
+@dataclass(frozen=True)
+class _Meeting:
+    """A registered version and the challenger, on the rows that neither has seen."""
+
+    keys: np.ndarray
+    ours: Scored
+    theirs: Scored
+    baseline: Scored
+
+
+class _CannotMeet(Exception):
+    pass
+
+
+def contest(context: Context, challenger: Challenger) -> ChampionComparison | None:
     registry = Registry(context.store.study)
     version = Champion(context.store, registry).current()
     if version is None:
         return None
     try:
-        champion = registry.load(version, sealed=True)
-        if not _same_question(champion.model.target, target):
-            return ChampionComparison(version, obstacle=_("it predicts another target"))
-        fresh = np.flatnonzero(~np.isin(keys, champion.seen))
-        if not len(fresh):
-            return ChampionComparison(
-                version, obstacle=_("it learned from, or was chosen on, all of these rows")
-            )
-        typed, strange = champion.model.typed(rows.iloc[fresh], PLAIN)
-    except StudyError as error:
-        return ChampionComparison(
-            version, obstacle=_("it cannot score these rows ({why})", why=str(error).rstrip("."))
-        )
-    kinds = champion.model.features.kinds
-    if lost := [
-        n for n, count in strange.items() if count > len(fresh) / 2 and kinds[n] != "category"
-    ]:
-        return ChampionComparison(
-            version, obstacle=_("it cannot read {columns}", columns=listing(lost))
-        )
-    scores = champion.model.scores(typed)
-    if target.task == "multiclass":
-        theirs = champion.model.target.encode(pd.Series(target.classes))
+        champion = _load(registry, version)
+    except _CannotMeet as why:
+        return ChampionComparison(version, obstacle=str(why))
+    if not _same_question(champion.model.target, challenger.target):
+        return ChampionComparison(version, obstacle=_("it predicts another target"))
+    try:
+        found = _compared(context, registry, champion, challenger)
+    except _CannotMeet as why:
+        found = ChampionComparison(version, obstacle=str(why))
+    if against_champion(context.spec.metric, found, context.study.promotion)[0] == PASS:
+        return found
+    earlier = Context(context.store.study, champion.run, context.task)
+    flaw = repaired_flaw(earlier, context, challenger.findings)
+    return replace(found, flaw=flaw.message) if flaw else found
+
+
+def hand_on_anchor(context: Context, promoted: ChampionComparison) -> None:
+    """A model that is promoted without beating the anchor leaves it where it is."""
+    if promoted.anchor and not beats_anchor(context.spec.metric, promoted):
+        GateStore(context.store).keep_anchor(context.run, promoted.anchor.version)
+
+
+def _compared(
+    context: Context, registry: Registry, champion: Registered, challenger: Challenger
+) -> ChampionComparison:
+    met, gate, wear = _meet(context, champion, challenger), GateStore(context.store), 0.0
+    if not np.array_equal(met.ours.predicted, met.theirs.predicted):
+        wear = wear_of(met.keys, gate.challenge(champion.version, met.keys, met.ours.predicted))
+    used = set(context.split.layout.features) - unused_features(context)
+    left_out = tuple(name for name in champion.model.features.types if name not in used)
+    found = ChampionComparison(champion.version, met.ours, met.theirs, wear=wear, left_out=left_out)
+    if context.study.promotion != "not_worse":
+        return found
+    version = champion.version
+    if earlier := gate.anchor_of(champion.run):
+        # An anchor that can no longer be met passes its role to the champion.
+        with suppress(_CannotMeet):
+            met, version = _meet(context, _load(registry, earlier), challenger), earlier
+    anchor = Anchor(version, met.ours, met.theirs, met.baseline, context.study.gate.margin)
+    return replace(found, anchor=anchor)
+
+
+def _load(registry: Registry, version: int) -> Registered:
+    try:
+        return registry.load(version, sealed=True)
+    except Exception as error:  # a damaged file or a missing library can raise anything
+        raise _CannotMeet(_("it cannot be loaded ({why})", why=_cause(error))) from error
+
+
+def _meet(context: Context, registered: Registered, challenger: Challenger) -> _Meeting:
+    model, rows = registered.model, challenger.rows
+    fresh = np.flatnonzero(~np.isin(challenger.keys, registered.seen))
+    if not len(fresh):
+        raise _CannotMeet(_("it learned from, or was chosen on, all of these rows"))
+    try:
+        typed, strange = model.typed(rows.iloc[fresh], PLAIN)
+        scores = model.scores(typed)
+    except Exception as error:  # as may a model that another version of a library stored
+        raise _CannotMeet(_("it cannot score these rows ({why})", why=_cause(error))) from error
+    kinds = model.features.kinds
+    if lost := [n for n, bad in strange.items() if bad > len(fresh) / 2 and kinds[n] != "category"]:
+        raise _CannotMeet(_("it cannot read {columns}", columns=listing(lost)))
+    if challenger.target.task == "multiclass":
+        theirs = model.target.encode(pd.Series(challenger.target.classes))
         scores = np.where(theirs >= 0, scores[:, theirs], UNSEEN_CLASS)
         scores = scores / scores.sum(axis=1, keepdims=True)
     # With resample, the challenger has scored each row once a repeat.
-    starts = np.arange(0, len(challenger.truth), len(rows))
-    ours = challenger.take((starts[:, None] + fresh).ravel())
-    predicted = np.concatenate([scores] * len(starts))
-    return ChampionComparison(
-        version, ours, replace(ours, predicted=predicted, threshold=champion.model.threshold)
+    starts = np.arange(0, len(challenger.scored.truth), len(rows))
+    places = (starts[:, None] + fresh).ravel()
+    ours, predicted = challenger.scored.take(places), np.concatenate([scores] * len(starts))
+    return _Meeting(
+        challenger.keys[fresh],
+        ours,
+        replace(ours, predicted=predicted, threshold=model.threshold),
+        challenger.baseline.take(places),
     )
+
+
+def _cause(error: Exception) -> str:
+    text = str(error) if isinstance(error, StudyError) else f"{type(error).__name__}: {error}"
+    return redact(text).rstrip(".")[:300]
 
 
 def _same_question(theirs: Target, ours: Target) -> bool:

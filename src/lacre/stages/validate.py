@@ -1,80 +1,107 @@
 """Open the validation sample, score the winner once, and store the verdict."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from lacre.audit.catalogue import findings_about
-from lacre.audit.final_scores import FinalScores
+from lacre.audit.catalogue import findings_about, holding, merged
+from lacre.audit.far_values import ScoredRows
+from lacre.audit.final_scores import FinalScores, JudgedScores
 from lacre.columns.types import PLAIN
 from lacre.judging.curves import Curves, curves
-from lacre.judging.result import (
-    Finding,
-    Slice,
-    ValidationScores,
-)
+from lacre.judging.result import Estimate, Finding, Slice, ValidationScores, Verdict
 from lacre.judging.scorecards import coverage, estimates, scorecard, slices
 from lacre.judging.scored import Scored
 from lacre.judging.verdict import Evidence, judge
 from lacre.model.model import Model
 from lacre.records.ledger_store import record_look
 from lacre.stages import manifests
-from lacre.stages.champion_comparison import contest
+from lacre.stages.champion_comparison import Challenger, contest, hand_on_anchor
 from lacre.stages.context import Context
+from lacre.stages.explanations import conclude
 from lacre.stages.prediction_files import beside
 from lacre.stages.refits import after_verdict
+from lacre.stages.second_look import findings_with_scores, unused_features
 from lacre.training.task_spec import TaskSpec
 
 Manifest = manifests.ValidateManifest
 
 
-@dataclass
-class _Outcome:
-    findings: list[Finding] = field(default_factory=list)
+@dataclass(frozen=True)
+class _Judged:
+    """The winner on the validation rows or, without any, on the rows that chose it."""
+
+    samples: tuple[str, ...]
+    rows: pd.DataFrame
+    scored: Scored
+    baseline: Scored
+    estimates: dict[str, Estimate]
     final: ValidationScores | None = None
     slices: list[Slice] = field(default_factory=list)
     curves: Curves | None = None
+    findings: list[Finding] = field(default_factory=list)
 
 
 def run(context: Context) -> Manifest:
-    study, folder = context.study, context.folder
+    folder = context.folder
     evaluated = folder.manifest("evaluate", manifests.EvaluateManifest)
     model: Model = folder.unpickle("work/sealed.pkl")
-    outcome, keys = _Outcome(), context.keys("validation")
+    findings, keys = findings_with_scores(context), context.keys("validation")
     looks = record_look(context.store, context.run, keys) if len(keys) else 0
     rows = context.rows("validation")
     spec = context.spec.widened(rows)
     predictions = model.predictions(model.typed(rows, PLAIN)[0])
-    folder.write_table("validation_predictions.parquet", beside(rows, predictions))
     if len(rows):
-        scored, baseline = _final(context, spec, model, rows, predictions, looks, outcome)
+        judged = _final(context, spec, model, rows, predictions, looks)
+        predictions = predictions.assign(**judged.scored.rank_columns)
     else:
         scored, baseline = folder.unpickle("work/selection.pkl")
-        rows, keys = context.rows(*context.choosing), context.keys(*context.choosing)
-    flagged = [f for f in context.split.layout.findings if f.code == "target_leak"]
-    evidence = Evidence(
-        spec.metric,
-        scored,
-        (outcome.final or evaluated.leaderboard[0]).metrics,
-        baseline,
-        contest(context, spec.target, rows, keys, scored),
-        leaks=tuple(name for leak in flagged for name in leak.columns if name in evaluated.columns),
-        baseline_won=evaluated.leaderboard[0].name == "baseline",
-        in_sample=study.split.by == "none",
-    )
-    verdict = judge(evidence, study.gate, study.promotion)
+        choosing, best = context.choosing, evaluated.leaderboard[0]
+        judged = _Judged(choosing, context.rows(*choosing), scored, baseline, best.metrics)
+    folder.write_table("validation_predictions.parquet", beside(rows, predictions))
+    findings += judged.findings
+    if not context.study.split.in_sample:
+        findings += findings_about(JudgedScores(judged.scored, spec.metric, len(judged.rows)))
+    so_far = merged(context.split.layout.findings, evaluated.findings, findings)
+    winner = evaluated.leaderboard[0].name
+    verdict = _verdict(context, spec, judged, so_far, winner)
     folder.write_record("verdict.json", verdict)
+    regression, advice = conclude(context, winner, judged.scored, judged.baseline)
     refits = after_verdict(context, spec, model, evaluated.seconds)
     return Manifest(
-        final=outcome.final,
-        slices=outcome.slices,
-        curves=outcome.curves,
-        findings=[*outcome.findings, *refits.findings],
+        final=judged.final,
+        slices=judged.slices,
+        curves=judged.curves,
+        findings=[*findings, *advice, *refits.findings],
         verdict=verdict,
+        regression=regression,
         backtest=refits.backtest,
         refitted_on_all=refits.refitted_on_all,
         seconds=refits.seconds,
     )
+
+
+def _verdict(
+    context: Context, spec: TaskSpec, judged: _Judged, findings: list[Finding], winner: str
+) -> Verdict:
+    study, keys = context.study, context.keys(*judged.samples)
+    challenger = Challenger(
+        spec.target, judged.rows, keys, judged.scored, judged.baseline, findings
+    )
+    evidence = Evidence(
+        spec.metric,
+        judged.scored,
+        judged.estimates,
+        judged.baseline,
+        contest(context, challenger),
+        holding=tuple(holding(findings, unused_features(context))),
+        baseline_won=winner == "baseline",
+        in_sample=study.split.in_sample,
+    )
+    verdict = judge(evidence, study.gate, study.promotion)
+    if verdict.outcome == "promoted" and evidence.contest:
+        hand_on_anchor(context, evidence.contest)
+    return verdict
 
 
 def _final(
@@ -84,26 +111,36 @@ def _final(
     rows: pd.DataFrame,
     predictions: pd.DataFrame,
     looks: int,
-    outcome: _Outcome,
-) -> tuple[Scored, Scored]:
+) -> _Judged:
     classes, guess = spec.target.classes, context.folder.unpickle("work/baseline.pkl")
-    scores = predictions[model.target.probability_columns or "prediction"].to_numpy()
-    scored = spec.scored(rows, scores, model.threshold)
+    scored = spec.scored(rows, model.scores_in(predictions), model.threshold)
     baseline = spec.scored(rows, guess.scores(rows[[]]), guess.threshold)
-    bounds = [
-        predictions[name].to_numpy()
-        for name in ("prediction_low", "prediction_high")
-        if not classes
-    ]
-    outcome.final = ValidationScores(
+    bounds = None
+    if not classes:
+        bounds = predictions["prediction_low"].to_numpy(), predictions["prediction_high"].to_numpy()
+    tilted = any(each.code == "weights_follow_target" for each in context.split.layout.findings)
+    final = ValidationScores(
         **dict(scorecard(scored, spec.metrics, classes)),
         looks=looks,
         baseline=estimates(baseline, spec.metrics),
         coverage=coverage(scored, *bounds) if bounds else None,
+        unweighted=estimates(replace(scored, weight=None), spec.metrics) if tilted else None,
     )
-    outcome.slices = slices(scored, rows[context.study.slices], "validation", spec.metrics, classes)
-    outcome.curves = curves(scored)
-    outcome.findings += findings_about(
-        FinalScores(outcome.final, classes[len(model.target.classes) :])
+    ordered = [name for name, kind in model.features.kinds.items() if kind in ("number", "date")]
+    learned = [context.folder.table(f"{name}.parquet", ordered) for name in ("train", "test")]
+    findings = findings_about(
+        FinalScores(final, scored, bounds, classes[len(model.target.classes) :]),
+        ScoredRows("validation", rows[ordered], learned),
     )
-    return scored, baseline
+    by_slice = slices(scored, rows[context.study.slices], "validation", spec.metrics, classes)
+    return _Judged(
+        ("validation",),
+        rows,
+        scored,
+        baseline,
+        final.metrics,
+        final,
+        by_slice,
+        curves(scored),
+        findings,
+    )

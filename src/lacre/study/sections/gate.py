@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from lacre.study.sections.base import Section
+from lacre.study.sections.base import Section, Share
 
 
 class Gate(Section):
@@ -10,3 +10,6 @@ class Gate(Section):
     at_most: dict[str, float] = {}
     promote: Literal["better", "not_worse", "never"] | None = None
     """Default: not_worse with a schedule, else better."""
+    margin: Share = 0.2
+    """With not_worse: the share of its lead over the baseline that a model may give up, in all,
+    against the last champion that won on merit."""

@@ -1,0 +1,60 @@
+"""Scored rows that lie far beyond anything that the model learned from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from lacre.audit.catalogue import Notice, check
+from lacre.audit.sample_sizes import ROLES
+from lacre.audit.subjects import Audited
+from lacre.columns.text import is_date, is_number
+from lacre.judging.drift import profile
+from lacre.judging.ranges import outside_range
+from lacre.study.language import N_, _
+
+# Any long-tailed column has the odd record, which a large sample absorbs.
+LEAST_SHARE = 0.01
+
+_REMEDY = N_(
+    "Look for a typing mistake, a change of unit, or a code that belongs under `data.missing`. If "
+    "the column grows over time, `derive` a ratio or a change from it, and use that instead."
+)
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    """The number and date features of one sample, and of the samples that the model learned."""
+
+    sample: str
+    rows: pd.DataFrame
+    learned: list[pd.DataFrame]
+
+
+@check("outside_training_range", about=Audited, remedy=_REMEDY)
+def far_test_rows(seen: Audited) -> Iterator[Notice]:
+    rows = seen.rows[[n for n in seen.features if is_number(seen.rows[n]) or is_date(seen.rows[n])]]
+    yield from far_scored_rows(ScoredRows("test", rows[~seen.in_train], [rows[seen.in_train]]))
+
+
+@check("outside_training_range", about=ScoredRows, remedy=_REMEDY)
+def far_scored_rows(scored: ScoredRows) -> Iterator[Notice]:
+    rows = scored.rows
+    for name in rows if len(rows) else []:
+        # The two ends of each part say all that matters here, and are much quicker to profile.
+        ends = pd.Series(
+            [end for part in scored.learned for end in (part[name].min(), part[name].max())]
+        ).dropna()
+        if ends.empty or not (rows[name].min() < ends.min() or rows[name].max() > ends.max()):
+            continue
+        far = outside_range(profile(ends.to_frame(name)), rows).get(name, [])
+        if len(far) >= LEAST_SHARE * len(rows):
+            message = _(
+                "In {count} of the {rows} rows of the {sample} sample, '{column}' lies far beyond "
+                "the values that the model learned from. Predictions for such rows may be far off.",
+                count=len(far),
+                rows=len(rows),
+                sample=_(ROLES[scored.sample]),
+                column=name,
+            )
+            yield Notice(message, [name])

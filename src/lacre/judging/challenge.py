@@ -1,0 +1,149 @@
+"""The rules by which a new model, the challenger, may replace the champion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lacre.judging.comparison import LEVEL, compare
+from lacre.judging.metrics import Metric
+from lacre.judging.rulings import HOLD, PASS, Ruling, both_scores
+from lacre.judging.scored import Scored
+from lacre.study.errors import listing
+from lacre.study.language import _, percent
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """The last champion that won on merit, on the rows that neither it nor the challenger saw."""
+
+    version: int
+    challenger: Scored
+    anchor: Scored
+    baseline: Scored
+    margin: float
+    """The share of the anchor's lead over the baseline that may be given up."""
+
+
+@dataclass(frozen=True)
+class ChampionComparison:
+    """Challenger and champion on the rows that neither has seen, or the obstacle to that."""
+
+    version: int
+    challenger: Scored | None = None
+    champion: Scored | None = None
+    obstacle: str = ""
+    wear: float = 0.0
+    """Earlier challenges to this champion, each counted by the share of these rows that it used."""
+    anchor: Anchor | None = None
+    flaw: str = ""
+    """A finding that discredits the champion's score, and that the challenger has repaired."""
+    left_out: tuple[str, ...] = ()
+    """The champion's features that the challenger does without."""
+
+
+def wear_of(keys: np.ndarray, earlier: list[np.ndarray]) -> float:
+    return float(sum(np.isin(keys, theirs).mean() for theirs in earlier))
+
+
+def level_after(wear: float) -> float:
+    """5% for the first challenge, then 1%, 0.45% and so on: under 8% for any number of them."""
+    return LEVEL / ((wear + 1) * (wear + 2) - 1)
+
+
+def against_champion(metric: Metric, contest: ChampionComparison, promotion: str) -> Ruling:
+    version = str(contest.version)
+    if contest.flaw:
+        return PASS, _(
+            "The champion, version {version}, no longer counts, because its score rests on a "
+            "fault that this model is free of: {flaw}",
+            version=version,
+            flaw=contest.flaw,
+        )
+    ours, theirs, level = contest.challenger, contest.champion, level_after(contest.wear)
+    if ours is None or theirs is None:
+        return _cannot_compare(version, contest.obstacle)
+    comparison = compare(metric, ours, theirs, level)
+    if not comparison.decidable:
+        return _cannot_compare(
+            version, _("too few of the rows that neither has seen can be judged")
+        )
+    detail = _(
+        "version {version}; {scores}, on {rows} rows that neither has seen",
+        version=version,
+        scores=both_scores(metric, ours, theirs),
+        rows=len(theirs.truth),
+    )
+    if comparison.better:
+        return PASS, _("The model is better than the champion ({detail}).", detail=detail)
+    if comparison.worse:
+        reason = _("The champion is better than the model ({detail}).", detail=detail)
+        return HOLD, " ".join([reason, *_what_it_had_more(contest.left_out)])
+    if promotion == "not_worse":
+        return _slide(metric, contest.anchor) or (
+            PASS,
+            _(
+                "The model is about as good as the champion ({detail}), which is enough under "
+                "`gate.promote: not_worse`.",
+                detail=detail,
+            ),
+        )
+    if contest.wear and compare(metric, ours, theirs).better:
+        return HOLD, _(
+            "The model is ahead of the champion ({detail}), by enough for a first try. But other "
+            "models have already been tried against it on these rows, and with many tries one "
+            "wins by luck. So the chance of luck must now be under {level}, not 5%. New rows "
+            "lower this bar again.",
+            detail=detail,
+            level=percent(level) if level >= 0.001 else percent(0.001),
+        )
+    return HOLD, _(
+        "The model is not clearly better than the champion ({detail}): a difference this small "
+        "could be chance, so the champion stays.",
+        detail=detail,
+    )
+
+
+def beats_anchor(metric: Metric, contest: ChampionComparison) -> bool:
+    """Whether the challenger, once promoted, becomes the anchor of those that follow."""
+    anchor, level = contest.anchor, level_after(contest.wear)
+    if anchor is None or contest.flaw:
+        return True
+    return compare(metric, anchor.challenger, anchor.anchor, level).better
+
+
+def _slide(metric: Metric, anchor: Anchor | None) -> Ruling | None:
+    """Steps that are each too small to see add up, so they are measured from a fixed point."""
+    if anchor is None:
+        return None
+    top, floor = metric.merit_of(anchor.anchor), metric.merit_of(anchor.baseline)
+    # A constant guess has no precision or MCC, so their lead counts from zero.
+    lead = max(top - floor, 0) if np.isfinite(floor) else abs(top)
+    too_far = top - metric.merit_of(anchor.challenger) > anchor.margin * lead + 1e-12 * abs(top)
+    if not too_far and not compare(metric, anchor.challenger, anchor.anchor).worse:
+        return None
+    return HOLD, _(
+        "The model has fallen behind version {version}, the last champion that won on merit "
+        "({scores}). So that small losses cannot add up, a model may not be clearly worse than "
+        "that version, nor give up more than {margin} of its lead over the baseline.",
+        version=str(anchor.version),
+        scores=both_scores(metric, anchor.challenger, anchor.anchor),
+        margin=percent(anchor.margin),
+    )
+
+
+def _cannot_compare(version: str, why: str) -> Ruling:
+    return HOLD, _(
+        "The model cannot be compared with the champion, version {version}, because {why}. If you "
+        "trust the new model more, `lacre promote` makes it the champion.",
+        version=version,
+        why=why,
+    )
+
+
+def _what_it_had_more(columns: tuple[str, ...]) -> list[str]:
+    hint = _(
+        "The champion also uses {columns}. If you left that out because it is not known in time, "
+        "`lacre promote` makes the new model the champion.",
+        columns=listing(columns),
+    )
+    return [hint] if columns else []
