@@ -7,7 +7,9 @@ from support.tables import codes, finding, panel, study, table
 
 import lacre
 
-RNG = np.random.default_rng(0)
+
+def chance(y):
+    return np.random.default_rng(0).random(len(y))
 
 
 def leaks(checked):
@@ -19,12 +21,12 @@ def leaks(checked):
     [
         ("binary", lambda y: y),
         ("binary", lambda y: y.map({0: "lost", 1: "won"})),
-        ("binary", lambda y: y * RNG.integers(1, 4, len(y))),
-        ("binary", lambda y: y + RNG.random(len(y))),
-        ("binary", lambda y: pd.Series(RNG.random(len(y))).where(y == 1)),
+        ("binary", lambda y: y * (1 + 3 * chance(y)).astype(int)),
+        ("binary", lambda y: y + chance(y)),
+        ("binary", lambda y: pd.Series(chance(y)).where(y == 1)),
         ("multiclass", lambda y: y.map({"low": 7, "mid": 2, "top": 5})),
-        ("multiclass", lambda y: y.map({"low": 0, "mid": 1, "top": 2}) + RNG.random(len(y))),
-        ("multiclass", lambda y: pd.Series(RNG.random(len(y))).where(y != "mid")),
+        ("multiclass", lambda y: y.map({"low": 0, "mid": 1, "top": 2}) + chance(y)),
+        ("multiclass", lambda y: pd.Series(chance(y)).where(y != "mid")),
         ("regression", lambda y: y),
         ("regression", lambda y: np.exp(-y / 3)),
     ],
@@ -77,11 +79,40 @@ def test_the_two_leaks_of_the_coups_table_are_found(real):
     assert leaks(checked) == {"pt_attempt_num", "years_since_last_pt_attempt"}
 
 
-def test_no_leak_is_claimed_in_the_standard_tables(real):
-    for entry in json.loads((real / "bench/suite.json").read_text()):
+def test_rows_that_are_alike_by_chance_are_no_duplicates():
+    rows = table(2000).round({"a": 0, "b": 0})
+    assert rows.duplicated().mean() > 0.9
+    assert codes(lacre.check(study(), rows)) == []
+
+
+@pytest.mark.parametrize(("trend", "found"), [(1, True), (0, False)])
+def test_a_trend_is_noticed_in_unsorted_dates(trend, found):
+    days = np.random.default_rng(3).integers(0, 1000, 600)
+    rows = table(600, "regression").assign(day=pd.Timestamp("2020") + pd.to_timedelta(days, "D"))
+    checked = lacre.check(study(models=None), rows.assign(y=rows["y"] + trend * days / 200))
+    assert ("time_ordered" in codes(checked)) == found
+    assert not found or "split: {by: time, column: day}" in finding(checked, "time_ordered").remedy
+
+
+def test_the_year_in_which_a_house_was_built_does_not_date_its_row():
+    years = np.random.default_rng(3).integers(1900, 2020, 600)
+    rows = table(600, "regression").assign(YearBuilt=years).eval("y = y + YearBuilt / 20")
+    assert "time_ordered" not in codes(lacre.check(study(models=None), rows))
+
+
+def test_values_far_beyond_those_of_train_are_reported():
+    rows = panel().assign(b=lambda rows: rows["b"] * np.where(rows["year"] > 2008, 1000, 1))
+    checked = lacre.check(study(split={"by": "time", "column": "year"}), rows)
+    assert finding(checked, "outside_training_range").columns == ["b"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suite", ["bench", "small"])
+def test_no_leak_is_claimed_in_the_standard_tables(real, suite):
+    for entry in json.loads((real / suite / "suite.json").read_text()):
         keys = {key: entry[key] for key in ("target", "task", "positive") if key in entry}
         features = {"exclude": entry["drop"], "categorical": entry.get("categorical", [])}
-        source = {"source": str(real / "bench" / entry["file"])}
-        assert not leaks(lacre.check(lacre.Study(data=source, features=features, **keys))), entry[
-            "name"
-        ]
+        source = {"source": str(real / suite / entry["file"])}
+        checked = lacre.check(lacre.Study(data=source, features=features, **keys))
+        assert not [each for each in checked.findings if each.holds], entry["name"]
+        assert "entity_across_samples" not in codes(checked), entry["name"]

@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lacre.judging.metrics import METRICS
+from lacre.judging.scorecards import estimates
+from lacre.judging.scored import Scored
+
+
+def shocked(rng, periods, shock):
+    period = np.repeat(np.arange(periods), 30)
+    errors = shock * rng.normal(size=periods)[period] + rng.normal(size=len(period))
+    return Scored(errors, np.zeros(len(period)), period=period)
+
+
+def rmse(scored):
+    return estimates(scored, [METRICS["rmse"]])["rmse"]
+
+
+def test_an_interval_covers_the_truth_when_periods_share_shocks():
+    rng, truth = np.random.default_rng(0), np.hypot(2, 1)
+    samples = [shocked(rng, 30, 2) for _ in range(100)]
+
+    def covered(found):
+        return sum(each.low <= truth <= each.high for each in found)
+
+    assert covered(rmse(each) for each in samples) >= 88
+    assert covered(rmse(replace(each, period=None)) for each in samples) < 50
+
+
+def test_periods_that_share_nothing_seldom_change_an_interval():
+    rng = np.random.default_rng(1)
+    samples = [shocked(rng, 30, 0) for _ in range(40)]
+    assert sum(rmse(each) == rmse(replace(each, period=None)) for each in samples) >= 32
+
+
+@pytest.mark.parametrize("periods", [1, 3, 8])
+def test_an_interval_from_few_periods_is_marked(periods):
+    found = rmse(shocked(np.random.default_rng(2), periods, 0))
+    assert found.approximate
+    assert "periods" in found.reason

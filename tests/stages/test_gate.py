@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from support.tables import study, table
+
+import lacre
+from lacre.records.gate_store import GateStore
+from lacre.records.study_store import StudyStore
+
+ROWS = table(900).assign(id=range(900))
+LEAKY = ROWS.assign(fee=np.where((ROWS["y"] == 1) & (ROWS["id"] % 5 > 0), ROWS["b"], np.nan))
+
+
+@pytest.mark.parametrize(
+    ("rows", "features"), [(LEAKY, {"exclude": "fee"}), (ROWS, {})], ids=["excluded", "removed"]
+)
+def test_a_repair_replaces_a_champion_that_rests_on_a_leak(home, rows, features):
+    first = lacre.run(study(id="id", features={"trusted": "fee"}), LEAKY)
+    repaired = lacre.run(study(id="id", features=features), rows)
+    assert first.verdict.outcome == repaired.verdict.outcome == "promoted"
+    assert repaired.validation.metrics["roc_auc"].value < first.validation.metrics["roc_auc"].value
+    assert "'fee' gives part of the target away" in " ".join(repaired.verdict.reasons)
+
+
+def test_dropping_an_honest_column_is_no_repair(home):
+    rows = table(3000, signal=2)
+    lacre.run(study(), rows)
+    verdict = lacre.run(study(features={"exclude": "a"}), rows).verdict
+    assert verdict.outcome == "held"
+    assert "The champion also uses 'a'" in " ".join(verdict.reasons)
+
+
+def test_a_champion_that_cannot_be_loaded_holds_the_verdict(home):
+    lacre.run(study(), table(600))
+    damaged = list(home.rglob("model/data/lacre/model.pkl"))
+    assert damaged
+    for file in damaged:
+        file.write_bytes(b"no pickle")
+    verdict = lacre.run(study(seed=1), table(600)).verdict
+    assert verdict.outcome == "held"
+    assert "cannot be loaded" in verdict.reasons[0]
+
+
+def test_small_losses_are_measured_from_the_first_champion(home):
+    def run(strength):
+        models = [{"learner": "logistic", "params": {"C": strength}}]
+        gate = {"promote": "not_worse", "margin": 0.05}
+        return lacre.run(study(id="id", models=models, gate=gate), ROWS).verdict
+
+    assert [run(strength).outcome for strength in (1, 0.5)] == ["promoted", "promoted"]
+    third = run(0.012)
+    assert (third.outcome, third.champion_version) == ("held", 2)
+    assert "fallen behind version 1" in third.reasons[0]
+
+
+def test_a_challenge_that_is_repeated_keeps_its_place(home):
+    gate, keys = GateStore(StudyStore("study")), np.arange(5)
+    tries = [gate.challenge(1, keys, np.full(5, guess)) for guess in (0.1, 0.2, 0.1, 0.3, 0.2)]
+    assert [len(earlier) for earlier in tries] == [0, 1, 0, 2, 1]
+    assert gate.challenge(2, keys, np.full(5, 0.4)) == []
