@@ -19,8 +19,8 @@ def visits(people=150, each=5):
 
 
 def copies(noise=0.0):
-    rows = pd.concat([table(300, signal=0.7).assign(c=table(300, seed=5)["a"])] * 2)
-    jitter = noise * np.random.default_rng(1).normal(size=(600, 3))
+    rows = pd.concat([table(300, signal=0.7).assign(c=table(300, seed=5)["a"])] * 3)
+    jitter = noise * np.random.default_rng(1).normal(size=(900, 3))
     return rows.assign(**(rows[["a", "b", "c"]] + jitter))
 
 
@@ -36,7 +36,9 @@ def test_an_id_that_is_no_feature_is_offered_for_the_split():
 
 def test_a_split_by_person_leaves_nothing_to_find():
     checked = lacre.check(study(split={"by": "group", "column": "person"}), visits())
-    assert not {"entity_across_samples", "twins_across_samples"} & set(codes(checked))
+    assert not {"entity_across_samples", "twins_across_samples", "target_leak"} & set(
+        codes(checked)
+    )
 
 
 def test_a_category_with_a_strong_effect_is_no_entity():
@@ -61,7 +63,7 @@ def test_copies_and_near_copies_are_twins(noise):
     ids=["people", "copies"],
 )
 def test_a_model_that_lives_on_memory_is_held(home, rows, keys, code):
-    result = lacre.run(study(models=FOREST, **keys), rows)
+    result = lacre.run(study(models=FOREST, metric="roc_auc", **keys), rows)
     assert result.validation.metrics["roc_auc"].value > 0.8
     assert result.verdict.outcome == "held"
     assert codes(result).count(code) == 1

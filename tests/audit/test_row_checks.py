@@ -102,7 +102,7 @@ def test_the_year_in_which_a_house_was_built_does_not_date_its_row():
 
 def test_values_far_beyond_those_of_train_are_reported():
     rows = panel().assign(b=lambda rows: rows["b"] * np.where(rows["year"] > 2008, 1000, 1))
-    checked = lacre.check(study(split={"by": "time", "column": "year"}), rows)
+    checked = lacre.check(study(split={"by": "time", "column": "year", "test_from": 2009}), rows)
     assert finding(checked, "outside_training_range").columns == ["b"]
 
 

@@ -9,10 +9,12 @@ import pandas as pd
 from scipy.special import gammaln
 
 from lacre.audit.catalogue import Notice, check, once_per_subject
+from lacre.audit.entities import shared_entity
 from lacre.audit.study_lines import excluding, trusting
 from lacre.audit.subjects import Audited
 from lacre.columns.text import is_date, is_number
 from lacre.judging.formulas import ranked
+from lacre.samples.splits import split_of
 from lacre.study.language import N_, _
 from lacre.study.schema import Study
 
@@ -76,10 +78,25 @@ def _powers(seen: Audited) -> dict[str, _Power]:
     if _log_arrangements(truth) <= np.log(1000 * max(len(names), 1)):
         return {}
     measure = _on_values if seen.target.task == "regression" else _on_classes
-    return {
-        name: max(measure(seen.rows[name].iloc[rows], truth), key=lambda each: each.strength)
-        for name in names
-    }
+    found = {}
+    for name in names:
+        powers = measure(seen.rows[name].iloc[rows], truth)
+        best = max(powers, key=lambda each: each.strength)
+        if best.how == _BY_CODE and best.strength >= STRONG and _marks_individuals(seen, name):
+            best = max((p for p in powers if p is not best), key=lambda each: each.strength)
+        found[name] = best
+    return found
+
+
+def _marks_individuals(seen: Audited, name: str) -> bool:
+    """A person's exact height goes with that person's label, which says nothing of a stranger's."""
+    values = seen.rows[name].nunique()
+    if seen.target.task == "regression" or values < max(30, len(seen.truth) / 50):
+        return False
+    if (declared := seen.study.entity_columns) and not split_of(seen.study).forward:
+        return len(seen.rows[list({name, *declared})].drop_duplicates()) < 1.5 * values
+    shared = shared_entity(seen)
+    return bool(shared and len(columns := shared.grouping.columns) > 1 and name in columns)
 
 
 def enough_rows(truth: np.ndarray, task: str, most: int = _MOST_ROWS) -> np.ndarray:
