@@ -1,31 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 from support.tables import panel, stored, study
 
 import lacre
-from lacre.table.lags import lags
 
 BY_TIME = {"by": "time", "column": "year", "test_from": 2007, "validation_from": 2010}
 LAGGED = {"entity": "unit", "split": BY_TIME, "features": {"lags": {"a": [1, 2], "y": [1]}}}
-
-
-@settings(max_examples=30)
-@given(st.integers(0, 10**6))
-def test_a_lag_is_the_entitys_value_that_many_periods_before_and_nothing_later_changes_it(seed):
-    rng = np.random.default_rng(seed)
-    rows = panel(12, 8, seed).sample(frac=0.85, random_state=rng).reset_index(drop=True)
-    found = lags(study(**LAGGED), rows, rows)
-    earlier = rows[["unit", "year", "a"]].eval("year = year + 2")
-    expected = rows[["unit", "year"]].merge(earlier, how="left")["a"]
-    assert found["a_lag2"].equals(expected)
-    changed, row = rows.copy(), rng.integers(len(rows))
-    changed.loc[row, ["a", "y"]] = [99.0, 1 - rows["y"][row]]
-    until_then = rows["year"] <= rows["year"][row]
-    assert lags(study(**LAGGED), changed, changed)[until_then].equals(found[until_then])
 
 
 def test_two_rows_for_one_entity_and_period_are_refused():

@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
-from support.tables import codes, numbers, study, table
+from support.tables import codes, finding, numbers, study, table
 
 import lacre
+from lacre.reading.provenance import Provenance
+from lacre.samples.ledger import Ledger
+from lacre.stages.preparing import prepare
+from lacre.table.built import Sources
 
 
 def labelled(*counts, **named):
@@ -74,6 +78,8 @@ def test_the_positive_class_stays_when_it_becomes_the_commoner(home):
         (labelled(a=50, b=50), {"positive": "bb"}, "Did you mean 'b'"),
         (labelled(a=50, b=50), {"metric": "rmse"}, "needs a numeric target"),
         (table(task="multiclass"), {"metric": "average_precision"}, "does not fit"),
+        (table(task="regression").eval("y = y * 1e200"), {}, "too large to compute"),
+        (table(), {"clean": {"keep": {"a": "> 0"}}}, 'clean.where: "a > 0"'),
         (table(), {"target": "yy"}, "target 'yy' is not a column. Did you mean 'y'"),
         (table(), {"id": "colour"}, "id does not identify the rows"),
         (table(), {"weight": "a"}, "A weight is a number, 0 or more"),
@@ -106,3 +112,48 @@ def test_filters_and_duplicates_are_counted():
         "filtered": len(rows) - len(kept),
         "duplicate": kept.duplicated().sum(),
     }
+
+
+def test_one_absent_positive_of_a_list_is_a_finding_and_counts_once_it_appears():
+    checked = lacre.check(study(positive=["qp", "media"]), labelled(qp=20, lost=70))
+    assert sum(size.events for size in checked.samples.values()) == 20
+    assert "'media'" in finding(checked, "positive_absent").message
+
+
+@pytest.mark.parametrize(
+    ("positive", "other"),
+    [("ELEITO", "NÃO ELEITO"), ("employed", "unemployed"), ("legal", "ilegal"), (">50K", "<=50K")],
+)
+def test_a_hint_never_offers_the_opposite_class(positive, other):
+    with pytest.raises(lacre.StudyError, match=r"is not a value of 'y'. Its values are"):
+        lacre.check(study(positive=positive), labelled((other, 50), ("z", 50)))
+
+
+@pytest.mark.parametrize(
+    ("labels", "before", "after"),
+    [
+        ([0, 0, 1], {"positive": 0}, {}),
+        ([0, 1, 2], {"task": "regression"}, {}),
+        ([0, 1, 2], {"metric": "rmse"}, {}),
+        ([0, 0, 1, 9], {}, {"data": {"missing": [9]}}),
+        ([0, 0, 1, 9], {}, {"recode": {"y": {9: 0}}}),
+        ([0, 0, 1, 9], {}, {"clean": {"drop": {"y": 9}}}),
+    ],
+)
+def test_a_corrected_study_infers_its_target_afresh(labels, before, after):
+    rows = table(120).assign(y=np.resize(labels, 120), n=range(120))
+
+    def prepared(keys, ledger):
+        return prepare(
+            study(id="n", models=None, **keys), Sources(rows), Provenance(), None, ledger
+        )
+
+    first, fresh = prepared(before, Ledger()), prepared(after, Ledger()).layout.target
+    assert prepared(after, first.assignment.ledger).layout.target == fresh != first.layout.target
+
+
+def test_columns_that_only_one_model_names_are_reserved_for_it():
+    models = ["logistic", {"learner": "logistic", "name": "wide", "features": ["a", "b"]}]
+    plan = study(models=models, features={"include": ["a"]})
+    layout = prepare(plan, Sources(table()), Provenance(), None, Ledger()).layout
+    assert (layout.features, layout.reserved) == (["a", "b"], ["b"])

@@ -1,18 +1,21 @@
-"""Reading a study and its data as a run would, without training or writing anything."""
+"""Reading a study and its data as a run would, without training or storing anything."""
 
 import warnings
 
+import numpy as np
 import pandas as pd
 
-from lacre.judging.result import FORMAT, Finding, Label, Record, SampleSize
+from lacre.actions.overwriting import protect_inputs
+from lacre.columns.names import match_names
+from lacre.judging.result import FORMAT, SAMPLES, Finding, Label, Record, SampleSize
 from lacre.reading.request import Resolver
-from lacre.reading.sources import read_study
+from lacre.reading.study_sources import read_sources
 from lacre.records.ledger_store import read_ledger
+from lacre.records.outputs import write_rows
+from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
-from lacre.samples.ledger import VALIDATION
 from lacre.stages.preparing import prepare
 from lacre.study.schema import Study
-from lacre.table.cleaning import clean
 
 
 class Check(Record):
@@ -33,20 +36,28 @@ class Check(Record):
     findings: list[Finding]
 
 
-def check_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> Check:
+def check_study(
+    study: Study, data: pd.DataFrame | None, resolver: Resolver, table: str | None = None
+) -> Check:
+    """`table` names a file for the built rows of train and test. Validation stays sealed."""
+    if table is not None:
+        protect_inputs(study, table)
     with warnings.catch_warnings(action="ignore"):
-        table = read_study(study, data, resolver)
-        cleaned = clean(study, table.rows)
-        prepared = prepare(
-            study, table.rows, table.provenance, cleaned, read_ledger(StudyStore(study.name))[1]
-        )
-    layout, rows = prepared.layout, prepared.rows
+        sources = read_sources(study, data, resolver)
+        ledger = read_ledger(StudyStore(study.name))[1]
+        prepared = prepare(study, sources, sources.provenance, None, ledger)
+    layout, rows, seen = prepared.layout, prepared.rows, prepared.assignment.seen
+    if table is not None:
+        label = "sample"
+        while match_names([label], rows.columns):
+            label = f"lacre_{label}"
+        samples = np.array(SAMPLES)[prepared.assignment.sample[seen]]
+        write_rows(StoragePath(table), iter([rows[seen].assign(**{label: samples})]))
     target_kind = "number" if layout.target.task == "regression" else "category"
-    seen = prepared.assignment.sample != VALIDATION
     return Check(
         study=study.name,
         rows=len(rows),
-        dropped=cleaned.dropped,
+        dropped=prepared.cleaned.dropped,
         columns={name: layout.columns.kinds.get(name, target_kind) for name in rows},
         blanks={name: int(rows[name].isna().to_numpy()[seen].sum()) for name in rows},
         target=study.target,

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from lacre.audit.rows import looks_like_id, looks_like_time
+from lacre.audit.column_roles import looks_like_id, looks_like_time
 from lacre.columns.text import cell_text
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_study
@@ -20,7 +20,7 @@ from lacre.stages.preparing import Prepared, prepare
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.loading import name_for
 from lacre.study.schema import Study
-from lacre.table.cleaning import clean
+from lacre.table.built import Sources
 
 EXAMPLES = {"anes96": "anes96.csv", "penguins": "penguins.csv", "penguin_mass": "penguins.csv"}
 # Spellings of "missing" in public data that no one means as a value.
@@ -68,7 +68,7 @@ def write_study(
             {v for n in text for v in text[n][text[n].str.fullmatch(_MISSING)].unique()}
         )
         study = Study(target=target, data={"missing": missing})
-        prepared = prepare(study, table.rows, table.provenance, clean(study, table.rows), Ledger())
+        prepared = prepare(study, Sources(table.rows), table.provenance, None, Ledger())
         roles = _roles(prepared.rows.drop(columns=target))
     source = (
         data if "://" in data or Path(data).is_absolute() else os.path.relpath(data, path.parent)

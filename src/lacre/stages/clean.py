@@ -1,14 +1,20 @@
 """Decide which rows take part."""
 
+from lacre.records.ledger_store import read_ledger
 from lacre.stages.context import Context
+from lacre.stages.earlier_target import earlier_target
+from lacre.stages.frozen_sources import frozen_sources
 from lacre.stages.manifests import CleanManifest as Manifest
+from lacre.table.building import build
 from lacre.table.cleaning import clean
 
 
 def run(context: Context) -> Manifest:
-    study = context.study
-    needed = None if study.clean.drop_duplicates else [name for _, name in study.named_columns()]
-    cleaned = clean(study, context.folder.table("source.parquet", needed))
+    study, named = context.study, [name for _, name in context.study.named_columns()]
+    all_columns = study.builds or study.clean.where or study.clean.drop_duplicates
+    sources = frozen_sources(context.folder, study, None if all_columns else named)
+    earlier = earlier_target(study, read_ledger(context.store)[1]) if study.builds else None
+    cleaned = clean(study, build(study, sources, earlier, for_cleaning=True))
     context.folder.write_array("work/labelled.npy", cleaned.labelled)
     context.folder.write_array("work/unlabelled.npy", cleaned.unlabelled)
     return Manifest(dropped=cleaned.dropped)

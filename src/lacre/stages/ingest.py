@@ -8,12 +8,14 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
-from lacre.reading.sources import content_hash, read_study
+from lacre.reading.sources import content_hash
+from lacre.reading.study_sources import read_sources
 from lacre.records.mlflow_client import has_store
 from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import Finished, Receipt, now
 from lacre.stages.context import FROZEN_STUDY, Context
+from lacre.stages.frozen_sources import freeze_sources
 from lacre.stages.manifests import IngestManifest as Manifest
 from lacre.stages.pipeline import Order
 from lacre.study.errors import StudyError
@@ -24,8 +26,10 @@ from lacre.version import __version__
 
 def run(context: Context, order: Order) -> Manifest:
     study, started = order.study, now()
-    table = read_study(study, order.data, order.resolver)
+    table = read_sources(study, order.data, order.resolver)
     frozen, data_hash = _freeze(study), content_hash(table.rows)
+    for joined in table.joined:
+        data_hash = _hash(data_hash + content_hash(joined))
     fingerprint = _hash(data_hash + frozen + table.provenance.model_dump_json() + __version__)
     known: dict[str, Any] = {
         "started": started,
@@ -39,7 +43,7 @@ def run(context: Context, order: Order) -> Manifest:
     if not repeats:
         context.folder.writing(FROZEN_STUDY).write(frozen.encode())
         context.folder.writing("study.yaml").write(redact(study.text).encode())
-        context.folder.write_table("source.parquet", table.rows)
+        freeze_sources(context.folder, table)
     tracker = context.tracker
     context.experiment = experiment = tracker.experiment()
     tracker.end_running(experiment, "KILLED", run=context.run, others=True)
@@ -80,6 +84,9 @@ def _freeze(study: Study) -> str:
     for section, key in (("data", "source"), ("score", "source"), ("score", "output")):
         if isinstance((keys[section] or {}).get(key), str):
             keys[section][key] = redact(keys[section][key])
+    for join in keys["data"]["join"]:
+        if isinstance(join["source"], str):
+            join["source"] = redact(join["source"])
     text = io.StringIO()
     try:
         YAML(typ="safe", pure=True).dump(keys, text)

@@ -1,32 +1,33 @@
-"""From cleaned rows to three typed samples. Only the dealing sees the validation rows."""
+"""From a study's sources to three typed samples. No choice here rests on a validation row."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from lacre.audit.rows import Audited, audit
-from lacre.audit.score_findings import few_events, unsealed
-from lacre.columns.numbers import as_numbers
+from lacre.audit.catalogue import findings_about
+from lacre.audit.subjects import Audited, SampleCounts
+from lacre.audit.table import AbsentPositives, rows_to_audit
 from lacre.columns.target import Target, classes_in
-from lacre.columns.text import as_text
-from lacre.columns.types import ColumnType, Schema
-from lacre.columns.values import blank_out
+from lacre.columns.types import Schema
 from lacre.judging.result import SAMPLES, Finding, Record, SampleSize
+from lacre.model.row_steps import RowSteps
 from lacre.reading.provenance import Provenance
-from lacre.samples.ledger import TRAIN, VALIDATION, Ledger
+from lacre.samples.ledger import TRAIN, Ledger
 from lacre.samples.splitting import Assignment, assign
-from lacre.study.errors import StudyError, listing
-from lacre.study.language import _
+from lacre.stages.deciding import check_deciding
+from lacre.stages.earlier_target import earlier_target
+from lacre.study.errors import StudyError
 from lacre.study.schema import Study
-from lacre.table.cleaning import Cleaned, tidy_labels
-from lacre.table.features import choose_features, type_column, words_finding
-from lacre.table.lags import lags
+from lacre.table.building import build
+from lacre.table.built import Built, Sources
+from lacre.table.cleaning import Cleaned, clean
+from lacre.table.conditions import vet_model_conditions
+from lacre.table.features import choose_features, type_table
+from lacre.table.labels import own_labels, require_contrast
 from lacre.table.periods import Timeline
-from lacre.table.targets import decide_target
+from lacre.table.targets import absent_positives, decide_target
 from lacre.training.study_checks import vet_for_task, vet_params
-
-MOST_BACKTEST_PERIODS = 500
 
 
 class Layout(Record):
@@ -34,6 +35,8 @@ class Layout(Record):
 
     target: Target
     columns: Schema
+    steps: RowSteps | None = None
+    """How to recode and derive a raw row."""
     features: list[str]
     reserved: list[str] = []
     """The features that only some listed models name, and that the others do not get."""
@@ -45,82 +48,92 @@ class Layout(Record):
 class Prepared:
     layout: Layout
     rows: pd.DataFrame
+    """The typed rows that have a target."""
     assignment: Assignment
+    built: Built
+    cleaned: Cleaned
 
 
 def prepare(
-    study: Study, table: pd.DataFrame, provenance: Provenance, cleaned: Cleaned, ledger: Ledger
+    study: Study, sources: Sources, provenance: Provenance, cleaned: Cleaned | None, ledger: Ledger
 ) -> Prepared:
-    raw = table if len(cleaned.labelled) == len(table) else table.iloc[cleaned.labelled]
-    raw = raw.reset_index(drop=True)
-    labels = tidy_labels(study, table[study.target]).iloc[cleaned.labelled].reset_index(drop=True)
-    target = decide_target(study, labels, ledger.terms.target if ledger.terms else None)
+    """`cleaned` is what the task `clean` found, if it has run."""
+    if isinstance(sources, pd.DataFrame):  # TEMPORARY
+        sources = Sources(sources)
+    # 1. Build the table, and keep the rows that can be learned from.
+    earlier = earlier_target(study, ledger)
+    built = build(study, sources, earlier)
+    cleaned = cleaned or clean(study, built)
+    rows = cleaned.among(built.rows)
+    stated = built.labels.iloc[cleaned.labelled].reset_index(drop=True)
+
+    # 2. Decide the task, and check that the study's models and metrics fit it.
+    target = built.event or decide_target(study, stated, earlier)
+    labels = target.merge(stated)
     vet_for_task(study, target.task)
     vet_params(study, target.task)
-    labels = target.merge(labels)
-    assignment = assign(study, raw, target, labels, ledger)
-    sample, seen = assignment.sample, assignment.sample != VALIDATION
+
+    # 3. Deal the rows into samples.
+    raw = cleaned.among(built.raw) if study.builds else rows
+    assignment = assign(study, rows, target, labels, ledger, raw)
+    sample, seen = assignment.sample, assignment.seen
     if target.task == "multiclass":
         target = replace(target, classes=list(classes_in(labels[seen])))
     truth = target.encode(labels)
-    _require_contrast(target, truth[sample == TRAIN], labels)
+    require_contrast(target, truth[sample == TRAIN], labels)
     if study.backtest:
-        backtest_periods(study, Timeline.of(study, raw))
+        backtest_periods(study, Timeline.of(study, rows))
     if study.resample and study.resample.folds > seen.sum():
         raise StudyError(f"resample.folds is {study.resample.folds}, above the {seen.sum()} rows.")
-    if study.lag_columns:
-        raw = raw.join(lags(study, history_of(study, table, cleaned, target), raw))
+    samples = {
+        name: SampleSize(
+            rows=int((sample == code).sum()),
+            events=int(truth[sample == code].sum()) if target.task == "binary" else None,
+        )
+        for code, name in enumerate(SAMPLES)
+    }
 
-    types, columns, words = {}, {}, {}
-    for name in raw:
-        if name == study.target:
-            columns[name] = _own_labels(target, labels, truth)
-            continue
-        types[name] = type_column(study, name, raw[name][seen], provenance.labelled)
-        if name == study.weight:
-            types[name] = ColumnType("number")
-        typed = types[name].apply(blank_out(raw[name], study.missing_in(name)))
-        columns[name] = typed.values
-        if typed.strange and types[name].kind != "category":
-            words[name] = list(words_finding(study, name, raw[name][seen], typed.values[seen]))
-    rows = pd.DataFrame(columns, copy=False)
-    looked_at = _looked_at(seen, truth, target)
-    features, left_out = choose_features(study, rows.iloc[looked_at], types, provenance.absent)
-    samples = {name: _size(target, truth[sample == code]) for code, name in enumerate(SAMPLES)}
-    audited = Audited(
-        study, target, rows.iloc[looked_at], truth[looked_at], features, sample[looked_at] == TRAIN
+    # 4. Type the columns and choose the features, from train and test alone.
+    typed = type_table(study, rows, own_labels(target, labels, truth), seen, provenance.labelled)
+    looked_at = rows_to_audit(seen, truth, target)
+    in_view, in_train = typed.rows.iloc[looked_at], sample[looked_at] == TRAIN
+    choice = choose_features(study, built, in_view, typed.types, provenance.absent)
+    vet_model_conditions(study, typed.rows, sample == TRAIN)
+
+    # 5. Audit all of it.
+    used = {*choice.features, *built.operands}
+    findings = findings_about(
+        Audited(study, target, in_view, truth[looked_at], choice.features, in_train),
+        assignment,
+        SampleCounts(samples, bool(study.resample), study.split.in_sample),
+        provenance,
+        *built.remarks,
+        AbsentPositives(study.target, absent_positives(study, built.today), built.today),
+        choice,
+        *(words for words in typed.lost if words.column in used),
+        cleaned,
     )
-    findings = [
-        *audit(audited),
-        *assignment.findings,
-        *few_events({**samples, "test": SampleSize(rows=0)} if study.resample else samples),
-        *([] if samples["validation"].rows else [unsealed(study.split.by == "none")]),
-        *left_out,
-        *(finding for name in features for finding in words.get(name, [])),
-        *_dropped(study, cleaned),
-    ]
-    schema = Schema(types, study.data.missing, provenance.spelling)
+    findings += check_deciding(study, target, choice.features, typed.rows, sample)
     layout = Layout(
-        target=target, columns=schema, features=features, samples=samples, findings=findings
+        target=target,
+        columns=Schema(typed.types, typed.missing, provenance.spelling),
+        steps=built.steps,
+        features=choice.features,
+        reserved=choice.reserved,
+        samples=samples,
+        findings=findings,
     )
-    return Prepared(layout, rows, assignment)
-
-
-def _looked_at(
-    seen: np.ndarray, truth: np.ndarray, target: Target, most: int = 200_000
-) -> np.ndarray:
-    """The rows for the audit: of a huge table, an even sample and every row of a rare class."""
-    rows = np.flatnonzero(seen)
-    kept = np.arange(len(rows)) % (len(rows) // most + 1) == 0
-    if target.task != "regression":
-        kept |= np.bincount(truth[rows])[truth[rows]] < 1000
-    return rows[kept]
+    return Prepared(layout, typed.rows, assignment, built, cleaned)
 
 
 def history_of(study: Study, table: pd.DataFrame, cleaned: Cleaned, target: Target) -> pd.DataFrame:
-    """The rows that lags are taken from, with the target as the model knows it."""
+    from lacre.table.labels import tidy_labels  # TEMPORARY
+
     labels = target.merge(tidy_labels(study, table[study.target]))
     return table.assign(**{study.target: labels}).iloc[cleaned.history]
+
+
+MOST_BACKTEST_PERIODS = 500  # TEMPORARY
 
 
 def backtest_periods(study: Study, line: Timeline) -> list[tuple[float, float]]:
@@ -139,45 +152,3 @@ def backtest_periods(study: Study, line: Timeline) -> list[tuple[float, float]]:
             "is the limit. Start later, or split by a coarser column such as the month."
         )
     return [(periods[i], periods[i - 1 - gap]) for i in range(first, len(periods))]
-
-
-def _own_labels(target: Target, labels: pd.Series, truth: np.ndarray) -> pd.Series:
-    if target.task == "regression":
-        return as_numbers(labels)
-    known = target.decode(truth.clip(0))
-    if (truth >= 0).all():
-        return known
-    if known.dtype == "str":
-        return known.where(truth >= 0, as_text(labels))
-    return labels if (labels % 1).any() else labels.astype(int)
-
-
-def _size(target: Target, truth: np.ndarray) -> SampleSize:
-    return SampleSize(rows=len(truth), events=int(truth.sum()) if target.task == "binary" else None)
-
-
-def _require_contrast(target: Target, truth: np.ndarray, labels: pd.Series) -> None:
-    if len(truth) < 5:
-        raise StudyError(f"the train sample has only {len(truth)} rows; Lacre needs 5 there.")
-    if target.task == "regression":
-        return
-    counts = np.bincount(truth, minlength=len(target.classes))
-    if (counts >= 2).sum() < 2:
-        scarce = [
-            label
-            for label in classes_in(labels)
-            if label not in target.decode(np.flatnonzero(counts >= 2)).tolist()
-        ]
-        raise StudyError(
-            f"the train sample needs at least 2 rows each of two classes of '{target.name}', and has "
-            f"fewer of {listing(scarce)}. With the default shares, that takes 3 such rows in all."
-        )
-
-
-def _dropped(study: Study, cleaned: Cleaned) -> list[Finding]:
-    lost = sum(cleaned.dropped.get(reason, 0) for reason in ("no_target", "no_period", "no_sample"))
-    if not lost:
-        return []
-    message = _("{count} rows lack a target, a time or a sample, and take no part.", count=lost)
-    remedy = _("Nothing to do if that is expected: `lacre score` predicts rows without a target.")
-    return [Finding(code="rows_dropped", message=message, remedy=remedy)]

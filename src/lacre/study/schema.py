@@ -22,7 +22,12 @@ from lacre.study.sections.base import (
     Value,
 )
 from lacre.study.sections.data import Data, Query
-from lacre.study.sections.deciding import Ranking
+from lacre.study.sections.deciding import (
+    Ranking,
+    StatedRegression,
+    deciding_columns,
+    deciding_faults,
+)
 from lacre.study.sections.gate import Gate
 from lacre.study.sections.models import Listed, ThresholdAim
 from lacre.study.sections.score import Notify, Score, hide_address
@@ -77,7 +82,7 @@ class Study(Section):
     slices: OneOrMore[str] = []
     gate: Gate = Field(default_factory=Gate)
     ranking: Ranking | None = None
-    effects: str | None = None
+    effects: StatedRegression | None = None
     """A regression stated in advance, as in "elected ~ incumbent + age"."""
     learning_curve: bool = False
     """Whether to measure how the score grows with the number of train rows."""
@@ -139,6 +144,7 @@ class Study(Section):
     def _faults(self) -> Iterator[str]:
         if not self.target:
             yield "target is required: name the column to predict"
+        yield from deciding_faults(self.ranking, self.effects, self.target)
         if self.positive == []:
             yield "positive is empty"
         for key, column in self.named_columns():
@@ -196,6 +202,7 @@ class Study(Section):
             "clean.keep": list(self.clean.keep),
             "clean.drop": list(self.clean.drop),
             "slices": self.slices,
+            **deciding_columns(self.ranking, self.effects),
             "models": [name for model in self.models or [] for name in model.columns],
         }
         return [(key, name) for key, names in mentions.items() for name in names]
@@ -257,6 +264,11 @@ class Study(Section):
             **dict.fromkeys(self.features.history, "features.history"),
             **({self.now_column: "forecast"} if self.now_column else {}),
         }
+
+    @property
+    def builds(self) -> bool:
+        """Whether the table's columns differ from the source's."""
+        return bool(self.built_columns or self.recode or self.data.join)
 
     @property
     def expression_words(self) -> set[str]:

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lacre.columns.fingerprints import row_hashes
-from lacre.columns.numbers import CODE, as_numbers
-from lacre.columns.text import as_text, cell_text, is_date, is_number, match_names
-from lacre.columns.types import decide_type, words_in
-from lacre.columns.values import blank_out, holds
+from lacre.columns.numbers import as_numbers
+from lacre.columns.text import cell_text, match_names
+from lacre.columns.values import blank_out
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_
 from lacre.study.schema import Study
+from lacre.table.built import Built
+from lacre.table.labels import tidy_labels  # noqa: F401 TEMPORARY
 from lacre.table.periods import Timeline
 
 REASONS = {
-    "filtered": N_("left out by clean.keep or clean.drop"),
+    "filtered": N_("left out by the filters under clean"),
     "duplicate": N_("copies of another row"),
     "no_target": N_("without a target"),
     "no_period": N_("without a time"),
@@ -33,6 +33,11 @@ class Cleaned:
     """Positions of the rows that lack only a target: the ones to predict."""
     dropped: dict[str, int]
 
+    def among(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The labelled rows of a table that has every row of the source."""
+        whole = len(self.labelled) == len(table)
+        return (table if whole else table.iloc[self.labelled]).reset_index(drop=True)
+
     @property
     def history(self) -> np.ndarray:
         return np.union1d(self.labelled, self.unlabelled)
@@ -40,55 +45,31 @@ class Cleaned:
 
 def align_names(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     """The table with each column that the study names spelt as the study spells it."""
-    named = study.named_columns()
+    named = [(key, name) for key, name in study.named_columns() if name not in study.built_columns]
     found = match_names([name for _, name in named], table.columns)
     spelt: dict[str, str] = {}
     for key, name in named:
-        if name in study.lag_columns:
-            continue
-        if name not in found:
-            raise StudyError(f"{key} '{name}' is not a column. {did_you_mean(name, table.columns)}")
-        if spelt.setdefault(found[name], name) != name:
+        if name not in found and not study.data.join:
+            hint = did_you_mean(name, [*table.columns, *study.built_columns])
+            raise StudyError(f"{key} '{name}' is not a column. {hint}")
+        if name in found and spelt.setdefault(found[name], name) != name:
             raise StudyError(f"{key} '{name}' is spelt '{spelt[found[name]]}' elsewhere; use one.")
-    if taken := set(study.lag_columns) & set(table.columns):
-        raise StudyError(f"features.lags would make '{min(taken)}', which is already a column.")
     return table.rename(columns=spelt)
 
 
-def tidy_labels(study: Study, raw: pd.Series) -> pd.Series:
-    """The target's cells as numbers, truth values or text; blank where there is no target."""
-    labels = blank_out(raw, study.missing_in(study.target))
-    if is_date(labels):
-        raise StudyError(f"target '{study.target}' holds dates; it needs numbers or classes.")
-    if pd.api.types.infer_dtype(labels) == "boolean":
-        return labels
-    if is_number(labels):
-        return as_numbers(labels)
-    text = as_text(labels)
-    if decide_type(text).kind != "number":
-        return text
-    numbers = as_numbers(text)
-    # "4+" beside 1, 2 and 3 is a class, while "Unknown" beside them is a blank.
-    classes = words_in(text, numbers).str.contains(r"\d").any() and numbers.nunique() <= 20
-    return text if classes or text.str.fullmatch(CODE).any() else numbers
-
-
 def wanted_rows(study: Study, table: pd.DataFrame) -> np.ndarray:
-    """True for the rows that the study's filters let through."""
-    wanted = np.ones(len(table), dtype=bool)
-    for filters, keep in ((study.clean.keep, True), (study.clean.drop, False)):
-        for name, values in filters.items():
-            if name in table:
-                column = table[name]
-                blank = blank_out(column, study.missing_in(name)).isna().to_numpy() & (
-                    None in values
-                )
-                wanted &= (holds(column, values) | blank) == keep
-    return wanted
+    from lacre.table.filters import filtered_columns, passes  # TEMPORARY
+
+    masks = [passes(study, n, table[n]) for n in filtered_columns(study) if n in table]
+    return np.all([np.ones(len(table), dtype=bool), *masks], axis=0)
 
 
-def clean(study: Study, table: pd.DataFrame) -> Cleaned:
-    _check_filters(study, table)
+def clean(study: Study, built: Built) -> Cleaned:
+    if isinstance(built, pd.DataFrame):  # TEMPORARY
+        from lacre.table.building import Sources, build
+
+        built = build(study, Sources(built))
+    table = built.rows
     kept, dropped = np.ones(len(table), dtype=bool), {}
 
     def drop(reason: str, rows: np.ndarray) -> None:
@@ -96,13 +77,12 @@ def clean(study: Study, table: pd.DataFrame) -> Cleaned:
             dropped[reason] = count
         kept[rows] = False
 
-    drop("filtered", ~wanted_rows(study, table))
-    if study.clean.drop_duplicates:
-        drop("duplicate", pd.Series(row_hashes(table, list(table))).duplicated().to_numpy())
+    drop("filtered", ~built.wanted)
+    drop("duplicate", built.copies)
     if study.time_column:
         drop("no_period", np.isnan(Timeline.of(study, table).moments))
     usable = kept.copy()
-    drop("no_target", tidy_labels(study, table[study.target]).isna().to_numpy())
+    drop("no_target", built.labels.isna().to_numpy())
     unlabelled = np.flatnonzero(usable & ~kept)
     if name := study.split.sample_column:
         drop("no_sample", blank_out(table[name], study.missing_in(name)).isna().to_numpy())
@@ -110,18 +90,14 @@ def clean(study: Study, table: pd.DataFrame) -> Cleaned:
         drop("zero_weight", _weights(study, table[study.weight], kept) == 0)
     if not kept.any():
         counts = ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in dropped.items())
-        raise StudyError(f"no row is left to learn from: {counts}.")
+        why = (
+            f" A row has a target only if its entity is seen for {study.horizon} more periods."
+            if study.now_column and "no_target" in dropped
+            else ""
+        )
+        raise StudyError(f"no row is left to learn from: {counts}.{why}")
     _check_ids(study, table[study.id][kept])
     return Cleaned(np.flatnonzero(kept), unlabelled, dropped)
-
-
-def _check_filters(study: Study, table: pd.DataFrame) -> None:
-    for name, values in study.clean.keep.items():
-        for value in values:
-            if value is not None and not holds(table[name], [value]).any():
-                known = as_text(table[name]).dropna().unique()[:1000]
-                hint = did_you_mean(value, known)
-                raise StudyError(f"clean.keep: no row has '{value}' in '{name}'. {hint}")
 
 
 def _weights(study: Study, raw: pd.Series, kept: np.ndarray) -> np.ndarray:

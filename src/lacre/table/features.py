@@ -1,21 +1,53 @@
 """Which columns are features, and of what type."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError, listing
+from lacre.columns.names import Missing
 from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.types import UNIQUE_SHARE, ColumnType, decide_type, words_in
 from lacre.columns.values import blank_out
-from lacre.judging.result import Finding
-from lacre.study.errors import StudyError, listing
-from lacre.study.language import _
 from lacre.study.schema import Study
+from lacre.table.built import Built
 
 
-def type_column(study: Study, name: str, seen: pd.Series, labelled: list[str]) -> ColumnType:
+@dataclass(frozen=True)
+class LostWords:
+    """Cells of train and test that read as blank in a column of numbers or dates."""
+
+    column: str
+    dates: bool
+    count: int
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class TypedTable:
+    rows: pd.DataFrame
+    types: dict[str, ColumnType]
+    """Of every column but the target."""
+    missing: Missing
+    lost: list[LostWords]
+
+
+@dataclass(frozen=True)
+class FeatureChoice:
+    features: list[str]
+    reserved: list[str]
+    """Features only because some listed model names them."""
+    absent: list[str]
+    unique: list[str]
+    near_target: list[str]
+    """This and the two lists before it hold columns that would be features, and were left out."""
+
+
+def type_column(study: Study, name: str, seen: pd.Series, labelled: Collection[str]) -> ColumnType:
     """`labelled` lists the columns that the source itself declares to be categories."""
-    source = study.lag_columns.get(name, (name,))[0]
+    source = study.target if name == study.now_column else study.lag_columns.get(name, (name,))[0]
     coded = {name, source} & {*study.features.categorical, *labelled}
     decided = decide_type(blank_out(seen, study.missing_in(name)), categorical=bool(coded))
     names_rows = name in (*study.id, *study.entity_columns) and name != study.time_column
@@ -24,54 +56,66 @@ def type_column(study: Study, name: str, seen: pd.Series, labelled: list[str]) -
     return decided
 
 
-def words_finding(study: Study, name: str, seen: pd.Series, typed: pd.Series) -> Iterator[Finding]:
-    words = words_in(blank_out(seen, study.missing_in(name)), typed)
-    if len(words):
-        yield Finding(
-            code="words_in_numbers" if is_number(typed) else "words_in_dates",
-            columns=[name],
-            message=_(
-                "In '{column}', cells that cannot be read like the rest count as blank: {words} "
-                "({count} in all).",
-                column=name,
-                count=len(words),
-                words=listing(words.value_counts().index),
-            ),
-            remedy=_("List them under data.missing, or the column under features.categorical."),
-        )
+def type_table(
+    study: Study, rows: pd.DataFrame, labels: pd.Series, seen: np.ndarray, labelled: Collection[str]
+) -> TypedTable:
+    """Decide each column's type from the rows `seen`, and apply it to all."""
+    types, columns, lost = {}, {}, []
+    for name in rows:
+        if name == study.target:
+            columns[name] = labels
+            continue
+        types[name] = type_column(study, name, rows[name][seen], labelled)
+        if name == study.weight:
+            types[name] = ColumnType("number")
+        cells = blank_out(rows[name], study.missing_in(name))
+        typed = types[name].apply(cells)
+        columns[name] = typed.values
+        unread = typed.strange and types[name].kind != "category"
+        if unread and len(words := words_in(cells[seen], typed.values[seen])):
+            commonest = words.value_counts().index.tolist()
+            lost.append(LostWords(name, types[name].kind == "date", len(words), commonest))
+    missing = {n: study.missing_in(n) for n in types} if study.built_columns else study.data.missing
+    return TypedTable(pd.DataFrame(columns, copy=False), types, missing, lost)
 
 
 def choose_features(
-    study: Study, seen: pd.DataFrame, types: dict[str, ColumnType], absent: list[str]
-) -> tuple[list[str], list[Finding]]:
-    include, by_models = study.features.include, [c for m in study.models or [] for c in m.columns]
-    named = {*(include or []), *by_models, *study.lag_columns}
-    never = {study.weight, *(study.split.column if study.split.by == "column" else [])}
-    if barred := named & never:
+    study: Study, built: Built, seen: pd.DataFrame, types: dict[str, ColumnType], absent: list[str]
+) -> FeatureChoice:
+    include, exclude = study.features.include, set(study.features.exclude)
+    by_models = {name for model in study.models or [] for name in model.columns}
+    never = {study.weight, study.split.sample_column}
+    if barred := {*(include or []), *by_models} & never:
         raise StudyError(f"{listing(barred)} is the weight or the sample column, never a feature.")
-    if barred := set(by_models) & set(study.features.exclude):
+    if barred := by_models & exclude:
         raise StudyError(f"models: {listing(barred)} is listed under features.exclude.")
-    roles = {*never, *study.id, *study.entity, *study.split.column, *study.features.exclude}
+    if barred := {*(include or []), *by_models} & set(built.from_target):
+        today = f" For today's value, derive it from {study.now_column}." * bool(study.now_column)
+        raise StudyError(
+            f"{listing(sorted(barred))} is made from the target '{study.target}', so it cannot be "
+            f"a feature.{today}"
+        )
+    from_other_periods = study.built_columns.keys() - study.derive.keys()
+    named = {*(include or []), *from_other_periods} - exclude - never
+    roles = {*never, *study.id, *study.entity, *study.split.column, *exclude}
     by_default = [] if include is not None else [n for n in types if n not in roles | named]
+    near = {*built.from_target, *built.beside_target} - set(include or [])
+    near_target = [name for name in types if name in near and name in {*named, *by_default}]
+    by_default = [name for name in by_default if name not in near]
     lacking = [name for name in by_default if name in absent]
     unique = [
         n for n in by_default if n not in absent and types[n].kind == "text" and _unique(seen[n])
     ]
-    chosen = (named - set(study.features.exclude)) | (set(by_default) - {*lacking, *unique})
-    if not chosen:
+    shared = {*named, *by_default} - {*lacking, *unique, *near_target}
+    if not shared | by_models:
         raise StudyError("no column is left to be a feature; name some under features.include.")
-    findings, remedy = [], _("To use such a column all the same, name it under features.include.")
-    if lacking:
-        message = _(
-            "Left out, because some files lack them: {columns}.", columns=listing(lacking, 30)
-        )
-        findings.append(
-            Finding(code="column_absent", columns=lacking, message=message, remedy=remedy)
-        )
-    if unique:
-        message = _("Left out, as text unique to each row: {columns}.", columns=listing(unique, 30))
-        findings.append(Finding(code="unique_text", columns=unique, message=message, remedy=remedy))
-    return [name for name in types if name in chosen], findings
+    features = [name for name in types if name in shared | by_models]
+    reserved = [name for name in features if name not in shared] if shared else []
+    absent, unique, near_target = (
+        [name for name in names if name not in by_models]
+        for names in (lacking, unique, near_target)
+    )
+    return FeatureChoice(features, reserved, absent, unique, near_target)
 
 
 def _unique(column: pd.Series) -> bool:

@@ -9,7 +9,7 @@ from lacre.columns.dates import as_dates
 from lacre.columns.fingerprints import row_hashes
 from lacre.columns.numbers import as_numbers
 from lacre.columns.text import as_text, cell_text
-from lacre.columns.types import decide_type
+from lacre.columns.types import ColumnType, Spelling, decide_type
 from lacre.columns.values import blank_out
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
@@ -38,6 +38,11 @@ class Timeline:
             found = listing(as_text(column).dropna().unique(), 3)
             raise StudyError(f"split.column '{name}' must hold numbers or dates, not {found}.")
         return cls(name, numbers.to_numpy(), False)
+
+    def read(self, times: pd.Series, spelling: Spelling) -> np.ndarray:
+        """Other rows' times, on this axis."""
+        typed = ColumnType("date" if self.dated else "number").apply(times, spelling).values
+        return ((typed - _EPOCH).dt.total_seconds() if self.dated else typed).to_numpy()
 
     def moment(self, key: str, period: float | str) -> float:
         """A period that the study names, on this axis."""

@@ -58,16 +58,25 @@ def init(
 
 
 @app.command()
-def check(study: StudyFile, as_json: Json = False) -> None:
+def check(
+    study: StudyFile,
+    as_json: Json = False,
+    table: Annotated[
+        str | None, typer.Option(help="A file to write the built train and test rows to.")
+    ] = None,
+) -> None:
     """Show columns, samples and findings; train nothing."""
     with session() as screen:
         from lacre.actions.check import check_study
         from lacre.actions.studies import opened
         from lacre.cli.views import writing as views
         from lacre.orchestration.connections import resolve
+        from lacre.study.secrets import redact
 
         with opened(study) as loaded:
-            screen.show(check_study(loaded, None, resolve), views.check, as_json)
+            screen.show(check_study(loaded, None, resolve, table), views.check, as_json)
+        if table and not as_json:
+            screen.say(f"Wrote the rows of train and test to {redact(table)}.")
 
 
 @app.command()

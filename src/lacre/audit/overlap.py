@@ -1,0 +1,92 @@
+"""A target that covers several later periods, and whose own lag therefore holds part of it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from lacre.audit.catalogue import Notice, check
+from lacre.audit.subjects import Audited
+from lacre.columns.errors import listing
+from lacre.columns.fingerprints import row_hashes
+from lacre.study.language import N_, _
+from lacre.table.panel import Panel
+from lacre.table.periods import periods_of
+
+_LONGEST_WINDOW = 36
+_BY_CHANCE = 1e-4
+
+
+@check(
+    "lag_overlaps_target",
+    about=Audited,
+    holds=True,
+    remedy=N_("Say when the target becomes known, with forecast.known_after."),
+)
+def overlapping_lag(seen: Audited) -> Iterator[Notice]:
+    study = seen.study
+    reach = {
+        **study.lag_columns,
+        **{name: (entry.column, 1) for name, entry in study.features.history.items()},
+    }
+    # With `ahead` and `within`, lags are of the value as it was measured, which overlaps nothing.
+    if study.now_column or not study.entity or seen.target.task == "multiclass":
+        return
+    back = {
+        name: max(periods, study.horizon)
+        for name, (source, periods) in reach.items()
+        if source == study.target and name in seen.features and name not in study.features.trusted
+    }
+    if not back:
+        return
+    panel = Panel.of(row_hashes(seen.rows, study.entity), periods_of(study, seen.rows) + 0.0)
+    before = panel.row_at(-1, np.arange(len(seen.rows)))
+    window = (_shortest_spell if seen.target.task == "binary" else _echo)(seen.truth, before)
+    if names := [name for name, periods in back.items() if periods < window]:
+        message = _(
+            "The target behaves as if it covered the next {periods} periods, as in 'an event within "
+            "{periods} years'. Then {columns} already holds part of the answer, and the scores are "
+            "too good.",
+            periods=window,
+            columns=listing(names),
+        )
+        remedy = _(
+            "If so, add forecast: {{known_after: {periods}}}. If each target really is known by the "
+            "next period, list the column under features.trusted.",
+            periods=window,
+        )
+        yield Notice(message, names, remedy)
+
+
+def _shortest_spell(truth: np.ndarray, before: np.ndarray) -> int:
+    """One event makes "within h periods" true h times in a row, so no spell is ever shorter."""
+    changes = (before >= 0) & (truth != truth[before])
+    ends = before[changes]
+    lengths, first = np.ones(len(ends), dtype=int), ends.copy()
+    going = np.ones(len(ends), dtype=bool)
+    while (going := going & (before[first] >= 0) & ~changes[first]).any():
+        first[going] = before[first[going]]
+        lengths += going
+    window = 1
+    for label in (0, 1):
+        whole = lengths[changes[first] & (truth[ends] == label)]
+        if len(whole) and 1 < whole.min() <= _LONGEST_WINDOW:
+            # Were it a state that merely lasts, it would end in each period with the same chance.
+            none_shorter = (1 - 1 / whole.mean()) ** ((whole.min() - 1) * len(whole))
+            window = max(window, int(whole.min()) if none_shorter < _BY_CHANCE else 1)
+    return window
+
+
+def _echo(values: np.ndarray, before: np.ndarray) -> int:
+    """What enters a sum over h periods leaves it h periods later: each change is undone, once."""
+    change = pd.Series(np.where(before >= 0, values - values[before], np.nan))
+    earlier, strengths = np.arange(len(values)), []
+    for _step in range(2 * _LONGEST_WINDOW):
+        earlier = np.where(earlier >= 0, before[earlier], -1)
+        then = change.take(earlier).where(earlier >= 0).reset_index(drop=True)
+        strengths.append(change.corr(then, min_periods=100))
+    found = np.nan_to_num(strengths)
+    window = int(found[:_LONGEST_WINDOW].argmin()) + 1
+    others = np.delete(found[: 2 * window], window - 1)
+    # A cycle undoes its changes too, but then repeats them.
+    return window if found[window - 1] < -0.35 and (np.abs(others) < 0.25).all() else 1

@@ -1,0 +1,215 @@
+"""Findings about building the table: filters, joins, expressions and the columns left out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lacre.audit.catalogue import Notice, check
+from lacre.columns.errors import listing
+from lacre.columns.target import Label, Target, classes_in
+from lacre.study.language import N_, _, percent
+from lacre.table.built import DelayedHistory, FailedExpression, UnmatchedRows, UnmatchedValues
+from lacre.table.cleaning import Cleaned
+from lacre.table.features import FeatureChoice, LostWords
+from lacre.table.filters import looks_like_a_comparison
+
+_INCLUDE = N_("To use such a column all the same, name it under features.include.")
+_WORDS = N_("List them under data.missing, or the column under features.categorical.")
+_SPELLING = N_("Check the spelling. If the value may appear in later data, nothing is wrong.")
+
+
+@dataclass(frozen=True)
+class AbsentPositives:
+    target: str
+    absent: list[Label]
+    labels: pd.Series
+
+
+def rows_to_audit(
+    seen: np.ndarray, truth: np.ndarray, target: Target, most: int = 200_000
+) -> np.ndarray:
+    """The rows `seen`; of a huge table, an even sample of them and every row of a rare class."""
+    rows = np.flatnonzero(seen)
+    kept = np.arange(len(rows)) % (len(rows) // most + 1) == 0
+    if target.task != "regression":
+        kept |= np.bincount(truth[rows])[truth[rows]] < 1000
+    return rows[kept]
+
+
+@check(
+    "join_unmatched",
+    about=UnmatchedRows,
+    remedy=N_(
+        "Check how both tables spell these keys; recode can change ours to match theirs. If the "
+        "other table simply lacks them, nothing is wrong."
+    ),
+)
+def rows_without_a_match(join: UnmatchedRows) -> Iterator[Notice]:
+    message = _(
+        "In {key}, {count} rows ({share}) found no match by {by}, so their joined columns are "
+        "blank. The commonest such keys are {examples}.",
+        key=join.key,
+        count=join.count,
+        share=percent(join.count / join.among),
+        by=listing(join.by),
+        examples=listing(join.examples),
+    )
+    yield Notice(message, join.by)
+
+
+def _no_row_has(found: UnmatchedValues) -> str:
+    return _(
+        "{key} names {values}, but no row has that in '{column}', which holds values such as {known}.",
+        key=found.key,
+        values=listing(found.values, 10),
+        column=found.column,
+        known=listing(_nearest_first(found)),
+    )
+
+
+def _nearest_first(found: UnmatchedValues) -> list[str]:
+    from difflib import SequenceMatcher
+
+    wanted = found.values[0].casefold()
+    return sorted(found.known, key=lambda v: -SequenceMatcher(None, wanted, v.casefold()).ratio())
+
+
+@check("filter_unmatched", about=UnmatchedValues, remedy=_SPELLING)
+def idle_filter(found: UnmatchedValues) -> Iterator[Notice]:
+    if not found.key.startswith("clean."):
+        return
+    remedy = None
+    if comparisons := [value for value in found.values if looks_like_a_comparison(value)]:
+        name = found.column if found.column.isidentifier() else f'"{found.column}"'
+        test = f"{name} {comparisons[0]}"
+        remedy = _(
+            "clean.keep and clean.drop list exact values. To compare, write under clean.where the "
+            "condition that a row must meet to stay: {condition}",
+            condition=f"not ({test})" if found.key == "clean.drop" else test,
+        )
+    yield Notice(_no_row_has(found), [found.column], remedy)
+
+
+@check("value_unmatched", about=UnmatchedValues, remedy=_SPELLING)
+def idle_value(found: UnmatchedValues) -> Iterator[Notice]:
+    if not found.key.startswith("clean."):
+        yield Notice(_no_row_has(found), [found.column])
+
+
+@check("positive_absent", about=AbsentPositives, remedy=_SPELLING)
+def idle_positive(found: AbsentPositives) -> Iterator[Notice]:
+    if found.absent:
+        message = _(
+            "positive names {values}, but no row has that in '{column}', whose values are {known}.",
+            values=listing(found.absent),
+            column=found.target,
+            known=listing(classes_in(found.labels), 20),
+        )
+        yield Notice(message, [found.target])
+
+
+@check(
+    "expression_failed",
+    about=FailedExpression,
+    remedy=N_(
+        "Say what such rows should get, as in: case when x > 0 then ln(x) else 0 end. If a blank "
+        "is right, write try(...) around the expression."
+    ),
+)
+def failed_expression(failed: FailedExpression) -> Iterator[Notice]:
+    yield Notice(
+        _(
+            "{key} could not be computed for some rows ({why}), which got a blank. It is blank "
+            "in {count} rows in all.",
+            key=failed.key,
+            why=failed.why,
+            count=failed.blanks,
+        )
+    )
+
+
+@check(
+    "history_delayed",
+    about=DelayedHistory,
+    remedy=N_("Nothing to do: a real forecast could not have used anything later."),
+)
+def delayed_history(delayed: DelayedHistory) -> Iterator[Notice]:
+    message = _(
+        "The target is known only after {periods} periods, so {columns} can use nothing more "
+        "recent than {periods} periods back.",
+        periods=delayed.periods,
+        columns=listing(delayed.columns, 30),
+    )
+    yield Notice(message, delayed.columns)
+
+
+@check("column_absent", about=FeatureChoice, remedy=_INCLUDE)
+def absent_columns(choice: FeatureChoice) -> Iterator[Notice]:
+    if names := choice.absent:
+        message = _(
+            "Left out, because some files lack them: {columns}.", columns=listing(names, 30)
+        )
+        yield Notice(message, names)
+
+
+@check("unique_text", about=FeatureChoice, remedy=_INCLUDE)
+def unique_text(choice: FeatureChoice) -> Iterator[Notice]:
+    if names := choice.unique:
+        message = _("Left out, as text unique to each row: {columns}.", columns=listing(names, 30))
+        yield Notice(message, names)
+
+
+@check(
+    "part_of_target",
+    about=FeatureChoice,
+    remedy=N_(
+        "If one of them is known before the outcome, and is not made from the target itself, name "
+        "it under features.include."
+    ),
+)
+def parts_of_the_target(choice: FeatureChoice) -> Iterator[Notice]:
+    if names := choice.near_target:
+        message = _(
+            "Left out, because the target is made from them, or they are made from the target or "
+            "its parts: {columns}.",
+            columns=listing(names, 30),
+        )
+        yield Notice(message, names)
+
+
+def _lost(words: LostWords) -> Notice:
+    message = _(
+        "In '{column}', cells that cannot be read like the rest count as blank: {words} "
+        "({count} in all).",
+        column=words.column,
+        count=words.count,
+        words=listing(words.words),
+    )
+    return Notice(message, [words.column])
+
+
+@check("words_in_numbers", about=LostWords, remedy=_WORDS)
+def words_in_numbers(words: LostWords) -> Iterator[Notice]:
+    if not words.dates:
+        yield _lost(words)
+
+
+@check("words_in_dates", about=LostWords, remedy=_WORDS)
+def words_in_dates(words: LostWords) -> Iterator[Notice]:
+    if words.dates:
+        yield _lost(words)
+
+
+@check(
+    "rows_dropped",
+    about=Cleaned,
+    remedy=N_("Nothing to do if that is expected: `lacre score` predicts rows without a target."),
+)
+def dropped_rows(cleaned: Cleaned) -> Iterator[Notice]:
+    reasons = ("no_target", "no_period", "no_sample")
+    if lost := sum(cleaned.dropped.get(reason, 0) for reason in reasons):
+        yield Notice(
+            _("{count} rows lack a target, a time or a sample, and take no part.", count=lost)
+        )
