@@ -64,7 +64,7 @@ def budget(path, seconds):
 def report(path):
     """A default run, and the part of it that goes to the report, its importances included."""
     import lacre
-    from lacre.stages import evaluate, register
+    from lacre.stages import evaluate, publishing
 
     spent = []
 
@@ -77,7 +77,7 @@ def report(path):
 
         return call
 
-    register.publish, evaluate.importance = timed(register.publish), timed(evaluate.importance)
+    publishing.publish, evaluate.explain = timed(publishing.publish), timed(evaluate.explain)
     start = time.perf_counter()
     lacre.run(path, force=True)
     return {"seconds": sum(spent), "rest": time.perf_counter() - start - sum(spent)}
