@@ -4,10 +4,12 @@ import platform
 from importlib.metadata import version as installed
 from typing import Any
 
+from lacre.audit.catalogue import merged
 from lacre.judging.result import Exploration, Result
 from lacre.report.details import Details
 from lacre.stages import manifests
 from lacre.stages.context import Context
+from lacre.stages.second_look import findings_with_scores
 from lacre.version import __version__
 
 _LIBRARIES = ("scikit-learn", "lightgbm", "catboost", "skrub", "numpy", "pandas", "mlflow")
@@ -40,7 +42,7 @@ def build_result(
         slices=[*validated.slices, *evaluated.slices],
         backtest=validated.backtest,
         effects=validated.regression.terms if validated.regression else [],
-        findings=[*context.split.layout.findings, *evaluated.findings, *validated.findings],
+        findings=merged(context.split.layout.findings, evaluated.findings, validated.findings),
         verdict=validated.verdict,
         model_version=0,
         fit_seconds=round(validated.seconds, 3),
@@ -55,7 +57,9 @@ def build_exploration(context: Context) -> Exploration:
         refit=evaluated.refitted,
         slices=evaluated.slices,
         backtest=None,
-        findings=[*context.split.layout.findings, *evaluated.findings],
+        findings=merged(
+            context.split.layout.findings, evaluated.findings, findings_with_scores(context)
+        ),
         fit_seconds=round(evaluated.seconds, 3),
     )
 
@@ -75,6 +79,7 @@ def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) 
         "threshold": evaluated.leaderboard[0].threshold,
         "features": layout.features,
         "column_types": layout.columns.kinds,
+        "variable_labels": ingested.provenance.variable_labels,
         "samples": layout.samples,
         "periods": context.split.periods,
         "dropped": context.folder.manifest("clean", manifests.CleanManifest).dropped,
