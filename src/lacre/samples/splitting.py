@@ -14,6 +14,7 @@ from lacre.samples.splits import RowsToDeal, SplitKind, split_of
 from lacre.samples.takeover import deal_to_take_over
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
+from lacre.table.targets import target_basis
 
 FEWEST_ROWS = 10
 
@@ -35,10 +36,6 @@ class Assignment:
     once_learned: int
     """Validation rows that were in train or test in an earlier run."""
     taken_over_from: str | None
-
-    @property
-    def findings(self) -> list:
-        return []
 
     @property
     def seen(self) -> np.ndarray:
@@ -167,6 +164,7 @@ def _terms(
         seed=before.seed if before and before.deals_like(study) else study.seed,
         edges=edges,
         cut_offs=split.cut_offs(table, before),
+        target_basis=target_basis(study),
         origin=before.origin if before else None,
     )
 
