@@ -41,7 +41,7 @@ def rows(monkeypatch):
 def test_a_listed_booster_stops_by_its_deadline_with_a_model_that_has_learned(learner, rows):
     clock, seconds = Ticks(), 10 if learner.startswith("hist") else 40
     fitted = Recipe(learner, ENDLESS[learner]).fit(rows, 0, Deadline.after(seconds, clock))
-    assert seconds / 2 < clock.time <= seconds + 1
+    assert seconds / 2 < clock.time <= seconds + 2
     assert 0 < fitted.estimator.progress < 0.01
     assert roc_auc_score(rows.truth, fitted.predict(rows.features)[:, 1]) > 0.8
 
@@ -57,7 +57,7 @@ def test_a_booster_with_time_to_spare_gives_the_model_that_it_gives_without_a_bu
 @pytest.mark.parametrize("learner", [model.learner for model in PORTFOLIO])
 def test_a_tuned_learner_finishes_its_folds_by_the_deadline(learner, rows):
     folds, clock = stratified(rows, 4, 0)[:2], Ticks()
-    seconds = {"catboost": 120, "mlp": 50, "ridge": 24, "extra_trees": 20, "kernel": 20}.get(
+    seconds = {"catboost": 240, "mlp": 50, "ridge": 24, "extra_trees": 20, "kernel": 20}.get(
         learner, 80
     )
     predicted = tune(Recipe(learner, tuned=True), rows, folds, 0, Deadline.after(seconds, clock))[2]

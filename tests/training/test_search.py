@@ -47,7 +47,6 @@ def test_whole_bounds_on_a_real_parameter_do_not_confine_it_to_whole_values():
         ("catboost", "l2_leaf_reg", False),
         ("catboost", "depth", True),
         ("catboost", "iterations", True),
-        ("catboost", "min_data_in_leaf", True),
         ("xgboost", "min_child_weight", False),
         ("xgboost", "max_depth", True),
         ("xgboost", "n_estimators", True),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,8 +50,12 @@ def test_the_most_is_obeyed_among_columns_of_every_kind(task):
 
 
 def test_on_pure_noise_the_predictions_out_of_fold_stay_at_chance():
-    """Choosing once, on all the rows, would give these folds an AUC of about 0.7."""
-    data = choose(noise(150, 600).assign(y=np.arange(150) % 2), "binary", most=8, additive=True)
-    predicted = fit_model(data, data.spec.study.models[0], Deadline()).out_of_fold
-    assert data.chosen.folds[0] != data.chosen.whole
-    assert roc_auc_score(data.train.truth[held_rows(data.folds)], predicted[:, 1]) < 0.6
+    data = choose(noise(150, 600).assign(y=np.arange(150) % 2), "binary", additive=True)
+    truth = data.train.truth[held_rows(data.folds)]
+
+    def auc(chosen):
+        fitted = fit_model(replace(data, chosen=chosen), data.spec.study.models[0], Deadline())
+        return roc_auc_score(truth, fitted.out_of_fold[:, 1])
+
+    chosen_once = replace(data.chosen, folds=[data.chosen.whole] * 3)
+    assert auc(data.chosen) < 0.6 < auc(chosen_once)

@@ -5,7 +5,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lacre.learners.baseline import Baseline as Baseline
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.learners.learner import Params, Tuning
@@ -67,6 +66,3 @@ class Recipe:
             # Format 1 had a record of its own for a tuned member, which named the learner so.
             state["learner"], state["tuned"] = state.pop("name"), True
         self.__dict__.update({"params": {}, "setting": {}, **state})
-
-
-PlainFit = Recipe

@@ -46,7 +46,7 @@ def requirements(pickled: bytes, extension: str | None) -> list[str]:
     if others := [module for module in used if module not in _COMMON]:
         installed = packages_distributions()  # slow, as it reads every package's list of files
         names += [package for module in others for package in installed.get(module, [])]
-    if model.steps:
+    if model.steps and model.steps.uses_sql:
         names.append("duckdb")
     pinned = [f"{name}=={version(name)}" for name in names] + ([extension] if extension else [])
     return list(dict.fromkeys(pinned))

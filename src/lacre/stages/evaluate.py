@@ -150,6 +150,7 @@ def _model(
         interval.radius,
         {name: layout.columns.kinds[name] for name in ids},
         error_size=interval.error_size,
+        steps=layout.steps and layout.steps.only([*columns, *(quota.columns if quota else [])]),
         ranking=quota,
     )
 

@@ -37,7 +37,8 @@ def _folds(rows: int, columns: int, budget: float | None) -> tuple[int, int]:
     """Many folds steady a small table's blend; a large table needs the time more."""
     if rows >= 60_000:
         return max(6, rows // 20_000), 2
-    hurried = budget is not None and rows * columns > 25_000 * budget
+    # Each column has a cost of its own, which is about that of 200 of its cells.
+    hurried = budget is not None and max(rows, 200) * columns > 25_000 * budget
     if rows >= 15_000 or hurried:
         return 5, 2 if hurried or budget else 4
     if budget is not None and budget < 8:

@@ -14,6 +14,7 @@ from lacre.model.design import TargetScale, design
 from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
+from lacre.table.conditions import meets
 from lacre.table.periods import known_at
 from lacre.training.competitions import competition_of
 from lacre.training.study_checks import named_metrics
@@ -61,7 +62,7 @@ class TaskSpec:
             split.groups(rows),
             split.moments(rows),
             known_at(study, rows) if study.horizon else None,
-            {},
+            {m.where: meets(study, rows, m.where) for m in study.models or [] if m.where},
             competition_of(study, rows, self.features.types),
         )
 
