@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lacre.orchestration.services.served import Airflow
+from support.manual import blocks
 from support.programs import BIN, free_port, lacre, until
 
 
@@ -63,10 +64,13 @@ class Up:
 
 @contextmanager
 def lacre_up(folder, environment):
-    ports = ["--airflow-port", str(free_port()), "--mlflow-port", str(free_port())]
+    """The manual's command, on this folder and on free ports."""
+    (command,) = blocks("docs/airflow.md", "sh")
+    command = re.sub(r"\d{4}", lambda port: str(free_port()), command.replace("studies/", "."))
+    program, *arguments = command.split()
     environment = os.environ | environment
     with subprocess.Popen(
-        [BIN / "lacre", "up", *ports],
+        [BIN / program, *arguments],
         cwd=folder,
         env=environment,
         stdout=subprocess.PIPE,

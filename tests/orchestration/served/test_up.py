@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import socket
 from urllib.parse import quote
@@ -7,6 +8,7 @@ import httpx
 import pandas as pd
 import psutil
 import pytest
+from support.manual import blocks
 from support.programs import lacre, until
 from support.tables import table
 from support.up import add_study
@@ -75,6 +77,14 @@ def test_the_home_that_it_was_copied_from_is_untouched(up, original):
     assert up.command("predict", "earlier.yaml", "earlier.csv", "--version", 1).returncode == 0
     assert list((up.folder / ".lacre/airflow/logs").glob("dag_id=earlier/*/task_id=register"))
     assert original.files() == original.before
+
+
+def test_lacres_commands_on_the_page_on_operations(up):
+    commands = re.findall(r"\blacre (.*)", "".join(blocks("docs/operations.md", "sh")))
+    assert [command.split()[0] for command in commands] == ["history", "prune"]
+    for command in commands:
+        done = up.command(*re.sub(r"\S*coups", "earlier", command).split())
+        assert done.returncode == 0, done.stderr
 
 
 def test_a_taken_port_is_named(tmp_path):

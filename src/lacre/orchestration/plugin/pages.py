@@ -22,6 +22,8 @@ HEADERS = {
     f"connect-src 'self'; script-src 'sha256-{_SCRIPT_HASH}'",
     "Cache-Control": "no-store",
 }
+# A stored report has a policy of its own, for when it is opened as a file. The header replaces it.
+_OWN_POLICY = re.compile(r'<meta http-equiv="Content-Security-Policy"[^>]*>')
 _BANNER = Markup(
     '<p id="banner" role="note" style="margin:0 0 1.2rem;padding:.7rem 1rem;background:#e8f0f8;'
     'border-left:.4rem solid #1f4e79">{}</p>'
@@ -37,7 +39,7 @@ class Page:
         """The page loads itself again when the address `watch` stops answering `seen`."""
         script = Markup('<script data-watch="{}" data-seen="{}">{}</script>')
         page = self._opening_with(script.format(watch, seen, Markup(_SCRIPT)))
-        return HTMLResponse(page.html, self.status, HEADERS)
+        return HTMLResponse(_OWN_POLICY.sub("", page.html, count=1), self.status, HEADERS)
 
     def with_banner(self, message: str, **values: object) -> "Page":
         """A sentence above a stored report, in the report's language."""
