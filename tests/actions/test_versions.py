@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -35,3 +36,31 @@ def test_rollbacks_walk_back_through_the_champions_and_prune_keeps_what_they_nee
     assert len(lacre.predict(plan, rows, version=2)) == 1000
     assert lacre.run(plan, rows).unchanged
     assert lacre.run(plan, rows, force=True).validation.looks == 6
+
+
+@pytest.mark.parametrize("format_1", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_the_moves_of_a_deleted_model_say_nothing_of_one_made_again(mlflow_client, home, format_1):
+    rows, eager = table(600), study(gate={"promote": "not_worse"})
+    for _ in range(2):
+        lacre.run(eager, rows, force=True)
+    lacre.rollback(eager)
+    mlflow_client.delete_registered_model("study")
+    (home / "studies/study/moves/00000003.done").unlink()  # as if that move had been cut short
+    assert lacre.run(study(gate={"at_least": {"roc_auc": 1}}), rows).verdict.outcome == "rejected"
+    assert lacre.history(eager).champion is None
+    assert lacre.run(eager, rows).model_version == 2
+    for path in (home / "studies/study/moves").glob("*.json") if format_1 else []:
+        move = json.loads(path.read_text())
+        path.write_text(json.dumps({key: move[key] for key in move if key != "model_created"}))
+    with pytest.raises(lacre.StudyError, match="no earlier champion"):
+        lacre.rollback(eager)
+    history = lacre.history(eager)
+    assert (history.champion, len(history.moves), history.deleted_moves) == (2, 4, 3)
+
+
+def test_predicting_completes_a_first_promotion_that_was_cut_short(mlflow_client, home):
+    rows = table(600)
+    lacre.run(study(), rows)
+    mlflow_client.delete_registered_model_alias("study", "champion")
+    (home / "studies/study/moves/00000001.done").unlink()
+    assert lacre.predict(study(), rows)["model_version"][0] == 1

@@ -1,7 +1,10 @@
+import html
 import os
+import re
 import subprocess
 import sys
 
+import mlflow
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,6 +75,32 @@ def test_a_run_is_one_parent_with_a_child_for_each_candidate(mlflow_client, writ
     )
     assert result.slices[0].metrics["roc_auc"].reason == "the rows hold only one class"
 
+    assert parent.info.run_name.startswith(f"promoted: {result.winner}")
+    assert (parent.data.tags["winner"], parent.data.tags["in_sample"]) == (result.winner, "False")
+    (logged,) = mlflow_client.search_logged_models([parent.info.experiment_id])
+    assert [each.model_id for each in parent.outputs.model_outputs] == [logged.model_id]
+    score = {each.key: each.value for each in logged.metrics}["validation_log_loss"]
+    assert score == result.validation.metrics["log_loss"].value
+    served = mlflow.pyfunc.load_model(logged.artifact_location).predict(rows)
+    assert list(served["prediction"]) == list(lacre.predict(path, rows)["prediction"])
+
+
+def test_in_sample_scores_are_marked_and_labels_stay_text(mlflow_client):
+    labels = {"low": "<img src=x>", "mid": "**[a](b)**", "top": "www.c.d_"}
+    rows = table(300, "multiclass").replace({"y": labels})
+    result = lacre.run(study(split={"by": "none"}), rows)
+    parent = mlflow_client.get_run(result.mlflow_run_id)
+    assert "test_log_loss" in parent.data.metrics
+    assert (parent.data.tags["in_sample"], parent.data.tags["selection"]) == ("True", "in_sample")
+    assert "in-sample" in parent.info.run_name
+
+    text = " ".join(labels.values())
+    Registry("study").describe(1, "held", text)
+    described = mlflow_client.get_model_version("study", "1").description
+    assert html.unescape(described) == text
+    for description in (described, parent.data.tags["mlflow.note.content"]):
+        assert not re.search(r"[<*\[]|www\.", description)
+
 
 def test_six_hundred_columns_are_logged(mlflow_client):
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 600))).add_prefix(
@@ -92,7 +121,9 @@ def test_tasks_done_again_leave_one_of_everything(mlflow_client, home):
         step(stage, candidate)
         step(stage, candidate)
     result, history = result_of("study", "r1"), lacre.history(study())
-    assert sorted(r.info.run_name for r in runs(mlflow_client)) == ["baseline", "logistic", "r1"]
+    names = sorted(r.info.run_name for r in runs(mlflow_client))
+    assert names == ["baseline", "logistic", "promoted: logistic, r1"]
+    assert len(mlflow_client.search_logged_models([runs(mlflow_client)[0].info.experiment_id])) == 1
     assert (result.verdict.outcome, result.validation.looks) == ("promoted", 1)
     assert (len(history.versions), len(history.moves), len(StudyStore("study").finished())) == (
         1,
@@ -121,7 +152,15 @@ def test_a_failed_or_abandoned_run_does_not_stay_running(mlflow_client):
     step("ingest", None, "abandoned")
     with pytest.raises(lacre.StudyError):
         lacre.run(study(), table().assign(y=1))
-    assert sorted(r.info.status for r in runs(mlflow_client)) == ["FAILED", "KILLED"]
+    ended = {r.info.status: r.data.tags for r in runs(mlflow_client)}
+    assert sorted(ended) == ["FAILED", "KILLED"]
+    assert "has only one value" in ended["FAILED"]["failure"]
+    assert "has only one value" in ended["FAILED"]["mlflow.note.content"]
+    assert "a later run" in ended["KILLED"]["failure"]
+
+    step("clean", None, "abandoned")
+    (alive,) = (r for r in runs(mlflow_client) if r.info.status == "RUNNING")
+    assert ("failure" in alive.data.tags, alive.data.tags["mlflow.note.content"]) == (False, "")
 
 
 def test_the_next_run_works_after_the_experiment_or_the_model_was_deleted(mlflow_client):

@@ -13,6 +13,7 @@ from support.programs import ROOT
 import lacre
 from lacre.actions.run import result_of
 from lacre.judging.result import SAMPLES
+from lacre.records.registered import open_registered
 from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore
@@ -78,6 +79,12 @@ def test_each_version_predicts_what_it_did(version):
     expected = pd.DataFrame(EXPECTED["predictions"][version])
     found = lacre.predict(f"{name}.yaml", source, version=int(number))[::8].reset_index(drop=True)
     pd.testing.assert_frame_equal(found[list(expected)], expected, check_dtype=False, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["blend", "boosters", "amounts"])
+def test_a_sound_model_passes_the_trial_that_other_library_versions_call_for(name):
+    data = Path(Registry(name).find(1).source) / "data/lacre"
+    assert "numpy 0.1" in open_registered(data, 1, requirements="numpy==0.1").caution
 
 
 def test_mlflow_itself_loads_the_moved_model(project):

@@ -100,6 +100,8 @@ class Registry:
             for name, value in metrics.items()
         ]
         self.client.log_batch(found.run_id, scores)
+        if not self.client.get_run(found.run_id).outputs.model_outputs:
+            self.client.log_outputs(found.run_id, [entities.LoggedModelOutput(logged.model_id, 0)])
         self.client.finalize_logged_model(logged.model_id, "READY")
 
     def describe(self, version: int, verdict: str, description: str) -> None:

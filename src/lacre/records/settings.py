@@ -43,9 +43,9 @@ def mlflow_url() -> str:
     return f"{scheme}://{rest.rpartition('@')[2]}"
 
 
-def mlflow_page_url(page: str = "experiments", server: str | None = None) -> str:
+def mlflow_page_url(page: str) -> str:
     """Without the query, MLflow opens its view for generative AI, in which a study looks empty."""
-    return f"{server or mlflow_url()}/#/{page}?workflowType=machine_learning"
+    return f"{mlflow_url()}/#/{page}?workflowType=machine_learning"
 
 
 def mlflow_run_url(experiment_id: str, run_id: str) -> str:

@@ -86,7 +86,7 @@ class StoragePath:
             draft.unlink(missing_ok=True)
 
     def remove(self) -> None:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, NotADirectoryError):
             self.system.rm(self.path, recursive=True)
 
     def _create(self, content: bytes) -> None:

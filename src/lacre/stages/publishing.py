@@ -61,8 +61,8 @@ def log_result(context: Context, result: Result) -> None:
         "findings": codes,
     }
     context.tracker.log(result.mlflow_run_id, metrics, params, tags)
-    version = f"v{result.model_version} " if result.model_version else ""
-    name = f"{version}{outcome}{' (in-sample)' * in_sample}: {result.winner}, {context.run}"
+    label = getattr(result, "label", None) or context.run
+    name = f"{outcome}{' (in-sample)' * in_sample}: {result.winner}, {label}"
     description = summary(result) if result.verdict else final_score(result)
     context.tracker.describe(result.mlflow_run_id, description, name)
     context.tracker.end(result.mlflow_run_id, "FINISHED")
