@@ -27,6 +27,10 @@ def up(
                 f"Airflow  {served.airflow_url}  user: admin  password: {home.secret('password')}\n"
                 f"MLflow   {served.mlflow_url}"
             )
+            screen.say(
+                'In MLflow, choose "Model training" at the top left, once: its GenAI view shows no '
+                "studies."
+            )
             screen.say(f"Serving the studies in {served.folder}. Ctrl-C stops everything.")
 
         screen.say("Starting Airflow and MLflow...")
