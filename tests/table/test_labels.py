@@ -89,7 +89,7 @@ def test_the_positive_class_stays_when_it_becomes_the_commoner(home):
         (table(), {"models": [{"learner": "logistic", "search": {"C": [1, -1]}}]}, "'C' parameter"),
         (table(), {"models": [{"learner": "lightgbm", "params": {"num_leafs": 4}}]}, "num_leaf"),
         (table(), {"models": [{"learner": "catboost", "params": {"depth": 99}}]}, "depth"),
-        (table(), {"models": ["linear"]}, "'linear' does not fit"),
+        (table(task="regression"), {}, "'logistic' does not fit"),
         (
             table(task="regression").eval("y = y - 10"),
             {"target_transform": "log"},

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 import numpy as np
 import pandas as pd
@@ -70,8 +71,6 @@ def _no_row_has(found: UnmatchedValues) -> str:
 
 
 def _nearest_first(found: UnmatchedValues) -> list[str]:
-    from difflib import SequenceMatcher
-
     wanted = found.values[0].casefold()
     return sorted(found.known, key=lambda v: -SequenceMatcher(None, wanted, v.casefold()).ratio())
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.names import Codes, match_names
-from lacre.columns.text import as_text, cell_text, is_number
-from lacre.columns.types import Kind, Spelling
+from lacre.columns.text import as_text, cell_text, is_date, is_number, plain_dtype
+from lacre.columns.types import PLAIN, ColumnType, Kind, Spelling
 from lacre.columns.values import blank_out
 from lacre.model.matching import find_among
 from lacre.model.sql import Operand, SqlType, are_fractions, evaluate
@@ -33,7 +33,13 @@ class Recoding:
             found[(found < 0) & cells.isna().to_numpy()] = self.old.index(None)
         return found
 
-    def apply(self, raw: pd.Series) -> pd.Series:
+    def apply(self, raw: pd.Series, spelling: Spelling = PLAIN) -> pd.Series:
+        raw = plain_dtype(raw)
+        if (labels := spelling.of(self.name).labels) and not labels.scale:
+            raw = as_text(raw).replace(labels.by_code)  # a survey's codes, given for its labels
+        elif self.kind in ("number", "date") and not (is_number(raw) or is_date(raw)):
+            # The new values are spelt plainly, so those that stay must be read before they mix.
+            raw = ColumnType(self.kind).apply(raw, spelling, self.name).values
         found = self.places(raw)
         if not (changed := found >= 0).any():
             return raw
@@ -137,7 +143,7 @@ class RowSteps:
         for step in self.steps:
             if isinstance(step, Recoding):
                 if step.name in columns:
-                    columns[step.name] = step.apply(columns[step.name])
+                    columns[step.name] = step.apply(columns[step.name], spelling)
             elif isinstance(step, Derivation):
                 if all(operand.column in columns for operand in step.operands.values()):
                     columns[step.name] = step.apply(columns, len(raw), spelling).set_axis(raw.index)

@@ -11,9 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from lacre.columns.names import Codes
-from lacre.columns.text import arrow, as_text, by_value, folded
-from lacre.columns.types import ColumnType, Kind, Spelling
-from lacre.columns.values import blank_out
+from lacre.columns.text import arrow, as_text, by_value, truths
+from lacre.columns.types import ColumnType, Kind, Schema, Spelling
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -29,7 +28,7 @@ _CASTS: dict[SqlType, str] = {
     "interval": "epoch({}) / 86400",
     "text": "CAST({} AS VARCHAR)",
 }
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
+_BITS = {"1": 1.0, "0": 0.0}
 
 
 @cache
@@ -82,12 +81,16 @@ class Operand:
         return "number" if self.type in ("whole", "number") else "category"
 
     def typed(self, raw: pd.Series, spelling: Spelling) -> pd.Series:
-        raw = blank_out(raw, self.missing)
-        if self.kind != "category":
-            return ColumnType(self.kind).apply(raw, spelling).values
-        text = as_text(raw)
+        name = self.column
+        kind: Kind = "text" if self.kind == "category" else self.kind
+        schema = Schema({name: ColumnType(kind)}, self.missing)
+        text = schema.apply(raw.to_frame(name), spelling)[0][name]
+        if kind != "text":
+            return text
         if self.type == "boolean":
-            return by_value(text, lambda words: folded(words).map(_TRUTH).astype("boolean"))
+            return by_value(text, lambda t: truths(t).fillna(t.map(_BITS)).astype("boolean"))
+        if (labels := spelling.of(name).labels) and not labels.scale:
+            text = text.replace(labels.by_code)
         return text.mask(text.str.isdigit(), text.str.zfill(self.digits)) if self.digits else text
 
     def as_arrow(self, typed: pd.Series) -> pa.Array:

@@ -1,10 +1,12 @@
 """Everything that a study reads: its own rows, and the tables that it joins."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from lacre.columns.errors import StudyError
+from lacre.columns.names import fold
+from lacre.columns.spelling import ORDINARY
 from lacre.reading.provenance import Provenance
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_joined, read_study
@@ -21,14 +23,25 @@ class ReadSources(Sources):
 def read_sources(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> ReadSources:
     """`data`, if given, stands in for `data.source` alone."""
     table = read_study(study, data, resolver)
-    joined, labelled = [], list(table.provenance.labelled)
+    joined, provenance = [], table.provenance
     for number, join in enumerate(study.data.join, 1):
         try:
             other = read_joined(join, study.folder, resolver)
         except StudyError as error:
             raise StudyError(f"data.join[{number}]: {error}") from None
         joined.append(rows := align_names(study, other.rows))
-        spelt = dict(zip(other.rows, rows, strict=True))
-        labelled += [spelt[n] for n in other.provenance.labelled if spelt[n] not in table.rows]
-    provenance = table.provenance.model_copy(update={"labelled": labelled})
-    return ReadSources(table.rows, joined, provenance=provenance)
+        theirs = other.provenance.renamed(dict(zip(other.rows, rows, strict=True)))
+        provenance = _with_joined(provenance, theirs, [n for n in rows if n not in table.rows])
+    return ReadSources(table.rows, joined, table.first_reading, provenance=provenance)
+
+
+def _with_joined(ours: Provenance, theirs: Provenance, added: list[str]) -> Provenance:
+    spelt = {fold(n): theirs.spelling.of(n) for n in added if theirs.spelling.of(n) != ORDINARY}
+    described = {name: text for name, text in theirs.variable_labels.items() if name in added}
+    update = {
+        "labelled": [*ours.labelled, *(name for name in theirs.labelled if name in added)],
+        "variable_labels": ours.variable_labels | described,
+        "adjustments": [*ours.adjustments, *theirs.adjustments],
+        "spelling": replace(ours.spelling, columns=(ours.spelling.columns or {}) | spelt),
+    }
+    return ours.model_copy(update=update)

@@ -14,7 +14,7 @@ def earlier_target(study: Study, ledger: Ledger) -> Target | None:
     """None once the user has corrected a key that bears on the target."""
     if ledger.terms is None:
         return None
-    basis = getattr(ledger.terms, "target_basis", "") or _basis_of_last_run(study)
+    basis = ledger.terms.target_basis or _basis_of_last_run(study)
     return ledger.terms.target if basis in (None, target_basis(study)) else None
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from lacre.audit.catalogue import findings_about
@@ -27,6 +26,7 @@ from lacre.table.features import choose_features, type_table
 from lacre.table.labels import own_labels, require_contrast
 from lacre.table.periods import Timeline
 from lacre.table.targets import absent_positives, decide_target
+from lacre.training.backtesting import backtest_periods
 from lacre.training.study_checks import vet_for_task, vet_params
 
 
@@ -58,8 +58,6 @@ def prepare(
     study: Study, sources: Sources, provenance: Provenance, cleaned: Cleaned | None, ledger: Ledger
 ) -> Prepared:
     """`cleaned` is what the task `clean` found, if it has run."""
-    if isinstance(sources, pd.DataFrame):  # TEMPORARY
-        sources = Sources(sources)
     # 1. Build the table, and keep the rows that can be learned from.
     earlier = earlier_target(study, ledger)
     built = build(study, sources, earlier)
@@ -75,7 +73,8 @@ def prepare(
 
     # 3. Deal the rows into samples.
     raw = cleaned.among(built.raw) if study.builds else rows
-    assignment = assign(study, rows, target, labels, ledger, raw)
+    first = None if sources.first_reading is None else cleaned.among(sources.first_reading)
+    assignment = assign(study, rows, target, labels, ledger, raw, first)
     sample, seen = assignment.sample, assignment.seen
     if target.task == "multiclass":
         target = replace(target, classes=list(classes_in(labels[seen])))
@@ -131,24 +130,3 @@ def history_of(study: Study, table: pd.DataFrame, cleaned: Cleaned, target: Targ
 
     labels = target.merge(tidy_labels(study, table[study.target]))
     return table.assign(**{study.target: labels}).iloc[cleaned.history]
-
-
-MOST_BACKTEST_PERIODS = 500  # TEMPORARY
-
-
-def backtest_periods(study: Study, line: Timeline) -> list[tuple[float, float]]:
-    """Each period to score, with the last period that its model may learn from."""
-    assert study.backtest is not None
-    periods, gap = np.unique(line.moments), study.backtest.gap
-    first = int(np.searchsorted(periods, line.moment("backtest.from", study.backtest.start)))
-    if not gap < first < len(periods):
-        raise StudyError(
-            f"backtest.from '{study.backtest.start}' needs periods to learn from before it and to "
-            f"score after it, but {line.span}."
-        )
-    if len(periods) - first > MOST_BACKTEST_PERIODS:
-        raise StudyError(
-            f"backtest would refit for {len(periods) - first:,} periods, and {MOST_BACKTEST_PERIODS} "
-            "is the limit. Start later, or split by a coarser column such as the month."
-        )
-    return [(periods[i], periods[i - 1 - gap]) for i in range(first, len(periods))]

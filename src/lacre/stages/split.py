@@ -7,6 +7,7 @@ from lacre.records.ledger_store import copy_looks, extend_ledger, read_ledger
 from lacre.records.study_store import StudyStore
 from lacre.stages import manifests
 from lacre.stages.context import BORDERS, Context
+from lacre.stages.frozen_sources import frozen_sources, keep_inputs
 from lacre.stages.preparing import Prepared, prepare
 from lacre.study.schema import Study
 from lacre.table.cleaning import Cleaned
@@ -20,14 +21,14 @@ _ROWS_AT_ONCE = 250_000
 
 def run(context: Context) -> Manifest:
     study, folder = context.study, context.folder
-    table = folder.table("source.parquet")
+    sources = frozen_sources(folder, study)
     dropped = folder.manifest("clean", manifests.CleanManifest).dropped
     cleaned = Cleaned(
         folder.array("work/labelled.npy"), folder.array("work/unlabelled.npy"), dropped
     )
     while True:
         number, ledger = read_ledger(context.store)
-        prepared = prepare(study, table, context.ingested.provenance, cleaned, ledger)
+        prepared = prepare(study, sources, context.ingested.provenance, cleaned, ledger)
         following = prepared.assignment.ledger
         if giver := prepared.assignment.taken_over_from:
             copy_looks(StudyStore(giver), context.store)
@@ -40,6 +41,7 @@ def run(context: Context) -> Manifest:
         folder.write_array(
             f"work/{name.removeprefix('work/')}_keys.npy", prepared.assignment.keys[rows]
         )
+    keep_inputs(folder, prepared)
     layout = prepared.layout
     spec = TaskSpec(study, layout.target, layout.columns.only(layout.features))
     plan = make_plan(spec, layout.samples["train"].rows)

@@ -9,8 +9,8 @@ import pandas as pd
 from lacre.columns.fingerprints import row_hashes
 from lacre.columns.numbers import as_numbers
 from lacre.columns.target import Target
-from lacre.columns.text import is_number
-from lacre.columns.types import decide_type
+from lacre.columns.text import is_date, is_number
+from lacre.columns.types import Kind
 from lacre.columns.values import blank_out
 from lacre.model.row_steps import Derivation, Recoding, Step, TodaysValue
 from lacre.model.sql import Operand
@@ -31,12 +31,8 @@ from lacre.table.targets import event_in
 
 def recoding_of(study: Study, name: str, raw: pd.Series) -> Recoding:
     values, missing = study.recode[name], study.missing_in(name)
-    kind = decide_type(raw.drop_duplicates()).kind
-    # A word that is recoded must reach the model as a word, even among numbers.
-    words = kind != "text" and not is_number(raw) and any(isinstance(old, str) for old in values)
-    return Recoding(
-        name, list(values), list(values.values()), missing, "category" if words else kind
-    )
+    kind: Kind = "number" if is_number(raw) else "date" if is_date(raw) else "category"
+    return Recoding(name, list(values), list(values.values()), missing, kind)
 
 
 class TableBuilder:

@@ -15,6 +15,8 @@ class Sources:
 
     rows: pd.DataFrame
     joined: list[pd.DataFrame] = field(default_factory=list)
+    first_reading: pd.DataFrame | None = None
+    """The rows as the first release read them, if otherwise. Its ledgers know them in that form."""
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,11 @@ class _NewRows:
 
     def column(self, name: str) -> pd.Series:
         raw = self.unrecoded(name)
-        return recoding_of(self.study, name, raw).apply(raw) if name in self.study.recode else raw
+        return (
+            recoding_of(self.study, name, raw).apply(raw, self.spelling)
+            if name in self.study.recode
+            else raw
+        )
 
     def unrecoded(self, name: str) -> pd.Series:
         if name not in self._made:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lacre.actions.check import Check
-from lacre.audit.score_findings import ROLES
+from lacre.audit.sample_sizes import ROLES
 from lacre.cli.views.layout import finding_lines, grid
 from lacre.report.tables import Cell
 from lacre.table.cleaning import REASONS
