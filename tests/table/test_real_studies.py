@@ -1,6 +1,7 @@
 """The two studies of the manual, from raw files, against plain pandas."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,8 +17,7 @@ def saved(page, real, pattern):
         shutil.copy(file, ".")
     text = blocks(page, "yaml")[0]
     name = text.splitlines()[0].removeprefix("# ")
-    with open(name, "w", encoding="utf-8") as study:
-        study.write(text)
+    Path(name).write_text(text, "utf-8")
     return name
 
 
@@ -122,3 +122,12 @@ def test_the_coups_page_forecasts_the_rows_whose_future_is_incomplete(real, home
     assert len(both) == len(forecast) == len(waiting)
     risk = both.groupby(both["coups_last5"] > 0)["probability_1"].mean()
     assert risk[True] > 2 * risk[False]
+
+
+@pytest.mark.slow
+def test_the_forecasting_page_yields_a_forecast_on_its_own_data(real, home):
+    saved("docs/forecasting.md", real, "ptcoups.csv")
+    follow("docs/forecasting.md")
+    last_year = pd.read_csv("ptcoups.csv").query("year == 2019")
+    forecast = pd.read_csv("forecast.csv").query("year == 2019")
+    assert sorted(forecast["gwcode"]) == sorted(last_year["gwcode"])
