@@ -76,9 +76,10 @@ def test_importance_and_effect_curves_recover_a_known_formula():
     for name, expected in {"a": 2 * 9, "colour": 2 * 4 * 2 / 9}.items():
         assert abs(found.loss[name] - expected) < 1.5 * found.margin[name] < 0.2 * expected
     assert list(found.loss) == ["a", "colour", "b"] and found.loss["b"] == 0
-    line, levels = effect_curves(spec, known, spec.examples(rows), found)
+    line, levels, flat = effect_curves(spec, known, spec.examples(rows), found)
     assert frame.a.min() < line.values[0] < line.values[-1] < frame.a.max()
     np.testing.assert_allclose(np.diff(line.predictions["y"]), 3 * np.diff(line.values))
+    assert np.ptp(flat.predictions["y"]) == 0
     means = dict(zip(levels.values, levels.predictions["y"], strict=True))
     assert means["red"] - means["blue"] == pytest.approx(2)
 

@@ -107,7 +107,9 @@ def _outcome(spec: TaskSpec, fit: Fitted, lines: int) -> tuple[Any, list[str]]:
     """The scale of the coefficients, and what each line of them is about."""
     target = spec.target
     if not target.classes:
-        logs = spec.scale.log or fit.outputs.log_offset is not None
-        return "log" if logs else "units", [target.name]
+        offset = 1 if spec.scale.log else fit.outputs.log_offset
+        if offset is None:
+            return "units", [target.name]
+        return "log", [f"{offset:.4g} + {target.name}" if offset else target.name]
     labels = [cell_text(target.classes[code]) for code in fit.outputs.present[-lines:]]
     return "log_odds" if lines == 1 else "classes", [f"{target.name} = {each}" for each in labels]

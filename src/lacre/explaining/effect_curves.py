@@ -13,7 +13,7 @@ from lacre.samples.training_rows import TrainingRows
 from lacre.study.language import _
 from lacre.training.task_spec import TaskSpec
 
-_CURVES = 6
+_FEWEST, _MOST = 3, 6
 _ROWS = 100
 _POINTS = 15
 _LEVELS = 10
@@ -23,9 +23,10 @@ _CLASSES = 6
 def effect_curves(
     spec: TaskSpec, predictor: Predictor, train: TrainingRows, importance: Importance
 ) -> list[EffectCurve]:
-    """For the leading columns. Free text has no values to draw."""
+    """For the first few columns, and the next ones that clearly matter. Free text has no values to draw."""
     drawable = [name for name in importance.loss if train.kinds[name] != "text"]
-    leading = [name for name in drawable if importance.loss[name] > 0][:_CURVES] or drawable[:1]
+    clear = [name for name in drawable if importance.loss[name] > importance.margin.get(name, 0)]
+    leading = list(dict.fromkeys([*drawable[:_FEWEST], *clear]))[:_MOST]
     grids = [(name, _grid(train.kinds[name], train.features[name])) for name in leading]
     grids = [(name, grid) for name, grid in grids if len(grid) > 1]
     some = train.take(

@@ -29,7 +29,7 @@ def _shown(head: str, cell: Cell) -> Cell:
     if not isinstance(cell, float):
         return "–" if cell is None else cell  # noqa: RUF001
     if head == "p":
-        return punctuate("< 0.001" if cell < 0.001 else f"{cell:.3f}")
+        return punctuate("<0.001" if cell < 0.001 else f"{cell:.3f}")
     size = math.floor(math.log10(abs(cell))) if cell else 0
     digits = max(3 - size, 3 if size < 3 else 0)
     return punctuate(f"{cell:.3e}" if size < -5 else f"{cell:,.{digits}f}")
@@ -139,16 +139,17 @@ def _standardised(models: list[Coefficients]) -> Table:
 
 
 def _effects(regression: Regression) -> Table:
+    levels = any(term.reference for term in regression.terms)
     rows: list[list[Cell]] = [
         [
             _("(intercept)") if term.term == INTERCEPT else term.term,
             *(term.estimate, term.standard_error, term.low, term.high, term.p),
-            *[term.reference or ""] * any(each.reference for each in regression.terms),
+            *[term.reference or ""] * levels,
         ]
         for term in regression.terms
     ]
     head = [_("Term"), _("Estimate"), _("Standard error"), _("95% low"), _("95% high"), "p"]
-    head += [_("Reference level")] * any(each.reference for each in regression.terms)
+    head += [_("Reference level")] * levels
     note = explaining_words.regression_note(regression)
     return CoefficientTable("effects", _("Regression table"), head, rows, note)
 

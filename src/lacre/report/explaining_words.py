@@ -1,12 +1,14 @@
 """The sentences on deciding and explaining."""
 
+from babel.lists import format_list
+
 from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients, LearningCurve, Regression
 from lacre.judging.result import Result
 from lacre.report.details import Details
 from lacre.report.words import candidate_title
 from lacre.study.errors import listing
-from lacre.study.language import N_, _, percent
+from lacre.study.language import N_, _, locale, percent
 
 _SCALES = {
     "units": N_("They are in the target's own units."),
@@ -44,11 +46,28 @@ def ranking(result: Result, details: Details) -> str:
     final = result.final.metrics
     ours, caught = final["precision_at_top"].value, final["recall_at_top"].value
     theirs = result.final_baseline["precision_at_top"].value
+    if ours is None or caught is None or theirs is None:
+        return ranking_method(result, details)
+    text = (
+        N_(
+            "Of the rows that the ranking selected, {precision} had the event, where drawing lots "
+            "would give {chance}. They include {recall} of all the events."
+        )
+        if result.classes
+        else N_(
+            "Of the rows that the ranking selected, {precision} truly were among the top, where "
+            "drawing lots would give {chance}. They include {recall} of the true top."
+        )
+    )
+    return _(text, precision=percent(ours), chance=percent(theirs), recall=percent(caught))
+
+
+def ranking_method(result: Result, details: Details) -> str:
     per = details.study.ranking.per if details.study.ranking else []
     how = (
         _(
             "The rows were ranked within each {columns}, and the top ones were selected.",
-            columns=", ".join(per),
+            columns=format_list(per, locale=locale()),
         )
         if per
         else _("The rows were ranked, and the top ones were selected.")
@@ -58,17 +77,7 @@ def ranking(result: Result, details: Details) -> str:
         if result.classes
         else _("A hit is a selected row whose actual value is also among the top of its group.")
     )
-    if ours is None or caught is None or theirs is None:
-        return f"{how} {hit}"
-    score = _(
-        "Of the selected rows, {precision} were hits (precision at the top), where drawing lots "
-        "would give {chance}. They include {recall} of the rows that there were to find (recall "
-        "at the top).",
-        precision=percent(ours),
-        chance=percent(theirs),
-        recall=percent(caught),
-    )
-    return f"{how} {hit} {score}"
+    return f"{how} {hit}"
 
 
 def coefficients_note(result: Result, models: list[Coefficients]) -> str:
