@@ -5,7 +5,6 @@ schedule would end without a word. A broken study therefore keeps the DAGs that 
 runs fail with the study's message.
 """
 
-import hashlib
 import json
 import os
 from contextlib import suppress
@@ -73,5 +72,6 @@ def recall(file: Path, fault: str) -> Outline | None:
 
 
 def _memory(file: Path) -> Path:
+    """By the file's name alone, since a folder that is synced from Git moves with each commit."""
     airflow_home = Path(os.environ.get("AIRFLOW_HOME") or "~/airflow").expanduser()
-    return airflow_home / "lacre_outlines" / f"{hashlib.sha256(bytes(file)).hexdigest()[:24]}.json"
+    return airflow_home / "lacre_outlines" / f"{file.name}.json"
