@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from support.reading import read
 from support.tables import finding
 
 import lacre
@@ -71,3 +72,40 @@ def test_the_study_that_init_writes_runs(real, home, name, target):
     result = lacre.run(path)
     assert result.model_version == 1
     assert "target_leak" not in [each.code for each in result.findings]
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "summary", "expected"),
+    [
+        ("health_export.csv", "Casos", "sum", 70),
+        ("census_export.csv", "Casos", "sum", 70),
+        ("footnotes.xlsx", "people", lambda cells: (cells[3], cells[11]), (4321, 12345)),
+        ("scales.sav", "warmth", "mean", 44.5),
+        (
+            "scales.sav",
+            "left_right",
+            lambda cells: (round(cells.mean(), 4), cells.count()),
+            (5.4737, 38),
+        ),
+        ("scales.sav", "trust", "count", 37),
+        ("three_headers.csv", "Q2", "nunique", 2),
+        ("form_times.csv", "Timestamp", "min", pd.Timestamp("2023-05-01 04:10:07")),
+        ("row_names.txt", "unnamed_1", list, list(range(1, 41))),
+        (
+            "negatives.csv",
+            "balance",
+            lambda cells: list(cells[:4]),
+            [1861.5, -3839.5, -3586.5, -2677.5],
+        ),
+        ("stray_byte.csv", "town", lambda cells: cells[0], "São Tomé 0"),
+        ("records.json", "age", lambda cells: list(cells[:2]), [36, 41]),
+    ],
+)
+def test_each_saved_export_gives_its_right_value(real, name, column, summary, expected):
+    options = {
+        "scales.sav": {"missing": {"left_right": [99], "trust": [9]}},
+        "stray_byte.csv": {"encoding": "latin-1"},
+    }
+    cells = read(real / "saved" / name, **options.get(name, {})).rows[column]
+    assert len(cells) == 40
+    assert (summary(cells) if callable(summary) else cells.agg(summary)) == expected

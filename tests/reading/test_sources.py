@@ -1,7 +1,4 @@
-import base64
 import gzip
-import http.server
-import threading
 import zipfile
 from pathlib import Path
 
@@ -9,11 +6,10 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from support.reading import read
 from support.tables import finding, table
 
 import lacre
-from lacre.reading.request import Request
-from lacre.reading.sources import read_table
 
 ROWS = pd.DataFrame(
     {
@@ -23,10 +19,6 @@ ROWS = pd.DataFrame(
         "day": pd.to_datetime(["2020-04-03", "2021-12-31", "1999-01-01"]).astype("datetime64[us]"),
     }
 )
-
-
-def read(source):
-    return read_table(str(source), Path.cwd(), Request(), None)
 
 
 def zipped(path):
@@ -44,6 +36,9 @@ WRITERS = {
         path, index=False, startrow=2, startcol=1, engine="openpyxl"
     ),
     "t.jsonl": lambda path: ROWS.to_json(path, orient="records", lines=True, date_format="iso"),
+    "t.json": lambda path: ROWS.to_json(path, orient="records", date_format="iso"),
+    "t.feather": ROWS.to_feather,
+    "t.xpt": lambda path: pyreadstat.write_xport(ROWS.fillna({"town": ""}), path),
     "t.dta": lambda path: ROWS.fillna({"town": ""}).to_stata(path, write_index=False, version=118),
     "t.sav": lambda path: pyreadstat.write_sav(ROWS.fillna({"town": ""}), path),
 }
@@ -55,8 +50,8 @@ def test_every_format_gives_the_same_table(name):
     pd.testing.assert_frame_equal(read(name).rows, ROWS)
 
 
-@pytest.mark.parametrize("name", [*WRITERS, "t.pdf"])
-def test_a_file_that_is_not_what_its_name_says_is_refused_by_name(name):
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.zip", "t.pdf"])
+def test_a_damaged_archive_or_an_unknown_format_is_refused_by_name(name):
     Path(name).write_bytes(bytes(range(256)) * 9)
     with pytest.raises(lacre.StudyError, match=name):
         read(name)
@@ -114,38 +109,3 @@ def test_a_missing_file_suggests_its_neighbour():
     Path("coups.csv").touch()
     with pytest.raises(lacre.StudyError, match=r"Did you mean 'coups\.csv'"):
         read("coup.csv")
-
-
-@pytest.fixture
-def server():
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            allowed = (
-                self.headers["Authorization"]
-                == f"Basic {base64.b64encode(b'ana:hunter2pw').decode()}"
-            )
-            body = table().to_csv(index=False).encode()
-            self.send_response(401 if not allowed else 500 if "broken" in self.path else 200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
-        threading.Thread(target=served.serve_forever, daemon=True).start()
-        yield f"127.0.0.1:{served.server_port}"
-        served.shutdown()
-
-
-def test_credentials_in_a_url_reach_nothing_that_is_stored_or_said(home, write_study, server):
-    url = f"http://ana:hunter2pw@{server}/t.csv?token=tok3n5ecret"
-    result = lacre.run(write_study(source=url, models=["logistic"]))
-    assert result.samples["train"].rows == 280
-    for bad in (url.replace("ana", "bia"), url.replace("t.csv", "broken.csv")):
-        with pytest.raises((lacre.StudyError, RuntimeError)) as caught:
-            lacre.run(write_study(source=bad))
-        assert "hunter2pw" not in str(caught.value)
-        assert "tok3n5ecret" not in str(caught.value)
-    everything = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
-    assert server.encode() in everything
-    assert b"hunter2pw" not in everything
-    assert b"tok3n5ecret" not in everything

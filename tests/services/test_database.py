@@ -42,6 +42,8 @@ def test_a_study_reads_and_scores_through_a_connection_whose_password_stays_secr
         for sql, connection, expected in [
             ("select * from absent", "polls", '"absent" does not exist'),
             ("delete from answers", "polls", "must be a query"),
+            ("with gone as (delete from answers returning *) table gone", "polls", "read-only"),
+            ("commit; delete from answers; commit; select 1", "polls", "must be a query"),
             ("select 1", "wrong", "authentication failed"),
             ("select 1", "unknown", "AIRFLOW_CONN_UNKNOWN"),
         ]:

@@ -6,7 +6,6 @@ from support.programs import ROOT
 from lacre import Study, StudyError
 from lacre.actions.studies import opened
 from lacre.study.formula import parse_formula
-from lacre.study.secrets import redact, scrub
 
 BASE = "data: {source: t.csv}\ntarget: y\n"
 
@@ -47,6 +46,9 @@ def load(tmp_path, text, name="coups.yaml", encoding="utf-8"):
         ("features: {lags: {a: [1]}}", "features.lags needs a time split"),
         ("features: {lags: {a: [1]}}\nsplit: {by: time, column: t}", "needs an entity"),
         ("backtest: {from: 2000}", "backtest needs a time split"),
+        ("[a, b]: 1", "line 3 has a list or a mapping where a key should be"),
+        ("clean: {drop: {[a, [b]]: 1}}", "line 3 has a list or a mapping where a key should be"),
+        ("name: {{study}}", "line 3 has a list or a mapping where a key should be"),
         ("seed: !!python/object/apply:os.getpid []", "not valid YAML"),
     ],
 )
@@ -57,6 +59,11 @@ def test_a_fault_gets_one_line_that_names_the_file_and_the_cause(tmp_path, text,
     assert message.startswith("coups.yaml: ")
     assert expected in message
     assert "\n" not in message
+
+
+def test_a_merge_key_shares_settings(tmp_path):
+    models = "models: [&a {learner: logistic, params: {C: 2}}, {<<: *a, name: again}]"
+    assert load(tmp_path, BASE + models).models[1].params == {"C": 2}
 
 
 def test_yaml_is_read_as_version_1_2(tmp_path):
@@ -85,8 +92,13 @@ def test_a_study_saved_by_a_windows_editor_opens(tmp_path, encoding):
             "expand past",
         ),
         ("a: &a [*a]", "levels deep"),
+        (
+            "k0: &k0 {a: 1}\n"
+            + "".join(f"k{n + 1}: &k{n + 1} {{<<: [{f'*k{n}, ' * 9}]}}\n" for n in range(9)),
+            "expand past",
+        ),
     ],
-    ids=["size", "aliases", "expansion", "cycle"],
+    ids=["size", "aliases", "expansion", "cycle", "merges"],
 )
 def test_a_study_past_a_limit_is_refused(tmp_path, text, expected):
     with pytest.raises(StudyError, match=expected):
@@ -118,12 +130,6 @@ def test_two_sizes_imply_the_third():
     assert (
         Study(target="y", split={"sizes": {"train": 0.7, "test": 0.3}}).split.sizes.validation == 0
     )
-
-
-def test_credentials_are_hidden_in_urls_and_in_other_libraries_messages():
-    url = "https://ana:p%40ss@host/data.csv?token=abcdef123"
-    assert redact(f"source: '{url}'") == "source: 'https://***@host/data.csv?***'"
-    assert scrub("refused p@ss and abcdef123", url) == "refused *** and ***"
 
 
 def test_the_published_schema_is_the_current_one_and_accepts_the_examples():

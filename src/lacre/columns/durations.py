@@ -14,7 +14,7 @@ _CLOCK = rf"(?P<hours>\d+):(?P<minutes>[0-5]\d):{_SECONDS}"
 _BEYOND_DOUBT = (
     rf"^(?P<sign>-)?{_CLOCK}$",
     rf"^(?P<days>-?\d+) days?,? \+?{_CLOCK}$",
-    r"^P(?:(?P<days>-?\d+)D)?T(?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?"
+    r"^P(?:(?P<days>-?\d+)D)?[T ](?:(?P<hours>\d+)H)?(?:(?P<minutes>\d+)M)?"
     r"(?P<seconds>\d+(?:\.\d+)?)S$",
     r"^P(?:(?P<days>\d+)D)?T(?:(?P<hours>\d+)H)?(?P<minutes>\d+)M$",
     r"^P(?:(?P<days>\d+)D)?T(?P<hours>\d+)H$",

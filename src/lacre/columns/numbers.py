@@ -20,6 +20,8 @@ _MINUS = "[-\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}]"
 _MONEY = r"(?:R\$|US\$|[$€£])"
 DASH = f"^{_MONEY}?[ \u00a0]*{_MINUS}$"
 """A lone dash, as tables write zero or an unknown value."""
+LONE_FOOTNOTE = r"^\(\d\d?\)$"
+"""Beside "4321 (1)", a lone "(2)" is a footnote too, and not minus two."""
 _MARK = r"(?:\((?:\d\d?|[A-Za-z])\)|\[(?:\d\d?|[A-Za-z])\]|\*{1,3}|[†‡]|⁽?[¹²³⁰⁴-⁹]+⁾?)"
 _SPACE = r"[\x{a0}\x{2007}-\x{200a}\x{202f}]"
 # One quick look, so that columns of names or dates do not go through every rewrite.

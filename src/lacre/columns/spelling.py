@@ -28,6 +28,8 @@ class ColumnSpelling:
     duration: Lead | None = None
     """Set if it holds durations."""
     labels: ValueLabels | None = None
+    footnoted: bool = False
+    """Whether some of its numbers had footnote marks."""
 
 
 ORDINARY = ColumnSpelling()

@@ -11,7 +11,7 @@ from lacre.columns.dates import as_dates
 from lacre.columns.doubts import settled
 from lacre.columns.durations import seconds_in
 from lacre.columns.names import Missing, missing_in
-from lacre.columns.numbers import CODE, DASH, as_numbers
+from lacre.columns.numbers import CODE, DASH, LONE_FOOTNOTE, as_numbers
 from lacre.columns.spelling import PLAIN as PLAIN
 from lacre.columns.spelling import Spelling as Spelling
 from lacre.columns.text import (
@@ -146,6 +146,8 @@ def _numbers(raw: pd.Series, spelling: Spelling, name: str) -> pd.Series:
     if unread.any():
         values = values.copy()
         values[unread] = by_value(as_text(raw[unread]), from_words).to_numpy()
+    if own.footnoted and not is_number(raw):
+        values = values.mask(as_text(raw).str.match(LONE_FOOTNOTE).to_numpy(dtype=bool))
     huge = np.abs(values.to_numpy()) > LARGEST
     return values.mask(huge) if huge.any() else values
 

@@ -42,17 +42,18 @@ def without_extra_rows(
     rows: pd.DataFrame, request: Request, *, first: bool, last: bool, has_notes: bool
 ) -> Trimmed:
     """`first` and `last` say whether these rows begin and end their file."""
-    headers = np.flatnonzero(_repeats_header(rows))
-    descriptions: dict[str, str] = {}
-    if first and (lines := _header_lines(rows, request)):
-        headers = np.union1d(headers, range(lines))
-        said = dict(zip(rows, _cells(rows.head(1))[0], strict=True))
-        descriptions = {n: text for n, text in said.items() if text and fold(text) != fold(n)}
+    repeated = _repeats_header(rows)
+    names, rows = list(rows), rows[~repeated] if repeated.any() else rows
+    lines = _header_lines(rows, request) if first else 0
+    said = _cells(rows.head(1))[0] if lines else names
+    descriptions = {
+        n: text for n, text in zip(names, said, strict=True) if text and fold(text) != fold(n)
+    }
     adjustments = []
-    if len(headers):
-        example = ", ".join(filter(None, _cells(rows.iloc[headers[:1]])[0]))
-        adjustments.append(Adjustment(rule="header", count=len(headers), example=example))
-        rows = rows.drop(index=rows.index[headers])
+    if count := lines + int(repeated.sum()):
+        example = ", ".join(filter(None, said))
+        adjustments.append(Adjustment(rule="header", count=count, example=example))
+        rows = rows.iloc[lines:]
     ends = [-1] * (last and not request.last_row) + [0] * (first and last)
     for place in ends:
         if label := _total(rows, place, whole=first, has_notes=has_notes):
@@ -62,8 +63,7 @@ def without_extra_rows(
 
 
 def _cells(rows: pd.DataFrame) -> list[list[str]]:
-    cells = rows.to_numpy(dtype=object, na_value="")
-    return [[cell_text(cell) for cell in row] for row in cells]
+    return [["" if pd.isna(c) else cell_text(c) for c in row] for row in rows.to_numpy(object)]
 
 
 def _repeats_header(rows: pd.DataFrame) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from lacre.columns.names import fold, match_names
+from lacre.reading.notes import begins_a_note
 from lacre.reading.request import Request
 from lacre.study import limits
 from lacre.study.errors import StudyError, did_you_mean, listing
@@ -22,7 +23,10 @@ def find_header(rows: Sequence[Sequence[object]], request: Request) -> int:
     if not any(counts):
         raise StudyError("the file is empty.")
     # Notes at the end may have more separators than the table has.
-    upper = counts[: max(30, len(counts) * 3 // 5)]
+    upper = [
+        0 if begins_a_note("".join(map(str, row[:2]))) else filled(row)
+        for row in rows[: max(12, len(rows) * 3 // 5)]
+    ]
     widest = sorted(upper)[-2 if len(upper) > 2 else -1] or max(counts)
     candidates = [place for place, count in enumerate(counts) if count > widest * 0.5]
     named = [len(request.expected & set(map(fold, rows[place]))) for place in candidates[:30]]

@@ -61,7 +61,9 @@ def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
             continue
         values = _values(column, mark)
         columns[name] = _rewritten(column, values, mark, request).set_axis(piece.rows.index)
-        own[fold(name)] = ColumnSpelling(_grouped(column, values), column.duration)
+        own[fold(name)] = ColumnSpelling(
+            _grouped(column, values), column.duration, footnoted="footnote" in column.rules
+        )
         adjustments += _adjustments(name, column, values) if request.matters(name) else []
     if request.options.thousands == ".":
         for name in [fold(name) for name, column in columns.items() if is_number(column)]:
@@ -137,9 +139,9 @@ def _doubt(name: str, column: TextColumn, request: Request) -> str:
 
 
 def _values(column: TextColumn, mark: str) -> pd.Series:
-    readings = column.readings
-    numeric = isinstance(readings, Readings)
-    return pd.Series(under_mark(readings, mark) if numeric else readings.under(mark))
+    if isinstance(column.readings, Readings):
+        return pd.Series(under_mark(column.readings, mark))
+    return pd.Series(column.readings.under(mark))
 
 
 def _loses_digits(column: TextColumn, mark: str) -> bool:

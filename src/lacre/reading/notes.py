@@ -30,6 +30,10 @@ _UNKNOWN = re.compile(
 )
 
 
+def begins_a_note(cell: str) -> bool:
+    return bool(_OPENING.match(cell.strip()))
+
+
 def is_figure(cell: str) -> bool:
     """A number, a date or a time: digits, and no words."""
     return bool(_NUMBER.fullmatch(cell))
@@ -76,7 +80,7 @@ class Shape:
         if not cells or self.fits(row):
             return False
         first, alone = cells[0], len(cells) == 1
-        if _OPENING.match(first):
+        if begins_a_note(first):
             return self.width > 1 or ":" in first
         if self.width == 1 or is_figure(first):
             return False
@@ -116,4 +120,4 @@ def dash_by(notes: Sequence[str]) -> Dash | None:
             return "missing"
         if _ZERO.search(meaning):
             return "zero"
-    return "zero" if any(_OPENING.match(line) for line in notes) else None
+    return "zero" if any(map(begins_a_note, notes)) else None

@@ -93,7 +93,7 @@ def _integer64(values: Any, attributes: Attributes) -> Any:
 
 
 def _haven_column(values: Any, attributes: Attributes) -> _HavenColumn:
-    codes = attributes.get("labels")
+    codes: Any = attributes.get("labels")
     # Only numeric codes come with their names.
     named = codes.to_series().items() if hasattr(codes, "to_series") else []
     labels: dict[object, str] = {float(code): str(text) for text, code in named}

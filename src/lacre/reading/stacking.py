@@ -80,6 +80,7 @@ def _agreed(spellings: list[Spelling]) -> Spelling:
                 own.grouped or before.grouped,
                 own.duration or before.duration,
                 own.labels or before.labels,
+                own.footnoted or before.footnoted,
             )
     return Spelling(
         _only({each.decimal for each in spellings}),

@@ -9,8 +9,17 @@ from lacre.audit.reading import Rule
 from lacre.columns.dates import DateReadings, with_times
 from lacre.columns.durations import Lead, lead_of, seconds_in
 from lacre.columns.names import fold
-from lacre.columns.numbers import CODE, DASH, FOOTNOTES, NEGATIVES, SPACES, Readings, with_spellings
-from lacre.columns.spelling import Dash
+from lacre.columns.numbers import (
+    CODE,
+    DASH,
+    FOOTNOTES,
+    LONE_FOOTNOTE,
+    NEGATIVES,
+    SPACES,
+    Readings,
+    with_spellings,
+)
+from lacre.columns.spelling import ColumnSpelling, Dash
 from lacre.columns.text import NOT_AVAILABLE, folded
 from lacre.columns.types import mostly
 from lacre.columns.values import holds
@@ -93,7 +102,9 @@ def examine(
     if kind == "number" or (kind is None and _may_be_numbers(text[real], cells[real])):
         found = seen_as(Readings.of(text))
         if lenient and not found.readings.readable[real].all():
-            found = _with_signs(_with_rewrites(found, sure=bool(kind)), dash)
+            found = _with_signs(
+                _with_rewrites(found, request.fallback.of(name) if kind else None), dash
+            )
         if kind and (lead := request.fallback.of(name).duration):
             found = _with_durations(found, lead)
         if kind or found.mostly_read:
@@ -114,8 +125,8 @@ def _may_be_numbers(text: pd.Series, cells: np.ndarray) -> bool:
     return mostly(possible, cells) and not text.str.fullmatch(CODE).any()
 
 
-def _with_rewrites(column: TextColumn, *, sure: bool) -> TextColumn:
-    """With odd spaces, negatives and footnote marks. `sure` says that the column holds numbers."""
+def _with_rewrites(column: TextColumn, trained: ColumnSpelling | None) -> TextColumn:
+    """With odd spaces, negatives and footnote marks. `trained` is set if a model knows the column."""
     plain, text = column.readings, column.text.where(column.real)
     assert isinstance(plain, Readings)
     spaced = with_spellings(plain, text, SPACES)
@@ -123,13 +134,12 @@ def _with_rewrites(column: TextColumn, *, sure: bool) -> TextColumn:
     noted = with_spellings(signed, text, FOOTNOTES)
     marked = noted.readable & ~signed.readable
     # Where most cells have a mark, it is part of the value, as in "3*" for a hotel.
-    if not sure and column.cells[marked].sum() * 2 >= column.cells[column.real].sum():
+    if not trained and column.cells[marked].sum() * 2 >= column.cells[column.real].sum():
         noted, marked = signed, np.zeros_like(marked)
     negative = signed.readable & ~spaced.readable
     column = replace(column, readings=noted, novel=bool((noted.readable != plain.readable).any()))
-    if marked.any():
-        # Beside "4321 (1)", a lone "(2)" is a footnote too, and not minus two.
-        lone = negative & text.str.fullmatch(r"\(\d\d?\)").to_numpy(dtype=bool)
+    if trained.footnoted if trained else marked.any():
+        lone = negative & text.str.match(LONE_FOOTNOTE).to_numpy(dtype=bool)
         column, negative = _blanked(column, lone), negative & ~lone
     return _noting(_noting(column, "negative", negative), "footnote", marked)
 
@@ -138,7 +148,9 @@ def _with_signs(column: TextColumn, dash: Dash | None) -> TextColumn:
     """With the signs that statistical tables use for zero and for unknown."""
     text, real = column.text, column.real
     dashes = text.str.match(DASH).to_numpy(dtype=bool) & real
-    unknown = text.isin(_DOTS + _WITHHELD if dash else _DOTS).to_numpy() & real
+    unknown = text.isin(_DOTS).to_numpy() & real
+    if dash or unknown.any():
+        unknown = text.isin(_DOTS + _WITHHELD).to_numpy() & real
     column = _blanked(column, unknown | (dashes & (dash == "missing")))
     if dash == "zero":
         return _noting(_holding(column, dashes, 0.0), "dash_zero", dashes)

@@ -4,7 +4,8 @@ import re
 from urllib.parse import quote, unquote
 
 # People paste passwords as they are, so one may hold a space, a quote, a slash or an @.
-_PASSWORD = r"[^\s/:]*:(?!//|\d+(?:[/?\s\"',]|$))(?:(?!://)[^\n])*"
+_NEXT_KEY = r""", ?["']?\w+["']?:[ "]"""
+_PASSWORD = rf"""[^\s/:]*:(?!//|\d+(?:[/?\s"',]|$))(?:(?!://|{_NEXT_KEY})[^\n])*"""
 # What looks like a port and a path may be a password that starts with digits.
 _DIGITS_FIRST = r"[^\s/:]+:\d+/[^\s?]*[^\s?/]"
 _TOKEN = r"[^\s/]+"
@@ -13,7 +14,7 @@ _LOGIN = re.compile(rf"(?<=://)(?:{_PASSWORD}|{_DIGITS_FIRST}|{_TOKEN})(?=@[\w\[
 _QUERY = re.compile(
     r"""(?P<start>(?P<quote>["'])?\b[\w+.-]{1,30}://[^\n?"]*\?)"""
     r"""(?P<query>(?=[^\s"']*=|[\w%-]{12})"""
-    r"""(?(quote)(?:\\.|''|(?!(?P=quote)(?![\w&%=]))[^\n])*|(?:(?!, | \#| ?\}|: )[^\r\n])*))"""
+    r"""(?(quote)(?:\\.|''|(?!(?P=quote)(?![\w&%=]))[^\n])*|(?:(?!, | +\#| ?\}|: )[^\r\n])*))"""
 )
 
 
@@ -25,10 +26,16 @@ def redact(text: str) -> str:
 def split_login(url: str) -> tuple[str, str | None]:
     """The URL without its login, and the login."""
     scheme, _, rest = url.partition("://")
-    found = _LOGIN.match(url, len(scheme) + 3)
-    if not found or re.match(r"[^/:]+:\d+/", rest):
+    server = re.split(r"[/?#]", rest)[0]
+    if "@" in server:
+        login = server.rpartition("@")[0]
+    elif "@" in rest and re.fullmatch(r"[^:\[]*:(?!\d+$).*", server):
+        # No port follows the colon, so this is a password that goes on past a slash.
+        found = re.match(r".*?(?=@[\w.-]+(?::\d+)?(?:[/?]|$))", rest)
+        login = found[0] if found else rest.rpartition("@")[0]
+    else:
         return url, None
-    return f"{scheme}://{url[found.end() + 1 :]}", found[0]
+    return f"{scheme}://{rest[len(login) + 1 :]}", login
 
 
 def scrub(text: str, *secrets: str | None) -> str:
