@@ -1,149 +1,44 @@
-"""How often the intervals cover the truth, and how often the verdict promotes by luck.
+"""Lacre's error rates, measured on simulated data where the truth is known.
 
-    python benchmarks/simulation.py [--draws 2000]
+    python benchmarks/simulation.py [PART ...] [--draws 2000]
 
 Prints the tables of docs/method.md, and fails if a rate is outside its bounds by more than the
-simulation's own error.
+simulation's own error. `real_tables` reads the folder that LACRE_TEST_DATA names.
 """
 
 import argparse
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import partial
 
-import numpy as np
-from scipy.special import expit, logit, softmax
+from simulated import challenges, faults, intervals, periods, ranges, real_tables, standards
 from threadpoolctl import threadpool_limits
 
-from lacre.judging.metrics import metrics_for
-from lacre.judging.scorecards import estimates
-from lacre.judging.scored import Scored
-from lacre.judging.verdict import PASS, ChampionComparison, against_baseline, against_champion
-
-
-def _units(rng, rows, size):
-    """Entities, and a maker of standard normals of which half the variance is the entity's."""
-    entity = np.arange(rows) // size
-
-    def normal():
-        shared = rng.normal(size=entity[-1] + 1)[entity]
-        return (shared + rng.normal(size=rows)) / 2**0.5
-
-    return (entity if size > 1 else None), normal
-
-
-def binary(rng, rows, rate, size=1, skill=1.0):
-    """The truth, and two equally good models of it."""
-    entity, normal = _units(rng, rows, size)
-    risk = normal()
-    centre = logit(rate) * (1 + np.pi * 1.5**2 / 8) ** 0.5 + (0.12 if rate < 0.1 else 0)
-    truth = (rng.random(rows) < expit(centre + 1.5 * risk)).astype(int)
-    models = [expit(centre + 1.3 * skill * risk + 0.6 * normal()) for _ in range(2)]
-    return [Scored(truth, np.column_stack([1 - p, p]), rate, None, entity) for p in models]
-
-
-def multiclass(rng, rows, skill=1.0):
-    risk = rng.normal(size=(rows, 3))
-    truth = (risk + rng.gumbel(size=risk.shape)).argmax(axis=1)
-    return [
-        Scored(truth, softmax(skill * risk + 0.5 * rng.normal(size=risk.shape), axis=1))
-        for _ in range(2)
-    ]
-
-
-def regression(rng, rows, size=1, skill=1.0):
-    entity, normal = _units(rng, rows, size)
-    signal = normal()
-    truth = 20 + 2 * signal + normal()
-    return [
-        Scored(truth, 20 + 2 * skill * signal + 0.5 * normal(), None, None, entity)
-        for _ in range(2)
-    ]
-
-
-# Each case: its sampler, and whether it has the 100 events from which coverage is claimed.
-CASES = {
-    "plain, 100 events": (partial(binary, rows=340, rate=0.3), True),
-    "grouped, 100 events": (partial(binary, rows=500, rate=0.2, size=5), True),
-    "rare, 100 events": (partial(binary, rows=2000, rate=0.05), True),
-    "rare, 20 events": (partial(binary, rows=1000, rate=0.02), False),
-    "3 classes": (partial(multiclass, rows=300), True),
-    "regression": (partial(regression, rows=100), True),
-    "grouped regression": (partial(regression, rows=500, size=5), True),
+PARTS = {
+    module.__name__.rpartition(".")[2]: module.measure
+    for module in (intervals, periods, ranges, challenges, standards, faults, real_tables)
 }
 
 
-def _baseline(scored, fallen):
-    """A constant from earlier rows; if the rate has `fallen`, those had three times the odds."""
-    guess = scored.predicted.mean(axis=0)
-    if fallen:
-        guess = guess * [1, 3] / (guess @ [1, 3])
-    return replace(scored, predicted=np.broadcast_to(guess, scored.predicted.shape))
-
-
-def simulate(name, draws):
+def measure(part, draws):
     threadpool_limits(1)
-    sampler, rng = CASES[name][0], np.random.default_rng(list(CASES).index(name))
-    population = sampler(rng, rows=3_000_000)[0]
-    metrics = metrics_for(population.task)
-    truth = {metric.name: metric.value(population) for metric in metrics}
-    kinds = ["covered", "noise", "equal"] + ["fallen"] * (population.task == "binary")
-    rates = {kind: dict.fromkeys(truth, 0.0) for kind in kinds}
-    for _ in range(draws):
-        ours, twin = sampler(rng)
-        noise = sampler(rng, skill=0)[0]
-        for key, found in estimates(ours, metrics).items():
-            rates["covered"][key] += (
-                found.low is not None and found.low <= truth[key] <= found.high
-            ) / draws
-        for metric in metrics:
-            rulings = {
-                "equal": against_champion(metric, ChampionComparison(1, ours, twin), "better")
-            }
-            for kind in {"noise", "fallen"} & set(kinds):
-                rulings[kind] = against_baseline(metric, noise, _baseline(noise, kind == "fallen"))
-            for kind, (ruling, _reason) in rulings.items():
-                rates[kind][metric.name] += (ruling == PASS) / draws
-    return rates
+    return PARTS[part](draws)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"default: all of {', '.join(PARTS)}")
     parser.add_argument("--draws", type=int, default=2000)
-    draws = parser.parse_args().draws
-    with ProcessPoolExecutor() as pool:
-        results = dict(zip(CASES, pool.map(partial(simulate, draws=draws), CASES), strict=True))
-    # Three standard errors, since several hundred rates are checked.
-    slack, faults = 3 * (0.05 * 0.95 / draws) ** 0.5, []
-    print(
-        "| Case | Coverage | Lowest for | Noise promoted | With a fallen rate | Equal challenger |"
-    )
-    print("|---|---|---|---|---|---|")
-    for name, rates in results.items():
-        covered = rates.pop("covered")
-        worst = {kind: f"{max(each.values()):.1%}" for kind, each in rates.items()}
-        span = f"{min(covered.values()):.1%} to {max(covered.values()):.1%}"
-        cells = [
-            name,
-            span,
-            f"`{min(covered, key=covered.get)}`",
-            worst["noise"],
-            worst.get("fallen", ""),
-        ]
-        print(f"| {' | '.join(cells)} | {worst['equal']} |")
-        faults += [
-            f"{name}: {k} covers {v:.1%}"
-            for k, v in covered.items()
-            if CASES[name][1] and not 0.92 <= v <= 0.98
-        ]
-        faults += [
-            f"{name}: {kind} on {k}: {v:.1%}"
-            for kind in rates
-            for k, v in rates[kind].items()
-            if v > 0.05 + slack
-        ]
-    sys.exit("\n".join(faults) or None)
+    parser.add_argument("--processes", type=int, help="default: one for each core")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"there is no part named {unknown.pop()}")
+    broken = []
+    with ProcessPoolExecutor(given.processes) as pool:
+        for report in pool.map(partial(measure, draws=given.draws), given.parts or PARTS):
+            print(report, end="\n\n", flush=True)
+            broken += report.faults
+    sys.exit("\n".join(broken) or None)
 
 
 if __name__ == "__main__":

@@ -31,8 +31,8 @@ def test_an_interval_covers_the_truth_when_periods_share_shocks():
 
 def test_periods_that_share_nothing_seldom_change_an_interval():
     rng = np.random.default_rng(1)
-    samples = [shocked(rng, 30, 0) for _ in range(40)]
-    assert sum(rmse(each) == rmse(replace(each, period=None)) for each in samples) >= 32
+    samples = [shocked(rng, 30, 0) for _ in range(100)]
+    assert sum(rmse(each) == rmse(replace(each, period=None)) for each in samples) >= 80
 
 
 @pytest.mark.parametrize("periods", [1, 3, 8])

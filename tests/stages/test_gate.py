@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.tables import study, table
+from support.tables import panel, study, table
 
 import lacre
 from lacre.records.gate_store import GateStore
@@ -57,3 +57,15 @@ def test_a_challenge_that_is_repeated_keeps_its_place(home):
     tries = [gate.challenge(1, keys, np.full(5, guess)) for guess in (0.1, 0.2, 0.1, 0.3, 0.2)]
     assert [len(earlier) for earlier in tries] == [0, 1, 0, 2, 1]
     assert gate.challenge(2, keys, np.full(5, 0.4)) == []
+
+
+def test_a_model_that_last_years_value_beats_is_held_until_it_has_that_value(home):
+    rows = panel(30, 20, task="regression")
+    level = np.repeat(np.random.default_rng(0).normal(0, 3, 30), 20)
+    rows["y"] = level + rows["a"].groupby(rows["unit"]).cumsum() / 2
+    rows["size"] = level + np.random.default_rng(1).normal(0, 2, 600)
+    keys = {"entity": "unit", "split": {"by": "time", "column": "year"}, "models": ["linear"]}
+    verdict = lacre.run(study(**keys), rows).verdict
+    assert verdict.outcome == "held"
+    assert "worse than `persistence`" in verdict.reasons[0]
+    assert lacre.run(study(features={"lags": {"y": 1}}, **keys), rows).verdict.outcome == "promoted"

@@ -12,7 +12,6 @@ from lacre.judging.comparison import compare
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Finding, SampleSize
 from lacre.judging.rulings import title
-from lacre.judging.scored import Scored
 from lacre.study.language import N_, _, percent
 
 LARGE_GAP = 0.1
@@ -79,11 +78,3 @@ def few_events(samples: dict[str, SampleSize]) -> list[Finding]:
 def unsealed(in_sample: bool) -> Finding:
     empty = dict.fromkeys(ROLES, SampleSize(rows=0))
     return findings_about(SampleCounts(empty, False, in_sample))[0]
-
-
-def majority_accuracy(scored: Scored) -> list[Finding]:
-    return findings_about(WinnerScores(scored, scored))
-
-
-def train_test_gap(train: Scored, test: Scored) -> list[Finding]:
-    return [f for f in findings_about(WinnerScores(train, test)) if f.code == "train_test_gap"]

@@ -11,7 +11,7 @@ from lacre.study.language import _
 Z = 1.959963984540054
 ENOUGH_EVENTS = 100
 ENOUGH_ENTITIES = 30
-ENOUGH_PERIODS = 20
+ENOUGH_PERIODS = 10
 
 
 def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:

@@ -146,8 +146,8 @@ def against_persistence(metric: Metric, scored: Scored, persistence: Scored) -> 
     if theirs > ours:
         reason = _(
             "The model does worse than `persistence`, which simply repeats each entity's last "
-            "known target ({scores}). Give the model that value too, by listing the target under "
-            "`features.lags`.",
+            "known target ({scores}). If the model does not have that value yet, list the "
+            "target under `features.lags`.",
             scores=scores,
         )
         yield HOLD, reason

@@ -19,6 +19,7 @@ from lacre.stages import manifests
 from lacre.stages.champion_comparison import Challenger, contest, hand_on_anchor
 from lacre.stages.context import Context
 from lacre.stages.explanations import conclude
+from lacre.stages.persistence import persistence_scores
 from lacre.stages.prediction_files import beside
 from lacre.stages.refits import after_verdict
 from lacre.stages.second_look import findings_with_scores, unused_features
@@ -97,6 +98,7 @@ def _verdict(
         holding=tuple(holding(findings, unused_features(context))),
         baseline_won=winner == "baseline",
         in_sample=study.split.in_sample,
+        persistence=persistence_scores(context, spec, judged.samples[-1]),
     )
     verdict = judge(evidence, study.gate, study.promotion)
     if verdict.outcome == "promoted" and evidence.contest:
