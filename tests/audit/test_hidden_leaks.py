@@ -80,3 +80,11 @@ def test_either_line_of_the_remedy_ends_the_finding(code, rows):
 )
 def test_a_table_that_is_merely_easy_or_odd_is_not_accused(rows):
     assert holding(rows) == []
+
+
+@pytest.mark.parametrize("kind", [int, lambda step: f"party {step}"], ids=["scale", "category"])
+def test_the_far_end_of_a_smooth_trend_is_no_leak(kind):
+    rates = [0.02, 0.05, 0.1, 0.2, 0.3, 0.6, 0.9, 1]
+    steps = [(kind(step), int(n < 80 * rate)) for step, rate in enumerate(rates) for n in range(80)]
+    rows = table(640).assign(**pd.DataFrame(steps, columns=["leaning", "y"]))
+    assert holding(rows) == []

@@ -77,9 +77,9 @@ def test_all_challenges_on_the_same_rows_share_a_risk_under_8_in_100():
     assert sum(level_after(earlier) for earlier in range(10_000)) < 0.08
 
 
-def test_an_earlier_challenge_counts_by_the_share_of_todays_rows_that_it_used():
+def test_an_earlier_challenge_counts_less_once_most_rows_are_new():
     today = np.arange(100)
-    assert wear_of(today, [np.arange(100), np.arange(50, 500), np.arange(200, 300)]) == 1.5
+    assert wear_of(today, [np.arange(60), np.arange(75, 500), np.arange(200, 300)]) == 1.5
 
 
 def test_a_narrow_lead_wins_a_first_challenge_but_not_a_tenth():

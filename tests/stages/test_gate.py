@@ -69,3 +69,14 @@ def test_a_model_that_last_years_value_beats_is_held_until_it_has_that_value(hom
     assert verdict.outcome == "held"
     assert "worse than `persistence`" in verdict.reasons[0]
     assert lacre.run(study(features={"lags": {"y": 1}}, **keys), rows).verdict.outcome == "promoted"
+
+
+def test_a_champion_recodes_and_derives_in_its_own_way(home):
+    def keys(sign, red):
+        built = {"derive": {"lean": f"{sign} * a"}, "recode": {"colour": red}}
+        return study(id="id", features={"exclude": "a"}, **built)
+
+    first = lacre.run(keys(1, {"red": "warm"}), ROWS)
+    again = lacre.run(keys(-1, {"red": "blue", "blue": "red"}), ROWS)
+    loss = f"{first.validation.metrics['log_loss'].value:.3f}"
+    assert f"log loss {loss} against {loss}" in again.verdict.reasons[0]

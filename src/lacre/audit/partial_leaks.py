@@ -16,6 +16,7 @@ SHARE_OF_CLASS = 0.1
 PURITY = 0.99
 # An honest column often rules a row into the usual class: a car with two seats is no family car.
 USUAL_CLASS = 0.6
+NEXT_PUREST = 0.75
 
 _FILLED = N_("is filled in")
 _BLANK = N_("is blank")
@@ -41,14 +42,19 @@ def partial_leaks(seen: Audited) -> Iterator[Notice]:
 
 def _settles_a_class(name: str, column: pd.Series, truth: np.ndarray, seen: Audited) -> str | None:
     sizes = np.bincount(truth)
-    codes, values = pd.factorize(column)
+    codes, values = pd.factorize(column, sort=is_number(column))
     table = np.bincount((codes + 1) * len(sizes) + truth, minlength=(len(values) + 1) * len(sizes))
     table = table.reshape(-1, len(sizes))
     blank, by_value, counts = table[0], table[1:], table[1:].sum(axis=1)
     cases = [(_FILLED, "", sizes - blank), (_BLANK, "", blank)]
     # Among many kinds of thing, it is natural for one kind alone to measure zero on something.
     if not (is_number(column) and len(values) > 12 and len(sizes) > 2):
-        cases += [(_IS, values[i], by_value[i]) for i in np.flatnonzero(counts >= FEWEST_ROWS)]
+        pure = by_value.max(axis=1, initial=0) >= np.maximum(PURITY * counts, FEWEST_ROWS)
+        cases += [
+            (_IS, values[place], by_value[place])
+            for place in np.flatnonzero(pure)
+            if _stands_apart(by_value, place, is_number(column))
+        ]
     if len(values) > 2 and counts.max() > len(truth) / 2:
         # A zero or a "none" often stands where another file would have a blank.
         usual = counts.argmax()
@@ -74,6 +80,23 @@ def _settles_a_class(name: str, column: pd.Series, truth: np.ndarray, seen: Audi
                 share=percent(among[code] / sizes[code]),
             )
     return None
+
+
+def _stands_apart(by_value: np.ndarray, place: int, ordered: bool) -> bool:
+    """Whether a pure value is a jump. The far end of a trend, such as strong partisans, is none."""
+    counts, hits = by_value.sum(axis=1), by_value[:, by_value[place].argmax()]
+    if ordered:
+        sides = [np.arange(place)[::-1], np.arange(place + 1, len(counts))]
+    else:
+        sides = [np.argsort(-(hits + 1) / (counts + 20), kind="stable")]
+    for side in sides:
+        # Other pure values may be more of the same leak, so the comparison looks past them.
+        side = side[(hits[side] < PURITY * counts[side]) | (counts[side] < FEWEST_ROWS)]
+        side = side[: np.searchsorted(counts[side].cumsum(), 2 * FEWEST_ROWS) + 1]
+        rate = hits[side].sum() / max(counts[side].sum(), 1)
+        if rate > NEXT_PUREST or rate ** counts[place] > 1e-4:
+            return False
+    return True
 
 
 def _copies_the_target(name: str, column: pd.Series, truth: np.ndarray) -> str | None:

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lacre.audit.catalogue import Notice, check, findings_about
+from lacre.audit.catalogue import Notice, check
 from lacre.audit.sample_sizes import ROLES
-from lacre.audit.subjects import SampleCounts, WinnerScores
+from lacre.audit.subjects import WinnerScores
 from lacre.judging.comparison import compare
 from lacre.judging.metrics import METRICS
-from lacre.judging.result import Finding, SampleSize
 from lacre.judging.rulings import title
 from lacre.study.language import N_, _, percent
 
@@ -68,13 +67,3 @@ def overfitting(winner: WinnerScores) -> Iterator[Notice]:
 
 
 __all__ = ["ROLES"]
-
-
-def few_events(samples: dict[str, SampleSize]) -> list[Finding]:
-    found = findings_about(SampleCounts(samples, False, False))
-    return [each for each in found if each.code == "few_events"]
-
-
-def unsealed(in_sample: bool) -> Finding:
-    empty = dict.fromkeys(ROLES, SampleSize(rows=0))
-    return findings_about(SampleCounts(empty, False, in_sample))[0]

@@ -25,9 +25,17 @@ class Audited:
 
     @property
     def suspects(self) -> list[str]:
-        """The features that might have been recorded after the outcome."""
+        """The features that might have been recorded after the outcome.
+
+        The target's own past is not among them: in a slow series it would look just like a leak.
+        """
         study = self.study
-        known_before = {*study.built_columns.keys() - study.derive.keys(), *study.features.trusted}
+        known_before = {
+            *study.features.trusted,
+            study.now_column,
+            *(name for name, (source, _) in study.lag_columns.items() if source == study.target),
+            *(name for name, past in study.features.history.items() if past.column == study.target),
+        }
         return [name for name in self.features if name not in known_before]
 
 

@@ -33,7 +33,7 @@ class ChampionComparison:
     champion: Scored | None = None
     obstacle: str = ""
     wear: float = 0.0
-    """Earlier challenges to this champion, each counted by the share of these rows that it used."""
+    """How many earlier challenges to this champion used these rows; see `wear_of`."""
     anchor: Anchor | None = None
     flaw: str = ""
     """A finding that discredits the champion's score, and that the challenger has repaired."""
@@ -42,7 +42,8 @@ class ChampionComparison:
 
 
 def wear_of(keys: np.ndarray, earlier: list[np.ndarray]) -> float:
-    return float(sum(np.isin(keys, theirs).mean() for theirs in earlier))
+    """An earlier challenge counts in full until half of the rows are new, and then ever less."""
+    return float(sum(min(1, 2 * np.isin(keys, theirs).mean()) for theirs in earlier))
 
 
 def level_after(wear: float) -> float:

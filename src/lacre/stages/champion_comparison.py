@@ -34,6 +34,7 @@ class Challenger:
 
     target: Target
     rows: pd.DataFrame
+    """From before `recode` and `derive`, which each version does in its own way."""
     keys: np.ndarray
     scored: Scored
     baseline: Scored
@@ -65,13 +66,15 @@ def contest(context: Context, challenger: Challenger) -> ChampionComparison | No
         return ChampionComparison(version, obstacle=str(why))
     if not _same_question(champion.model.target, challenger.target):
         return ChampionComparison(version, obstacle=_("it predicts another target"))
+    earlier = Context(context.store.study, champion.run, context.task)
+    if earlier.folder.has_done("ingest") and earlier.study.forecast != context.study.forecast:
+        return ChampionComparison(version, obstacle=_("it was made under another `forecast`"))
     try:
         found = _compared(context, registry, champion, challenger)
     except _CannotMeet as why:
         found = ChampionComparison(version, obstacle=str(why))
     if against_champion(context.spec.metric, found, context.study.promotion)[0] == PASS:
         return found
-    earlier = Context(context.store.study, champion.run, context.task)
     flaw = repaired_flaw(earlier, context, challenger.findings)
     return replace(found, flaw=flaw.message) if flaw else found
 
@@ -85,7 +88,7 @@ def hand_on_anchor(context: Context, promoted: ChampionComparison) -> None:
 def _compared(
     context: Context, registry: Registry, champion: Registered, challenger: Challenger
 ) -> ChampionComparison:
-    met, gate, wear = _meet(context, champion, challenger), GateStore(context.store), 0.0
+    met, gate, wear = _meet(champion, challenger), GateStore(context.store), 0.0
     if not np.array_equal(met.ours.predicted, met.theirs.predicted):
         wear = wear_of(met.keys, gate.challenge(champion.version, met.keys, met.ours.predicted))
     used = set(context.split.layout.features) - unused_features(context)
@@ -97,7 +100,7 @@ def _compared(
     if earlier := gate.anchor_of(champion.run):
         # An anchor that can no longer be met passes its role to the champion.
         with suppress(_CannotMeet):
-            met, version = _meet(context, _load(registry, earlier), challenger), earlier
+            met, version = _meet(_load(registry, earlier), challenger), earlier
     anchor = Anchor(version, met.ours, met.theirs, met.baseline, context.study.gate.margin)
     return replace(found, anchor=anchor)
 
@@ -109,13 +112,13 @@ def _load(registry: Registry, version: int) -> Registered:
         raise _CannotMeet(_("it cannot be loaded ({why})", why=_cause(error))) from error
 
 
-def _meet(context: Context, registered: Registered, challenger: Challenger) -> _Meeting:
+def _meet(registered: Registered, challenger: Challenger) -> _Meeting:
     model, rows = registered.model, challenger.rows
     fresh = np.flatnonzero(~np.isin(challenger.keys, registered.seen))
     if not len(fresh):
         raise _CannotMeet(_("it learned from, or was chosen on, all of these rows"))
     try:
-        typed, strange = model.typed(rows.iloc[fresh], PLAIN)
+        typed, strange = model.typed(model.built(rows.iloc[fresh], PLAIN), PLAIN)
         scores = model.scores(typed)
     except Exception as error:  # as may a model that another version of a library stored
         raise _CannotMeet(_("it cannot score these rows ({why})", why=_cause(error))) from error

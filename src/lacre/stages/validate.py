@@ -19,6 +19,7 @@ from lacre.stages import manifests
 from lacre.stages.champion_comparison import Challenger, contest, hand_on_anchor
 from lacre.stages.context import Context
 from lacre.stages.explanations import conclude
+from lacre.stages.frozen_sources import as_inputs
 from lacre.stages.persistence import persistence_scores
 from lacre.stages.prediction_files import beside
 from lacre.stages.refits import after_verdict
@@ -86,9 +87,8 @@ def _verdict(
     context: Context, spec: TaskSpec, judged: _Judged, findings: list[Finding], winner: str
 ) -> Verdict:
     study, keys = context.study, context.keys(*judged.samples)
-    challenger = Challenger(
-        spec.target, judged.rows, keys, judged.scored, judged.baseline, findings
-    )
+    inputs = as_inputs(context.folder, judged.rows, keys)
+    challenger = Challenger(spec.target, inputs, keys, judged.scored, judged.baseline, findings)
     evidence = Evidence(
         spec.metric,
         judged.scored,
