@@ -51,8 +51,11 @@ def _model_faults(study: Study) -> Iterator[str]:
         if is_tuned(model) and not learner.tuning:
             able = listing([name for name, each in LEARNERS.built_in.items() if each.tuning], 20)
             yield f"{model.name}: '{model.learner}' cannot tune itself; use search. These can: {able}."
-        if model.tune is False and learner.tuning and learner.build is no_parameters:
-            yield f"{model.name}: '{model.learner}' always tunes itself; remove tune: false."
+        if learner.build is no_parameters and not is_tuned(model):
+            yield (
+                f"{model.name}: '{model.learner}' always tunes itself, so it takes no params, "
+                "search or tune: false."
+            )
     names = [model.name for model in own_models(study)]
     for blend in blends(study):
         for name in set(blend.members or []) - set(names):
