@@ -1,17 +1,24 @@
-"""The functions of the Python API that may need an Airflow connection."""
+"""The functions of the Python API that may need Airflow: a connection, or to tell it of a champion."""
 
 import logging
 import os
+from collections.abc import Sequence
 
 import pandas as pd
 
+from lacre.actions import versions
 from lacre.actions.check import Check, check_study
-from lacre.actions.predict import Scorer, predict_rows
+from lacre.actions.monitor import monitor_study
+from lacre.actions.predict import predict_rows
 from lacre.actions.run import explore_direct, run_direct
-from lacre.actions.score import Scoring, score_study
+from lacre.actions.score import score_direct
+from lacre.actions.scorer import Extras, Scorer
 from lacre.actions.studies import StudyLike, opened
+from lacre.judging.live import Monitoring, Scoring
 from lacre.judging.result import Exploration, Result
 from lacre.orchestration.connections import resolve
+from lacre.orchestration.remote import announce_champion
+from lacre.records.moves import Move
 from lacre.stages.pipeline import Order
 
 log = logging.getLogger("lacre")
@@ -23,7 +30,10 @@ def run(study: StudyLike, data: pd.DataFrame | None = None, *, force: bool = Fal
     A fault in the study or the data raises `StudyError`. A `rejected` verdict raises nothing.
     """
     with opened(study) as loaded:
-        return run_direct(Order(loaded, resolve, _frame(data), force), log.info)
+        result = run_direct(Order(loaded, resolve, _frame(data), force), log.info)
+    if result.verdict.outcome == "promoted" and not result.unchanged:
+        announce_champion(loaded.name, result.model_version)
+    return result
 
 
 def explore(
@@ -41,27 +51,63 @@ def check(study: StudyLike, data: pd.DataFrame | None = None) -> Check:
 
 
 def predict(
-    study: StudyLike, rows: pd.DataFrame | str | os.PathLike[str], *, version: int | None = None
+    study: StudyLike,
+    rows: pd.DataFrame | str | os.PathLike[str],
+    *,
+    version: int | None = None,
+    carry: str | Sequence[str] = (),
+    sort: bool = False,
+    reasons: int = 0,
 ) -> pd.DataFrame:
-    """The champion's predictions, or a version's, in the order and with the index of `rows`.
+    """The champion's predictions, or a version's, with the index of `rows`.
 
-    `attrs["unusable"]` counts each column's unseen or unreadable values.
+    They are in the order of `rows` unless `sort` puts the highest first. `carry` names columns to
+    copy, and `reasons` is how many of the columns that moved each prediction most to name.
+    `attrs["unusable"]` counts each column's unseen or unreadable values, and
+    `attrs["outside_training_range"]` those that lie far beyond the training values.
     """
+    extras = Extras([carry] if isinstance(carry, str) else list(carry), sort, reasons, log.info)
     with opened(study) as loaded:
-        scorer = Scorer(loaded, version, resolve)
+        scorer = Scorer(loaded, version, resolve, extras)
         predictions = predict_rows(
             scorer, rows if isinstance(rows, pd.DataFrame) else os.fspath(rows)
         )
-    for remark in scorer.remarks():
-        log.warning(remark)
+        for remark in scorer.remarks():
+            log.warning(remark)
     predictions.attrs["unusable"] = dict(scorer.strange)
+    predictions.attrs["outside_training_range"] = dict(scorer.outside)
     return predictions
 
 
 def score(study: StudyLike) -> Scoring:
     """Do once what the study's `score` DAG does."""
     with opened(study) as loaded:
-        return score_study(loaded, resolve)
+        return score_direct(loaded, resolve)
+
+
+def monitor(study: StudyLike, data: pd.DataFrame | None = None) -> Monitoring:
+    """Score the kept predictions against the targets that have arrived since they were made.
+
+    `data` stands in for the study's source.
+    """
+    with opened(study) as loaded:
+        return monitor_study(loaded, resolve, _frame(data))
+
+
+def promote(study: StudyLike, version: int, *, reason: str = "promoted by hand") -> Move:
+    """Make this version the champion, whatever its verdict."""
+    with opened(study) as loaded:
+        move = versions.promote(loaded, version, reason=reason)
+    announce_champion(loaded.name, move.version)
+    return move
+
+
+def rollback(study: StudyLike, *, reason: str = "rolled back by hand") -> Move:
+    """Restore the champion before this one. Doing it again goes further back."""
+    with opened(study) as loaded:
+        move = versions.rollback(loaded, reason=reason)
+    announce_champion(loaded.name, move.version)
+    return move
 
 
 def _frame(data: object) -> pd.DataFrame | None:

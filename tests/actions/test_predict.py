@@ -7,7 +7,8 @@ import pytest
 from support.tables import awkward, stored, study, table
 
 import lacre
-from lacre.actions.predict import Scorer, predict_file
+from lacre.actions.predict import predict_file
+from lacre.actions.scorer import Scorer
 
 
 def to_file(plan, data, output):

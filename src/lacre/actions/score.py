@@ -1,128 +1,181 @@
-"""The `score` key: apply the champion to a source, and watch for drift."""
+"""The `score` key: apply the champion to a source, keep its predictions, and watch over it."""
 
+import logging
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
-import sqlalchemy
 
-from lacre.actions.predict import Scorer
-from lacre.actions.watching import LiveScores, Watch
-from lacre.columns.text import match_names
-from lacre.judging.drift import Drift
-from lacre.judging.result import FORMAT, Record
+from lacre.actions.alerts import Alert, alert_failure, alert_state
+from lacre.actions.monitor import alert_decay, judge_kept
+from lacre.actions.overwriting import protect_inputs
+from lacre.actions.predict import chunks_of
+from lacre.actions.scorer import Chunk, Extras, ScoredChunk, Scorer
+from lacre.actions.watching import Watch
+from lacre.columns.names import match_names
+from lacre.columns.types import PLAIN
+from lacre.judging.live import Monitoring, Scoring
 from lacre.reading.databases import connect
 from lacre.reading.request import Resolver
-from lacre.reading.sources import read_study
+from lacre.records import settings
+from lacre.records.kept import KeptModel, keep
+from lacre.records.output_tables import append_rows
 from lacre.records.outputs import write_rows
 from lacre.records.storage import StoragePath
-from lacre.records.study_store import StudyStore, run_id, save
+from lacre.records.study_store import StudyStore, now, run_id, save
 from lacre.records.tracking import Tracker, flat, safe_name
+from lacre.report.scoring import drift_sentence, scoring_page
+from lacre.study.errors import RunError, StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact, scrub
 from lacre.study.sections.score import OutputTable, Score
-from lacre.table.cleaning import clean, wanted_rows
+from lacre.table.built import Built
+from lacre.table.cleaning import clean
+
+log = logging.getLogger("lacre")
 
 
-class Scoring(Record):
-    format: int = FORMAT
-    study: str
-    model_version: int
-    rows: int
-    output: str | None
-    """None when there were no rows to score."""
-    unusable: dict[str, int]
-    """For each column, the values that were unseen or unreadable."""
-    drift: list[Drift]
-    live: LiveScores | None
-    mlflow_run_id: str = ""
-    mlflow_experiment_id: str = ""
+def score_direct(
+    study: Study, resolver: Resolver, progress: Callable[[str], None] = log.info
+) -> Scoring:
+    """A scoring outside Airflow, where no retry follows and so a failure is told at once."""
+    run = run_id()
+    try:
+        return score_study(study, resolver, run, progress=progress)
+    except Exception as error:
+        alert_failure(study, run, error, resolver)
+        raise
 
 
-def score_study(study: Study, resolver: Resolver, run: str | None = None) -> Scoring:
-    run, section = run or run_id(), study.score or Score()
-    scorer = Scorer(study, None, resolver)
-    watch = Watch(study, scorer.registered)
-
-    def predictions(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-        for rows in chunks:
-            scored, typed = scorer.apply(rows)
-            watch.see(rows, typed, scored)
-            yield scored
+def score_study(
+    study: Study,
+    resolver: Resolver,
+    run: str | None = None,
+    link: str | None = None,
+    progress: Callable[[str], None] = log.info,
+) -> Scoring:
+    run, section, time = run or run_id(), study.score or Score(), now()
+    scorer = Scorer(study, None, resolver, Extras(section.carry, False, section.reasons, progress))
+    folder = StudyStore(study.name).place / "scores" / run
+    output = _destination(scorer, section, folder, time)
 
     with warnings.catch_warnings(action="ignore"):
-        chunks = _rows(study, section, scorer, resolver)
-        output = _write(study, section, run, scorer, predictions(chunks)) if chunks else None
+        watch = Watch(scorer, _source(scorer, needed=section.source is None))
+
+        def scored(chunks: Iterable[Chunk]) -> Iterator[ScoredChunk]:
+            for chunk in map(scorer.score, chunks):
+                watch.see(chunk)
+                yield chunk
+
+        written = None
+        if chunks := _rows(section, scorer):
+            written = _write(output, run, time, scorer.output(scored(chunks)), resolver)
+        monitoring = _monitoring(scorer, watch, time)
         scoring = Scoring(
             study=study.name,
             model_version=scorer.registered.version,
             rows=scorer.rows,
-            output=output,
+            output=written,
             unusable=dict(scorer.strange),
             drift=watch.drift(),
             live=watch.live_scores(),
+            time=time,
+            report=str(folder / "report.html"),
+            outside_training_range=dict(scorer.outside),
+            monitoring=monitoring,
+            remarks=list(scorer.noticed),
+            findings=[*(monitoring.findings if monitoring else []), *scorer.findings()],
         )
-    return _log(run, scoring)
+        scoring = _publish(run, scoring, folder)
+    for remark in scorer.noticed:
+        log.warning(remark)
+    _alert(scorer, scoring, link)
+    return scoring
 
 
-def _rows(
-    study: Study, section: Score, scorer: Scorer, resolver: Resolver
-) -> Iterable[pd.DataFrame]:
+def _destination(
+    scorer: Scorer, section: Score, folder: StoragePath, time: str
+) -> StoragePath | OutputTable:
+    output = section.output
+    if not isinstance(output, str):
+        return output or folder / "predictions.csv"
+    output = output.replace("{date}", time[:10])
+    output = output.replace("{version}", str(scorer.registered.version))
+    output = output if "://" in output else str(scorer.today.folder / Path(output).expanduser())
+    for study in (scorer.today, scorer.study):
+        protect_inputs(study, output)
+    return StoragePath(output)
+
+
+def _source(scorer: Scorer, *, needed: bool) -> Built | None:
+    """Rows from another source are scored even while the study's own is away."""
+    try:
+        return scorer.own.built(scorer.study, scorer.model.target)
+    except (StudyError, RunError, OSError) as error:
+        if needed:
+            raise
+        log.warning("The study's source could not be read: %s", redact(str(error)))
+        return None
+
+
+def _rows(section: Score, scorer: Scorer) -> Iterable[Chunk]:
+    study = scorer.study
     if section.source is None:
-        table = read_study(study, None, resolver).rows
-        waiting = table.iloc[clean(study, table).unlabelled]
-        return [waiting] if len(waiting) else []
-    request = scorer.request(study.target, *filter(None, [study.weight]))
+        built = scorer.own.built(study, scorer.model.target)
+        waiting = built.inputs.iloc[clean(study, built).unlabelled]
+        return [Chunk(waiting, waiting, PLAIN)] if len(waiting) else []
     names = [name for _, name in study.named_columns()]
 
-    def wanted(rows: pd.DataFrame) -> pd.DataFrame:
-        rows = rows.rename(columns={own: name for name, own in match_names(names, rows).items()})
-        return rows[wanted_rows(study, rows)]
+    def wanted(chunk: Chunk) -> Chunk:
+        spelt = {own: name for name, own in match_names(names, chunk.rows.columns).items()}
+        rows = chunk.rows.rename(columns=spelt)
+        return Chunk(rows, chunk.written).only(
+            scorer.filler.wanted(rows, scorer.model.features.spelling)
+        )
 
-    return map(wanted, scorer.chunks(section.source, study.folder, request))
+    typed = [study.target, *filter(None, [study.weight, study.time_column])]
+    return map(wanted, chunks_of(scorer, section.source, study.folder, typed))
 
 
 def _write(
-    study: Study, section: Score, run: str, scorer: Scorer, chunks: Iterator[pd.DataFrame]
+    output: StoragePath | OutputTable,
+    run: str,
+    time: str,
+    chunks: Iterator[pd.DataFrame],
+    resolver: Resolver,
 ) -> str:
-    output = section.output
     if isinstance(output, OutputTable):
-        _append(output, run, chunks, scorer.resolver)
+        with connect(output.connection, resolver) as link:
+            append_rows(link, output.table, run, datetime.fromisoformat(time), chunks)
         return f"table {output.table} of connection {output.connection}"
-    if output is None:
-        place = StudyStore(study.name).place / f"scores/{run}/predictions.csv"
-    else:
-        output = output.replace("{date}", f"{datetime.now(UTC):%Y-%m-%d}")
-        output = output.replace("{version}", str(scorer.registered.version))
-        place = StoragePath(
-            output if "://" in output else str(study.folder / Path(output).expanduser())
-        )
     try:
-        write_rows(place, chunks)
+        write_rows(output, chunks)
     except OSError as error:
-        raise OSError(f"{place} could not be written: {scrub(str(error), output)}") from None
-    return redact(str(place))
+        raise OSError(f"{output} could not be written: {scrub(str(error), output.url)}") from None
+    return redact(str(output))
 
 
-def _append(
-    output: OutputTable, run: str, chunks: Iterator[pd.DataFrame], resolver: Resolver
-) -> None:
-    """In one transaction, which first removes what an earlier try of this run added."""
-    schema, _, name = output.table.rpartition(".")
-    with connect(output.connection, resolver) as link, link.begin():
-        if sqlalchemy.inspect(link).has_table(name, schema or None):
-            table = sqlalchemy.table(name, sqlalchemy.column("scoring"), schema=schema or None)
-            link.execute(table.delete().where(table.c.scoring == run))
-        for rows in chunks:
-            rows.assign(scoring=run).to_sql(
-                name, link, schema=schema or None, if_exists="append", index=False
-            )
+def _monitoring(scorer: Scorer, watch: Watch, time: str) -> Monitoring | None:
+    if watch.source is None:
+        return None
+    store, registered = StudyStore(scorer.study.name), scorer.registered
+    if batch := watch.kept(time):
+        model = KeptModel(
+            run=registered.run,
+            version=registered.version,
+            study=registered.study,
+            target=registered.model.target,
+            threshold=registered.model.threshold,
+            final=next((e.score for e in store.finished() if e.run == registered.run), None),
+        )
+        keep(store, model, batch)
+    return judge_kept(scorer.today, scorer.own)
 
 
-def _log(run: str, scoring: Scoring) -> Scoring:
+def _publish(run: str, scoring: Scoring, folder: StoragePath) -> Scoring:
     tracker = Tracker(f"{scoring.study}_score")
     experiment = tracker.experiment()
     tracker.end_running(experiment, "KILLED", run=run, others=True)
@@ -130,20 +183,40 @@ def _log(run: str, scoring: Scoring) -> Scoring:
     scoring = scoring.model_copy(
         update={"mlflow_run_id": mlflow_run, "mlflow_experiment_id": experiment}
     )
-    drifted = [each.column for each in scoring.drift if each.drifted]
+    tags = {
+        "drifted": ", ".join(scoring.drifted),
+        "output": scoring.output or "",
+        "model_version": scoring.model_version,
+        "findings": ", ".join(dict.fromkeys(finding.code for finding in scoring.findings)),
+    }
+    tracker.log(mlflow_run, _metrics(scoring), tags=tags)
+    with tempfile.TemporaryDirectory() as name:
+        save(StoragePath(f"{name}/scoring.json"), scoring)
+        Path(name, "report.html").write_text(scoring_page(scoring), "utf-8")
+        for file in Path(name).iterdir():
+            (folder / file.name).write(file.read_bytes())
+        tracker.log_files(mlflow_run, Path(name))
+    tracker.end(mlflow_run, "FINISHED")
+    return scoring
+
+
+def _metrics(scoring: Scoring) -> dict[str, float]:
     metrics = {f"drift_psi_{safe_name(each.column)}": each.psi for each in scoring.drift}
-    metrics |= {"rows": scoring.rows, "drifted_columns": len(drifted)}
+    metrics |= {"rows": scoring.rows, "drifted_columns": len(scoring.drifted)}
     metrics["unusable_values"] = sum(scoring.unusable.values())
     if scoring.live:
         metrics |= flat("live", scoring.live.metrics) | {"live_rows": scoring.live.rows}
-    tags = {
-        "drifted": ", ".join(drifted),
-        "output": scoring.output or "",
-        "model_version": scoring.model_version,
-    }
-    tracker.log(mlflow_run, metrics, tags=tags)
-    with tempfile.TemporaryDirectory() as folder:
-        save(StoragePath(f"{folder}/scoring.json"), scoring)
-        tracker.log_files(mlflow_run, Path(folder))
-    tracker.end(mlflow_run, "FINISHED")
-    return scoring
+    for version in scoring.monitoring.versions if scoring.monitoring else []:
+        if version.version == scoring.model_version:
+            metrics |= flat("monitor", version.metrics) | {"monitor_rows": version.rows}
+    return metrics
+
+
+def _alert(scorer: Scorer, scoring: Scoring, link: str | None) -> None:
+    link = link or settings.mlflow_run_url(scoring.mlflow_experiment_id, scoring.mlflow_run_id)
+    if scoring.rows:
+        subjects = [f"{scorer.registered.run} {column}" for column in scoring.drifted]
+        alert = Alert("drift", subjects, drift_sentence(scoring), link)
+        alert_state(scorer.today, alert, scorer.resolver)
+    if scoring.monitoring:
+        alert_decay(scorer.today, scoring.monitoring, scorer.resolver, link)

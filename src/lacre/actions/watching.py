@@ -3,55 +3,127 @@
 import numpy as np
 import pandas as pd
 
-from lacre.columns.fingerprints import cell_hashes
+from lacre.actions.scorer import ScoredChunk, Scorer
+from lacre.columns.fingerprints import cell_hashes, row_hashes
+from lacre.columns.names import match_names
 from lacre.columns.numbers import as_numbers
+from lacre.columns.target import Target
+from lacre.columns.types import Schema
 from lacre.judging.drift import Drift, drift, tally
+from lacre.judging.live import LiveScores
 from lacre.judging.result import Scorecard
 from lacre.judging.scorecards import scorecard
+from lacre.records.kept import KeptBatch
 from lacre.records.ledger_store import read_ledger
-from lacre.records.registry import Registered
 from lacre.records.study_store import StudyStore
 from lacre.study.schema import Study
-from lacre.table.cleaning import tidy_labels
+from lacre.table.builder import recoding_of
+from lacre.table.built import Built
+from lacre.table.labels import tidy_labels
 from lacre.training.task_spec import TaskSpec
 
 
-class LiveScores(Scorecard):
-    learned_rows: int
-    """Rows with a target that were not counted, because the model had learned from them."""
+def has_target(study: Study, target: Target, rows: pd.DataFrame) -> np.ndarray:
+    """True for the rows that can be judged. Their target is already as the model knows it."""
+    values = target.encode(rows[study.target])
+    known = ~np.isnan(values) if target.task == "regression" else values >= 0
+    if study.weight and study.weight in rows:
+        known = known & (as_numbers(rows[study.weight]) > 0).to_numpy()
+    return known
+
+
+def live_scorecard(
+    study: Study, target: Target, rows: pd.DataFrame, scores: np.ndarray, threshold: float | None
+) -> Scorecard:
+    """Weighted, clustered and ranked as the final score was, as far as the rows have the columns."""
+    weight = study.weight if study.weight in rows else None
+    present = study.model_copy(
+        update={
+            "weight": weight,
+            "id": [name for name in study.id if name in rows],
+            "entity": [name for name in study.entity_columns if name in rows],
+            "split": type(study.split)(),
+        }
+    )
+    spec = TaskSpec(present, target, Schema({}))
+    rows = rows.assign(**{weight: as_numbers(rows[weight])}) if weight else rows
+    return scorecard(spec.scored(rows, scores, threshold), spec.metrics, target.classes)
 
 
 class Watch:
-    def __init__(self, study: Study, registered: Registered) -> None:
-        self.study, self.registered = study, registered
-        self.ledger = read_ledger(StudyStore(study.name))[1]
+    """`source` is the study's own table today, or None if it cannot be read."""
+
+    def __init__(self, scorer: Scorer, source: Built | None) -> None:
+        self.study, self.registered, self.source = scorer.study, scorer.registered, source
+        self.scorer = scorer
+        self.ledger = read_ledger(StudyStore(self.study.name))[1]
         self.counts: dict[str, np.ndarray] = {}
         self.known: list[tuple[pd.DataFrame, np.ndarray]] = []
         self.learned = 0
+        self.key: list[str] | None = None
+        self._id = scorer.study.id or scorer.today.id
+        self._kept: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
-    def see(self, rows: pd.DataFrame, typed: pd.DataFrame, predictions: pd.DataFrame) -> None:
-        for name, counts in tally(self.registered.profile, typed).items():
+    def see(self, chunk: ScoredChunk) -> None:
+        for name, counts in tally(self.registered.profile, chunk.typed).items():
             self.counts[name] = self.counts.get(name, 0) + counts
-        study, target = self.study, self.registered.model.target
-        if study.target not in rows:
-            return
-        labels = target.merge(tidy_labels(study, rows[study.target]))
-        values = target.encode(labels)
-        known = ~np.isnan(values) if target.task == "regression" else values >= 0
-        entries = self.ledger.recognise(rows, cell_hashes(labels))
+        scores = self.registered.model.scores_in(chunk.predictions)
+        came_with_target = self._own_targets(chunk, scores)
+        if self.source is not None:
+            self.key = self.key or self._key(chunk.raw, self.source.inputs)
+            found = match_names(self.key, chunk.raw.columns)
+            if self.key and len(found) == len(self.key):
+                keys = row_hashes(chunk.raw, list(found.values()))
+                self._kept.append((keys, came_with_target, np.column_stack([scores])))
+
+    def _own_targets(self, chunk: ScoredChunk, scores: np.ndarray) -> np.ndarray:
+        """In a forecast, the target's column holds today's value and not the one predicted."""
+        study, model, rows = self.study, self.registered.model, chunk.built
+        raw = self.scorer.with_built(chunk.raw, [study.target], model.features.spelling)
+        if study.target not in raw or study.now_column:
+            return np.zeros(len(rows), dtype=bool)
+        target, cells = model.target, raw[study.target]
+        if study.target in study.recode:
+            cells = recoding_of(study, study.target, cells).apply(cells)
+        labels = target.merge(tidy_labels(study, cells))
+        groups = model.ranking.columns if model.ranking else []
+        names = dict.fromkeys([*study.id, *study.entity_columns, *groups, study.weight])
+        facts = rows[[name for name in names if name in rows]].assign(**{study.target: labels})
+        known = has_target(study, target, facts)
+        entries = self.ledger.recognise(chunk.raw, cell_hashes(labels))
         keys = self.ledger.entries["key"].to_numpy()[entries[entries >= 0]]
         learned = np.zeros(len(rows), dtype=bool)
         learned[entries >= 0] = np.isin(keys, self.registered.seen)
         self.learned += int((known & learned).sum())
-        facts = rows[[name for name in study.entity_columns if name in rows]].assign(
-            **{study.target: labels}
-        )
-        if study.weight and study.weight in rows:
-            facts[study.weight] = as_numbers(rows[study.weight])
-            known = known & (facts[study.weight] > 0).to_numpy()
-        scores = predictions[target.probability_columns or "prediction"].to_numpy()
         if (fresh := known & ~learned).any():
             self.known.append((facts[fresh], scores[fresh]))
+        return labels.notna().to_numpy()
+
+    def _key(self, rows: pd.DataFrame, source: pd.DataFrame) -> list[str]:
+        """The id; else the entity and the time, if they tell rows apart; else the features too."""
+        study = self.study
+
+        def shared(names: list[str]) -> list[str]:
+            return list(match_names(match_names(names, rows.columns), source.columns))
+
+        place = [*study.entity_columns, *filter(None, [study.time_column])]
+        if self._id and shared(self._id) == self._id:
+            return self._id
+        if study.entity_columns and shared(place) == place and not source.duplicated(place).any():
+            return place
+        # History that is built for a row can change as the table grows.
+        changing = {study.target, *study.built_columns}
+        return shared(
+            [*place, *(n for n in self.registered.model.input_kinds() if n not in changing)]
+        )
+
+    def kept(self, time: str) -> KeptBatch | None:
+        if not self._kept or self.source is None or self.key is None:
+            return None
+        keys, late, scores = map(np.concatenate, zip(*self._kept, strict=True))
+        answered = self.source.inputs[self.source.labels.notna().to_numpy()]
+        known = row_hashes(answered, list(match_names(self.key, answered.columns).values()))
+        return KeptBatch(time, self.key, keys, late | pd.Index(keys).isin(known), scores)
 
     def drift(self) -> list[Drift]:
         seen = any(counts.sum() for counts in self.counts.values())
@@ -61,16 +133,6 @@ class Watch:
         if not self.known:
             return None
         facts, model = pd.concat([part for part, _ in self.known]), self.registered.model
-        study = self.study.model_copy(
-            update={
-                "weight": self.study.weight if self.study.weight in facts else None,
-                "entity": [name for name in self.study.entity_columns if name in facts],
-                "split": type(self.study.split)(),
-            }
-        )
-        spec = TaskSpec(study, model.target, model.features)
-        scored = spec.scored(
-            facts, np.concatenate([part for _, part in self.known]), model.threshold
-        )
-        card = scorecard(scored, spec.metrics, model.target.classes)
+        scores = np.concatenate([part for _, part in self.known])
+        card = live_scorecard(self.study, model.target, facts, scores, model.threshold)
         return LiveScores(**dict(card), learned_rows=self.learned)

@@ -72,6 +72,8 @@ class Scoring(Record):
     monitoring: Monitoring | None = None
     """None when the study's source could not be read."""
     findings: list[Finding] = []
+    remarks: list[str] = []
+    """What loading the model and reading the rows had to say."""
 
     @property
     def drifted(self) -> list[str]:

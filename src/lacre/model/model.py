@@ -1,8 +1,8 @@
 """The registered model: raw rows in, predictions in the user's own labels out."""
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,7 @@ from lacre.model.design import TargetScale, design
 from lacre.model.error_size import ErrorSize
 from lacre.model.predictors import Predictor, predict_in_parts
 from lacre.model.ranking import Quota
-
-if TYPE_CHECKING:
-    from lacre.model.row_steps import RowSteps
+from lacre.model.row_steps import RowSteps, TodaysValue
 
 
 @dataclass(frozen=True)
@@ -33,18 +31,20 @@ class Model:
     id_columns: dict[str, Kind]
     error_size: ErrorSize | None = None
     """Widens the interval for rows whose errors tend to be large."""
-    steps: "RowSteps | None" = None
+    steps: RowSteps | None = None
     """The study's `recode` and `derive`."""
     ranking: Quota | None = None
 
-    @property
-    def input_kinds(self) -> dict[str, Kind]:
-        """The raw columns behind the features and the ranking's groups."""
+    def input_kinds(self, given: Collection[str] = ()) -> dict[str, Kind]:
+        """The raw columns behind the features and the ranking's groups.
+
+        In a forecast, rows may be `given` with `<target>_now` in place of the target's column.
+        """
         groups: dict[str, Kind] = dict.fromkeys(
             self.ranking.columns if self.ranking else [], "text"
         )
         kinds = groups | self.features.kinds
-        return self.steps.inputs(kinds) if self.steps else kinds
+        return self.steps.inputs(kinds, given) if self.steps else kinds
 
     @property
     def input_schema(self) -> Schema:
@@ -53,14 +53,20 @@ class Model:
             name: own
             if (own := self.features.types.get(name)) and own.kind == kind
             else ColumnType(kind)
-            for name, kind in self.input_kinds.items()
+            for name, kind in (self.input_kinds() | self.input_kinds(self._todays)).items()
         }
         return replace(self.features, types=types)
 
     @property
     def inputs(self) -> list[str]:
         """Every column that `predict` looks at. Ids are optional; they break a ranking's ties."""
-        return list(dict.fromkeys([*self.input_kinds, *(self.id_columns if self.ranking else [])]))
+        ids = self.id_columns if self.ranking else []
+        return list(dict.fromkeys([*self.input_kinds(), *self._todays, *ids]))
+
+    @property
+    def _todays(self) -> list[str]:
+        steps = self.steps.steps if self.steps else []
+        return [step.name for step in steps if isinstance(step, TodaysValue)]
 
     def predict(self, raw: pd.DataFrame) -> pd.DataFrame:
         """The predictions for raw rows, ranked among themselves if the study has a ranking."""
@@ -77,7 +83,7 @@ class Model:
         raw = raw.rename(columns=str)
         if self.steps is None:
             return raw
-        inputs = _named(list(self.input_kinds), raw)
+        inputs = _named(list(self.input_kinds(list(raw))), raw)
         made = self.steps.apply(inputs, spelling or self.features.spelling)
         others = raw.drop(columns=list(match_names(made.columns, raw.columns).values()))
         return pd.concat([made.set_axis(raw.index), others], axis=1)

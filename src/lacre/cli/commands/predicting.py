@@ -1,4 +1,4 @@
-"""Commands that apply a registered model to rows."""
+"""Commands that apply a registered model to rows, and watch how it does."""
 
 from typing import Annotated
 
@@ -16,31 +16,62 @@ def predict(
     data: Annotated[str, typer.Argument(help="The rows to score: a file, a glob or a URL.")],
     output: Annotated[str, typer.Option("--output", "-o", help="A .csv, .parquet or .xlsx file.")],
     version: Annotated[int | None, typer.Option(help="Use this version, not the champion.")] = None,
+    carry: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Copy this column to the output. May be repeated."),
+    ] = None,
+    sort: Annotated[
+        bool, typer.Option("--sort", help="Put the highest first, within each group of a ranking.")
+    ] = False,
+    reasons: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Name the N columns that moved each row most.")
+    ] = 0,
 ) -> None:
     """Score rows with the champion."""
     with session() as screen:
-        from lacre.actions.predict import Scorer, predict_file
+        from lacre.actions.predict import predict_file
+        from lacre.actions.scorer import Extras, Scorer
         from lacre.actions.studies import opened
         from lacre.orchestration.connections import resolve
+        from lacre.study.language import _
         from lacre.study.secrets import redact
 
         with opened(study) as loaded:
-            predict_file(scorer := Scorer(loaded, version, resolve), data, output)
-        for remark in scorer.remarks():
-            screen.say(remark)
-        screen.say(
-            f"Wrote {scorer.rows:,} predictions of version {scorer.registered.version} to {redact(output)}."
-        )
+            extras = Extras(carry or [], sort, reasons, screen.step)
+            predict_file(scorer := Scorer(loaded, version, resolve, extras), data, output)
+            for remark in scorer.remarks():
+                screen.say(remark)
+            screen.say(
+                _(
+                    "Wrote {rows} predictions of version {version} to {output}.",
+                    rows=scorer.rows,
+                    version=str(scorer.registered.version),
+                    output=redact(output),
+                )
+            )
 
 
 @app.command()
 def score(study: StudyFile, as_json: Json = False) -> None:
     """Do once what the study's score DAG does."""
     with session() as screen:
-        from lacre.actions.score import score_study
+        from lacre.actions.score import score_direct
         from lacre.actions.studies import opened
         from lacre.cli.views import predicting as views
         from lacre.orchestration.connections import resolve
 
         with opened(study) as loaded:
-            screen.show(score_study(loaded, resolve), views.scoring, as_json)
+            screen.show(score_direct(loaded, resolve, screen.step), views.scoring, as_json)
+
+
+@app.command()
+def monitor(study: StudyFile, as_json: Json = False) -> None:
+    """Compare kept predictions with the targets that have arrived since."""
+    with session() as screen:
+        from lacre.actions.monitor import monitor_study
+        from lacre.actions.studies import opened
+        from lacre.cli.views import predicting as views
+        from lacre.orchestration.connections import resolve
+
+        with opened(study) as loaded:
+            screen.show(monitor_study(loaded, resolve), views.monitoring, as_json)

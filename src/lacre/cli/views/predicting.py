@@ -1,31 +1,39 @@
-"""What `score` prints."""
+"""What `score` and `monitor` print."""
 
 from collections.abc import Iterator
 
-from lacre.actions.score import Scoring
-from lacre.cli.views.layout import grid
-from lacre.report.tables import Cell
+from lacre.cli.views.layout import finding_lines, table_lines
+from lacre.judging.live import Monitoring, Scoring
+from lacre.report import scoring as tables
+from lacre.study.language import _
 
 
 def scoring(found: Scoring) -> Iterator[str]:
     if found.output is None:
-        yield "Every row has a target, so there is nothing to score. score.source names other rows."
-        return
-    yield f"Scored {found.rows:,} rows with version {found.model_version}: {found.output}"
-    rows: list[list[Cell]] = [
-        [
-            each.column,
-            round(each.psi, 3),
-            found.unusable.get(each.column, 0),
-            "drifted" * each.drifted,
-        ]
-        for each in found.drift
-    ]
-    yield from grid(
-        "Drift from the training rows", ["Column", "PSI", "Unseen or unreadable", ""], rows
-    )
-    if found.live:
-        title = f"Live scores on {found.live.rows:,} rows with a target, none of them learned from"
-        yield from grid(
-            title, ["Metric", "Value"], [[*each] for each in found.live.metrics.items()]
+        yield _(
+            "Every row has a target, so there is nothing to score. score.source names other rows."
         )
+    else:
+        version = str(found.model_version)
+        scored = _("Scored {rows} rows with version {version}", rows=found.rows, version=version)
+        yield f"{scored}: {found.output}"
+        yield tables.drift_sentence(found)
+    yield from found.remarks
+    yield from table_lines(tables.drift_table(found))
+    yield from table_lines(tables.own_targets_table(found))
+    if found.monitoring and found.monitoring.periods:
+        yield from table_lines(tables.versions_table(found.monitoring))
+    if found.findings:
+        yield from finding_lines(found.findings)
+    yield "\n" + _("The report is {path}", path=found.report)
+
+
+def monitoring(found: Monitoring) -> Iterator[str]:
+    if not (versions := tables.versions_table(found)):
+        yield _("No predictions are kept yet. `lacre score` makes them and keeps them.")
+        return
+    yield from table_lines(versions)
+    yield f"\n{versions.note}"
+    yield from table_lines(tables.periods_table(found))
+    if found.findings:
+        yield from finding_lines(found.findings)

@@ -1,0 +1,190 @@
+"""Kept predictions, joined to the targets that have arrived since."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lacre.actions.alerts import Alert, alert_state
+from lacre.actions.own_rows import OwnRows
+from lacre.actions.version_study import study_of_version
+from lacre.actions.watching import has_target, live_scorecard
+from lacre.audit.catalogue import findings_about
+from lacre.audit.live import LiveRecord
+from lacre.columns.fingerprints import row_hashes
+from lacre.columns.names import match_names
+from lacre.judging.live import PERIOD_MARGIN, Monitoring, PeriodLive, VersionLive, has_decayed
+from lacre.judging.metrics import METRICS, default_metric
+from lacre.judging.result import Scorecard
+from lacre.reading.request import Resolver
+from lacre.records import settings
+from lacre.records.kept import KeptBatch, KeptModel, kept_batches, kept_models, save_monitoring
+from lacre.records.registry import Registry
+from lacre.records.study_store import StudyStore, now
+from lacre.study.errors import StudyError, listing
+from lacre.study.schema import Study
+from lacre.table.periods import Timeline
+
+_MOST_PERIODS = 60
+_NO_ROW, _SEVERAL = -1, -2
+
+
+@dataclass(frozen=True)
+class _Joined:
+    """The predictions that count, each with its row of the source and the time it was made."""
+
+    rows: np.ndarray
+    scores: np.ndarray
+    times: np.ndarray
+    left_out: dict[str, int]
+
+
+def monitor_study(study: Study, resolver: Resolver, data: pd.DataFrame | None = None) -> Monitoring:
+    with warnings.catch_warnings(action="ignore"):
+        monitoring = judge_kept(study, OwnRows(resolver, data))
+    if monitoring.unjudged and not monitoring.versions:
+        raise StudyError(list(monitoring.unjudged.values())[-1])
+    alert_decay(study, monitoring, resolver, settings.mlflow_url())
+    return monitoring
+
+
+def judge_kept(study: Study, own: OwnRows) -> Monitoring:
+    """An old version that no longer fits the source must not stop the others from being judged."""
+    store, versions, periods, findings, unjudged = StudyStore(study.name), [], [], [], {}
+    for model in kept_models(store):
+        if not (batches := kept_batches(store, model)):
+            continue
+        try:
+            version, by_period = _judge(study_of_version(model.study, study), model, batches, own)
+        except StudyError as error:
+            unjudged[model.version] = str(error)
+            continue
+        versions.append(version)
+        periods += by_period
+        findings += findings_about(LiveRecord(version, by_period))
+    monitoring = Monitoring(
+        study=study.name,
+        time=now(),
+        versions=versions,
+        periods=periods,
+        findings=findings,
+        unjudged=unjudged,
+    )
+    if versions:
+        save_monitoring(store, monitoring)
+    return monitoring
+
+
+def alert_decay(study: Study, monitoring: Monitoring, resolver: Resolver, link: str) -> None:
+    """Only about the champion: a version that was replaced needs nobody's attention."""
+    if not study.notify or not monitoring.versions:
+        return
+    champion = Registry(study.name).champion()
+    findings = [
+        finding
+        for version in [each for each in monitoring.versions if each.version == champion][-1:]
+        for finding in findings_about(LiveRecord(version, monitoring.periods))
+    ]
+    cause = " ".join(f"{finding.message} {finding.remedy}" for finding in findings)
+    alert_state(study, Alert("decayed", [str(champion)] if findings else [], cause, link), resolver)
+
+
+def _judge(
+    study: Study, model: KeptModel, batches: list[KeptBatch], own: OwnRows
+) -> tuple[VersionLive, list[PeriodLive]]:
+    built = own.built(study, model.target)
+    source = built.rows.assign(**{study.target: model.target.merge(built.labels).array})
+    known = has_target(study, model.target, source)
+    if study.time_column:
+        known = known & ~np.isnan(Timeline.of(study, source).moments)
+    joined = _join(batches, built.inputs, known)
+    rows = source.iloc[joined.rows]
+    metric = METRICS[study.metric or default_metric(model.target.task)]
+    # A score on the very rows that were learned from is no standard for new rows.
+    standard = None if study.split.in_sample else model.final
+
+    def card(chosen: np.ndarray) -> Scorecard:
+        if not chosen.any():
+            return Scorecard(rows=0, metrics={})
+        scores = joined.scores[chosen] if model.target.classes else joined.scores[chosen, 0]
+        return live_scorecard(study, model.target, rows[chosen], scores, model.threshold)
+
+    whole = card(np.ones(len(rows), dtype=bool))
+    version = VersionLive(
+        **dict(whole),
+        **joined.left_out,
+        version=model.version,
+        metric=metric.name,
+        final=model.final,
+        decayed=has_decayed(metric, whole, standard),
+    )
+    periods = []
+    codes, names = _periods(study, rows, joined.times)
+    for code, name in enumerate(names):
+        part = whole if (codes == code).all() else card(codes == code)
+        decayed = has_decayed(metric, part, standard, PERIOD_MARGIN if len(names) > 1 else 1)
+        periods.append(
+            PeriodLive(**dict(part), period=name, version=model.version, decayed=decayed)
+        )
+    return version, periods
+
+
+def _join(batches: list[KeptBatch], source: pd.DataFrame, known: np.ndarray) -> _Joined:
+    """Of several predictions for one row, the first stands."""
+    places = {names: _places(source, names) for names in {tuple(b.columns) for b in batches}}
+    rows = np.concatenate(
+        [
+            places[tuple(batch.columns)].reindex(batch.keys, fill_value=_NO_ROW).to_numpy()
+            for batch in batches
+        ]
+    )
+    first = ~pd.Index(rows).duplicated() | (rows < 0)
+    late = first & np.concatenate([batch.too_late for batch in batches])
+    unsure = ~late & (rows == _SEVERAL)
+    counted = first & ~late & (rows >= 0) & known[rows.clip(0)]
+    left_out = {
+        "waiting": first & ~(late | unsure | counted),
+        "too_late": late,
+        "ambiguous": unsure,
+    }
+    times = np.concatenate([np.full(len(b.keys), np.datetime64(b.time[:10])) for b in batches])
+    return _Joined(
+        rows[counted],
+        np.concatenate([batch.scores for batch in batches])[counted],
+        times[counted],
+        {name: int(mask.sum()) for name, mask in left_out.items()},
+    )
+
+
+def _places(source: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:
+    """For each key, the position of its row."""
+    found = match_names(names, source.columns)
+    if lost := [name for name in names if name not in found]:
+        raise StudyError(
+            f"the source no longer has {listing(lost)}, by which the kept predictions are matched."
+        )
+    keys = pd.Index(row_hashes(source, list(found.values())))
+    places = np.where(keys.duplicated(keep=False), _SEVERAL, np.arange(len(keys)))
+    return pd.Series(places, index=keys)[~keys.duplicated()]
+
+
+def _periods(
+    study: Study, rows: pd.DataFrame, predicted_on: np.ndarray
+) -> tuple[np.ndarray, list[int | float | str]]:
+    """A row's own time, or else the day of its prediction; by month or year if days are many."""
+    if not len(rows):
+        return np.empty(0), []
+    days = predicted_on
+    if study.time_column:
+        line = Timeline.of(study, rows)
+        if not line.dated:
+            moments, codes = np.unique(line.moments, return_inverse=True)
+            step = -(-len(moments) // _MOST_PERIODS)
+            return codes // step, [line.label(moment) for moment in moments[::step]]
+        days = line.moments.astype("int64").astype("datetime64[s]")
+    for unit in "DMY":
+        names, codes = np.unique(days.astype(f"datetime64[{unit}]"), return_inverse=True)
+        if len(names) <= _MOST_PERIODS:
+            break
+    return codes, [str(name) for name in names]

@@ -1,0 +1,233 @@
+"""One model version, applied to rows by the study that made it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from lacre.actions.own_rows import OwnRows
+from lacre.actions.version_study import study_of_version
+from lacre.audit.catalogue import findings_about
+from lacre.audit.live import FarRows
+from lacre.columns.names import fold, match_names
+from lacre.columns.types import Spelling
+from lacre.explaining.reasons import Reasoner
+from lacre.judging.ranges import outside_range
+from lacre.judging.result import Finding
+from lacre.reading.request import Resolver
+from lacre.records.mlflow_client import has_store
+from lacre.records.moves import Champion
+from lacre.records.registered import Registered
+from lacre.records.registry import Registry
+from lacre.records.study_store import StudyStore
+from lacre.stages.prediction_files import beside
+from lacre.study.errors import StudyError, did_you_mean
+from lacre.study.language import N_, _
+from lacre.study.schema import Study
+from lacre.table.filling import Filler
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What is asked for beside the predictions."""
+
+    carry: Sequence[str] = ()
+    sort: bool = False
+    reasons: int = 0
+    progress: Callable[[str], None] = lambda step: None
+
+
+@dataclass(frozen=True)
+class Chunk:
+    rows: pd.DataFrame
+    written: pd.DataFrame
+    """The same rows, with at least their ids and carried columns as the source had them."""
+    spelling: Spelling | None = None
+
+    def only(self, wanted: np.ndarray) -> "Chunk":
+        return Chunk(self.rows[wanted], self.written[wanted], self.spelling)
+
+
+@dataclass(frozen=True)
+class ScoredChunk:
+    raw: pd.DataFrame
+    """With the joined and history columns filled in."""
+    built: pd.DataFrame
+    typed: pd.DataFrame
+    predictions: pd.DataFrame
+    shown: pd.DataFrame
+    """The ids and the carried columns."""
+
+
+def load_version(study: Study, version: int | None) -> Registered:
+    """The champion, by default."""
+    registry = Registry(study.name) if has_store() else None
+    wanted = version
+    if registry and version is None:
+        wanted = Champion(StudyStore(study.name), registry).current()
+    if registry and wanted is not None:
+        return registry.load(wanted)
+    if not registry or not (versions := registry.versions()):
+        raise StudyError(f"'{study.name}' has no model yet; run the study first.")
+    last = versions[-1].version
+    raise StudyError(
+        f"'{study.name}' has no champion. Make a version the champion with `lacre promote "
+        f"{study.file.name if study.file else 'STUDY'} {last}`, or try one out with "
+        f"`lacre predict --version {last}`."
+    )
+
+
+class Scorer:
+    """Scores chunk by chunk, with a count of what it could not use."""
+
+    def __init__(
+        self, study: Study, version: int | None, resolver: Resolver, extras: Extras | None = None
+    ) -> None:
+        self.extras = extras or Extras()
+        if self.extras.reasons < 0:
+            raise StudyError(f"reasons is {self.extras.reasons}; it must be 0 or more.")
+        self.today, self.resolver = study, resolver
+        self.registered = load_version(study, version)
+        self.model = self.registered.model
+        self.study = study_of_version(self.registered.study, study)
+        self.own = OwnRows(resolver)
+        self.filler = Filler(self.study, partial(self.own.sources, self.study), self.model.target)
+        self.rows = 0
+        self.strange: Counter[str] = Counter()
+        self.outside: Counter[str] = Counter()
+        self.noticed = dict.fromkeys(filter(None, [self.registered.caution]))
+        """What loading the model and reading the rows had to say, once each."""
+        self._first_outside: dict[str, int] = {}
+
+    @property
+    def shown_columns(self) -> list[str]:
+        groups = self.model.ranking.per if self.model.ranking else ()
+        return [*self.model.id_columns, *groups, *self.extras.carry]
+
+    def score(self, chunk: Chunk) -> ScoredChunk:
+        model, spelling = self.model, chunk.spelling or self.model.features.spelling
+        raw = chunk.rows.rename(columns=str)
+        raw = self.filler.fill(raw, model.input_kinds(list(raw)), spelling)
+        raw = self.with_built(raw, [*model.id_columns, *self.extras.carry], spelling)
+        built = model.built(raw, spelling)
+        typed, strange = model.typed(built, spelling)
+        shown = self._shown(chunk.written.rename(columns=str), built)
+        predictions = model.predictions(typed).assign(model_version=self.registered.version)
+        if self.extras.reasons:
+            predictions = pd.concat([predictions, self._reasons(typed)], axis=1)
+        for name, far in outside_range(self.registered.profile, typed).items():
+            self.outside[name] += len(far)
+            self._first_outside.setdefault(name, self.rows + int(far[0]) + 1)
+        self.rows += len(typed)
+        self.strange.update(strange)
+        return ScoredChunk(raw, built, typed, predictions, shown)
+
+    def with_built(self, raw: pd.DataFrame, names: list[str], spelling: Spelling) -> pd.DataFrame:
+        """With those of these columns that can be made. The model does without them."""
+        for name in names:
+            with suppress(StudyError):
+                raw = self.filler.fill(raw, [name], spelling)
+        return raw
+
+    def output(self, chunks: Iterable[ScoredChunk]) -> Iterator[pd.DataFrame]:
+        """The rows to write. Their index is each row's position in the input."""
+        if self.model.ranking or self.extras.sort:
+            yield self._ordered(chunks)
+            return
+        start = 0
+        for chunk in chunks:
+            rows = beside(chunk.shown, chunk.predictions)
+            yield rows.set_axis(range(start, start := start + len(rows)))
+
+    def _ordered(self, chunks: Iterable[ScoredChunk]) -> pd.DataFrame:
+        """A rank or an order is among all the rows, so they are gathered first."""
+        model, parts = self.model, []
+        for chunk in chunks:
+            groups = match_names(model.ranking.columns if model.ranking else [], chunk.built)
+            identity = model.identity(chunk.built, chunk.typed) if model.ranking else None
+            parts.append(
+                (chunk.shown, chunk.predictions, chunk.built[[*groups.values()]], identity)
+            )
+        shown, predictions, groups, identities = zip(*parts, strict=True)
+        predictions = _stacked(predictions)
+        scores = model.scores_in(predictions)
+        # With several classes, the likeliest class's probability says how sure a prediction is.
+        if model.target.task == "multiclass":
+            keys = [-scores.max(axis=1), scores.argmax(axis=1)]
+        else:
+            keys = [-(scores[:, -1] if scores.ndim == 2 else scores)]
+        if model.ranking:
+            competition = model.ranking.competition(_stacked(groups), _stacked(identities))
+            ranked, place = (
+                competition.columns(scores),
+                predictions.columns.get_loc("model_version"),
+            )
+            for name, column in reversed(ranked.items()):
+                predictions.insert(place, name, column)
+            keys = [ranked["rank"], _natural_order(competition.labels)[competition.group]]
+        rows = beside(_stacked(shown), predictions)
+        return rows.iloc[np.lexsort(keys)] if self.extras.sort else rows
+
+    def _shown(self, written: pd.DataFrame, built: pd.DataFrame) -> pd.DataFrame:
+        """A column that the input has leaves as it came; one that Lacre built, as it was built."""
+        names = self.shown_columns
+        own, made = match_names(names, written.columns), match_names(names, built.columns)
+        columns, taken = {}, set()
+        for name in names:
+            if name not in own and name not in made and name in self.extras.carry:
+                hint = did_you_mean(name, built.columns)
+                raise StudyError(f"the rows have no column '{name}' to carry. {hint}")
+            if (source := own.get(name) or made.get(name)) and source not in taken:
+                taken.add(source)
+                columns[name] = (written if name in own else built)[[source]].iloc[:, 0].array
+        return pd.DataFrame(columns, index=range(len(built)))
+
+    def _reasons(self, typed: pd.DataFrame) -> pd.DataFrame:
+        done = self.rows
+
+        def tell(rows: int) -> None:
+            nonlocal done
+            done += rows
+            self.extras.progress(_("Reasons for {count} rows", count=done))
+
+        return self._reasoner.reasons(typed, self.extras.reasons, tell)
+
+    @cached_property
+    def _reasoner(self) -> Reasoner:
+        return Reasoner(self.model, self.registered.background)
+
+    def findings(self) -> list[Finding]:
+        return findings_about(FarRows(self.rows, dict(self.outside), self._first_outside))
+
+    def remarks(self) -> list[str]:
+        kinds = self.model.features.kinds
+        unseen = N_("'{column}': {count} of {rows} values were unseen in training.")
+        unread = N_("'{column}': {count} of {rows} values were unreadable, and taken as blank.")
+        return (
+            [*self.noticed]
+            + [
+                _(
+                    unseen if kinds[name] == "category" else unread,
+                    column=name,
+                    count=n,
+                    rows=self.rows,
+                )
+                for name, n in self.strange.items()
+            ]
+            + [f"{each.code}: {each.message} {each.remedy}" for each in self.findings()]
+        )
+
+
+def _stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(parts, ignore_index=True)
+
+
+def _natural_order(labels: Sequence[str]) -> np.ndarray:
+    """Each label's place when district 2 comes before district 10."""
+    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), fold(label)) for label in labels]
+    return np.argsort(np.argsort(padded, kind="stable"))

@@ -1,0 +1,93 @@
+import json
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import log_loss, roc_auc_score
+from sqlalchemy import URL
+from support.tables import panel, table
+
+import lacre
+from lacre.actions.score import score_study
+from lacre.judging.live import has_decayed
+from lacre.judging.metrics import METRICS
+from lacre.judging.scorecards import scorecard
+from lacre.judging.scored import Scored
+from lacre.records.kept import live_score
+from lacre.records.study_store import StudyStore
+from lacre.study.loading import load_study
+
+
+def test_only_predictions_made_before_their_target_count_and_each_once(home, write_study):
+    rows = table(1600).assign(who=[f"{n:05}" for n in range(1600)])
+    keys = {"id": "who", "models": ["logistic"], "language": "pt"}
+    keys["score"] = {"source": "new.csv", "output": {"connection": "db", "table": "risk"}}
+    path = write_study(rows[:1000], **keys)
+    final = lacre.run(path).final.metrics["log_loss"]
+    assert lacre.monitor(path).versions == []
+
+    # Rows 1000 to 1099 have their target in the source before they are scored.
+    write_study(rows[:1100], **keys)
+    rows[1000:].drop(columns="y").to_csv("new.csv", index=False)
+    with sqlite3.connect("out.db") as link:
+        link.execute("create table risk (who, prediction, probability_1, scoring)")
+    for run in ("first", "first", "second"):
+        scoring = score_study(
+            load_study(path), lambda _: URL.create("sqlite", database="out.db"), run
+        )
+    written = pd.read_sql("select * from risk", f"sqlite:///{Path('out.db').resolve()}")
+    assert written.groupby("scoring").size().to_dict() == {"first": 600, "second": 600}
+    assert written["scored_at"].iloc[-1][:19] == scoring.time[:19].replace("T", " ")
+
+    write_study(rows[:1500].sample(frac=1, random_state=0), **keys)
+    (version,) = lacre.monitor(path).versions
+    assert (version.rows, version.too_late, version.waiting) == (400, 100, 100)
+    expected = log_loss(rows["y"][1100:1500], written["probability_1"][100:500])
+    assert version.metrics["log_loss"].value == pytest.approx(expected)
+    assert (version.final, version.decayed) == (final, False)
+    assert live_score(StudyStore("study"), 1).score.value == pytest.approx(expected)
+
+    write_study(rows.assign(y=rows["y"].where(rows.index < 1100, 1 - rows["y"])), **keys)
+    assert [finding.code for finding in lacre.monitor(path).findings] == ["decayed"]
+
+
+def test_a_panel_is_judged_by_period_and_each_scoring_has_a_report(home, write_study):
+    rows = panel(80, 14).rename(columns={"b": "<b>"})
+    keys = {"entity": "unit", "split": {"by": "time", "column": "year"}, "models": ["logistic"]}
+    waiting = rows.assign(y=rows["y"].mask(rows["year"] > 2012))
+    path = write_study(waiting, gate={"promote": "never"}, score={}, **keys)
+    lacre.run(path)
+    lacre.promote(path, 1)
+    first = lacre.score(path)
+    page = Path(first.report).read_text()
+    assert all(text in page for text in ("No drift", "160 rows", first.output, "&lt;b&gt;"))
+
+    write_study(rows, **keys)
+    second = lacre.score(path)
+    assert second.output is None
+    risk = pd.read_csv(first.output).merge(rows)
+    assert {each.period: each.metrics["roc_auc"].value for each in second.monitoring.periods} == {
+        year: pytest.approx(roc_auc_score(part["y"], part["probability_1"]))
+        for year, part in risk.groupby("year")
+    }
+    assert "Live score over time" in Path(second.report).read_text()
+    stored = json.loads(Path(second.report).with_name("scoring.json").read_text())
+    assert stored["monitoring"]["versions"][0]["rows"] == 160
+
+
+def test_chance_is_seldom_called_decay_and_doubled_errors_always_are():
+    rng, metric = np.random.default_rng(0), METRICS["rmse"]
+
+    def card(noise):
+        return scorecard(Scored(rng.normal(0, noise, 200), np.zeros(200)), [metric], [])
+
+    def share(noise):
+        return np.mean(
+            [has_decayed(metric, card(noise), card(1).metrics["rmse"]) for _ in range(100)]
+        )
+
+    assert share(1) <= 0.06
+    assert share(2) == 1
+    assert share(0.5) == 0
