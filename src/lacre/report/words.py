@@ -73,6 +73,13 @@ def plain_score(result: Result) -> str:
     """The final score as one would say it to an editor."""
     final, baseline = result.final, result.final_baseline
     cells = final.confusion or {}
+    if (top := final.metrics.get("precision_at_top")) and top.value is not None:
+        return _(
+            "Of the rows that the model put at the top, {share} were right; drawing lots would "
+            "give {theirs}.",
+            share=percent(top.value),
+            theirs=percent(baseline["precision_at_top"].value or 0),
+        )
     if result.task == "binary":
         text = _(
             "The model caught {caught} of {events} events, with {alarms} false alarms among "
@@ -114,6 +121,8 @@ def question(result: Result) -> str:
     text = _("Target: {target} ({task}).", target=result.target, task=_(TASKS[result.task]))
     if result.threshold is None:
         return text
+    if "precision_at_top" in result.final.metrics:
+        return text + " " + _("An event is “{positive}”.", positive=cell_text(result.positive))
     return (
         text
         + " "

@@ -19,7 +19,8 @@ def result(found: Result) -> Iterator[str]:
     yield f"\n{found.study}. {words.question(found)}"
     yield from table_lines(tables.samples(found))
     yield from table_lines(tables.leaderboard(found, tables.headline(found, 2)))
-    yield from table_lines(tables.confusion(found))
+    if "precision_at_top" not in found.final.metrics:
+        yield from table_lines(tables.confusion(found))
     yield from finding_lines(found.findings)
     yield f"\n{words.final_score(found)}\n{words.plain_score(found)}"
     if found.backtest:

@@ -1,0 +1,109 @@
+"""The examples of the manual's general pages do what the pages say, and its links lead somewhere."""
+
+import re
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.manual import blocks, follow
+from support.programs import ROOT
+from support.tables import codes, study, table
+
+import lacre
+from lacre.audit import catalogue as findings
+from lacre.learners import catalogue as learners
+from lacre.samples import splits
+from lacre.study.sections import split
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def anchors(page):
+    text = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+    titles = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+def test_every_link_leads_to_a_page_and_a_heading_that_exist():
+    broken = [
+        f"{page.name}: {path}#{anchor}"
+        for page in PAGES
+        for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text())
+        for goal in [page.parent / path if path else page]
+        if not goal.exists() or (anchor and anchor not in anchors(goal))
+    ]
+    assert broken == []
+    assert [page.name for page in PAGES[1:] if page.name not in PAGES[0].read_text()] == []
+
+
+def test_every_key_of_a_study_is_on_its_page():
+    page = (ROOT / "docs/study.md").read_text()
+    assert [key for key in lacre.Study.model_fields if f"`{key}" not in page] == []
+
+
+@pytest.mark.slow
+def test_the_readme_goes_from_a_raw_file_to_a_ranked_prediction(home):
+    follow("README.md", skip=["make ", "pip "])
+    ranked = pd.read_csv("ranked.csv")
+    assert ranked["rank"].tolist() == list(range(1, 945))
+    assert ranked["selected"].sum() == 944 / 4
+    assert ranked["reason_1"][0] == "nearer_dole"
+
+
+@pytest.mark.slow
+def test_the_start_in_portuguese(home):
+    follow("docs/comecar.md")
+    assert len(pd.read_excel("previsao.xlsx")) == 944
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["study", "counts"])
+def test_the_studies_on_real_files(home, real, page):
+    for file in (real / "domain").iterdir():
+        Path(file.name).symlink_to(file)
+    follow(f"docs/{page}.md")
+    (path,) = Path().glob("*.yaml")
+    assert lacre.check(path).rows > 10_000
+
+
+def test_the_python_example(home):
+    Path("example.py").write_text(blocks("docs/reference.md", "python")[0])
+    frame = pd.read_csv(ROOT / "src/lacre/examples/data/anes96.csv")
+    found = runpy.run_path("example.py", {"frame": frame})
+    assert found["auc"] > 0.9
+    assert len(found["predictions"]) == 5
+
+
+def test_the_learner_the_finding_and_the_split_that_the_page_on_development_adds(home, monkeypatch):
+    from lacre.audit.subjects import Audited
+    from lacre.study.language import N_, _
+
+    learner, finding, kind = blocks("docs/development.md", "python")
+    monkeypatch.setitem(learners.LEARNERS.built_in, "adaboost", eval(learner, vars(learners)))
+    monkeypatch.setattr(findings, "_CHECKS", findings.checks())
+    exec(
+        finding,
+        {
+            **vars(findings),
+            "Audited": Audited,
+            "Iterator": list,
+            "N_": N_,
+            "_": _,
+            "__name__": "added",
+        },
+    )
+    exec(kind, added := dict(vars(splits)))
+    monkeypatch.setattr(splits, "_KINDS", [*splits._KINDS, added["OrderSplit"]])
+    monkeypatch.setitem(split._COLUMN_ROLES, "order", None)
+
+    rows = table().assign(rare=np.where(np.arange(400) % 40, np.nan, np.arange(400)))
+    assert "mostly_blank" in codes(lacre.explore(study(models=["adaboost"]), rows))
+    ordered = study(name="ordered").model_copy(
+        update={"split": split.Split.model_construct(by="order")}
+    )
+    sizes = lacre.check(ordered, rows).samples
+    assert [size.events for size in sizes.values()] == [
+        part.sum() for part in np.split(rows["y"].to_numpy(), [280, 360])
+    ]
