@@ -3,11 +3,12 @@ from .actions.compare import compare as compare
 from .actions.export import export as export
 from .actions.prune import prune as prune
 from .actions.versions import history as history
-from .actions.versions import promote as promote
-from .actions.versions import rollback as rollback
 from .api import check as check
 from .api import explore as explore
+from .api import monitor as monitor
 from .api import predict as predict
+from .api import promote as promote
+from .api import rollback as rollback
 from .api import run as run
 from .api import score as score
 from .judging.metrics import Metric as Metric

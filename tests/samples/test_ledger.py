@@ -11,8 +11,8 @@ from support.tables import panel, study, table
 
 from lacre import StudyError
 from lacre.audit.catalogue import findings_about
+from lacre.samples.assignment import assign
 from lacre.samples.ledger import TEST, TRAIN, VALIDATION, Ledger
-from lacre.samples.splitting import assign
 from lacre.table.targets import decide_target
 
 

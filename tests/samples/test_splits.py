@@ -6,9 +6,9 @@ import pytest
 from support.tables import panel, study
 
 from lacre import StudyError
+from lacre.samples.assignment import assign
 from lacre.samples.ledger import TEST, TRAIN, VALIDATION, Ledger
 from lacre.samples.splits import split_of
-from lacre.samples.splitting import assign
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.sections.split import Split
 from lacre.table.periods import known_at

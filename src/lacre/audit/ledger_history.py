@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from lacre.audit.catalogue import Notice, check
+from lacre.samples.assignment import Assignment
 from lacre.samples.ledger import VALIDATION
 from lacre.samples.splits import split_of
-from lacre.samples.splitting import Assignment
 from lacre.study.language import N_, _
 
 

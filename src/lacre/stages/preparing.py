@@ -12,8 +12,8 @@ from lacre.columns.types import Schema
 from lacre.judging.result import SAMPLES, Finding, Record, SampleSize
 from lacre.model.row_steps import RowSteps
 from lacre.reading.provenance import Provenance
+from lacre.samples.assignment import Assignment, assign
 from lacre.samples.ledger import TRAIN, Ledger
-from lacre.samples.splitting import Assignment, assign
 from lacre.stages.deciding import check_deciding
 from lacre.stages.earlier_target import earlier_target
 from lacre.study.errors import StudyError

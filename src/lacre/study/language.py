@@ -27,13 +27,8 @@ def locale() -> str:
 def _catalogue(name: str) -> dict[str, str]:
     from babel.messages.pofile import read_po
 
-    translations: dict[str, str] = {}
-    for path in sorted((Path(__file__).parent / "locale").glob(f"{name}*.po")):
-        with path.open("rb") as file:
-            translations |= {
-                str(each.id): str(each.string) for each in read_po(file) if each.string
-            }
-    return translations
+    with (Path(__file__).parent / "locale" / f"{name}.po").open("rb") as file:
+        return {str(each.id): str(each.string) for each in read_po(file) if each.string}
 
 
 def _(message: str, /, **values: object) -> str:
