@@ -17,12 +17,19 @@ from lacre.reading.sources import read_table
 MINUS = "\N{MINUS SIGN}"
 TEXTS = {
     "signs.csv": "n;cases\n1.234;-\n2,5;3\n7;X\n" + "8;4\n" * 30 + "Fonte: IBGE\n",
-    "negatives.csv": "a;b\n(1.234,5);1.000\n5-;2\n7,5;3\n",
+    "negatives.csv": "a;b\n(1.234,5);1\n5-;2\n7,5;3\n",
     "marks.csv": "a,b\n4321(1),1:02:03\n7,0:00:09\n8,2:00:00\n",
     "times.csv": "at,b\n2023/05/01 3:10:07 PM GMT-3,1\n2023/05/02 3:10:07 AM GMT-3,2\n",
     "utf8.csv": "balance,y\n" + f'"1,861.50",yes\n"(3,839.50)",no\n"{MINUS}3,586.50",no\n' * 10,
 }
-RELEASED = 
+RELEASED = {
+    "signs.csv": "1598bc054dcf",
+    "negatives.csv": "00fbe196175d",
+    "marks.csv": "29331318355f",
+    "times.csv": "d747d17111b3",
+    "utf8.csv": "0329d592cf7b",
+    "scales.sav": "a3b8bf0520ea",
+}
 
 
 def written(name):

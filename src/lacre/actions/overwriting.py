@@ -31,7 +31,7 @@ def protect_inputs(
     for kept in ("runs/*/*", "ledger/*"):
         stored = _located(f"{settings.storage_url()}/{study.name}/{kept}", Path.cwd())
         inputs.append(("the study's stored runs", stored))
-    for output in map(os.fspath, outputs):
+    for output in (os.fspath(each) for each in outputs):
         place = _located(output, Path.cwd())
         for role, source in inputs:
             if _covers(source, place):

@@ -98,7 +98,11 @@ def _one_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
     """Read the next chunk while this one is scored."""
     with ThreadPoolExecutor(1) as reader:
         context = copy_context()  # holds the language
-        coming = reader.submit(context.run, next, chunks, None)
+
+        def read() -> Chunk | None:
+            return context.run(lambda: next(chunks, None))
+
+        coming = reader.submit(read)
         while (chunk := coming.result()) is not None:
-            coming = reader.submit(context.run, next, chunks, None)
+            coming = reader.submit(read)
             yield chunk

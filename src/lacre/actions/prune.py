@@ -38,12 +38,12 @@ def prune(study: StudyLike, keep: int, *, dry_run: bool = False) -> list[str]:
         return old
 
 
-def _champions_runs(store: StudyStore) -> set[str | None]:
+def _champions_runs(store: StudyStore) -> set[str]:
     if not has_store():
         return set()
     registry = Registry(store.study)
     versions = map(registry.find, Champion(store, registry).line())
-    return {version.tags.get("lacre.run") for version in versions if version}
+    return {version.tags.get("lacre.run", "") for version in versions if version}
 
 
 def _is_over(store: StudyStore, run: str) -> bool:

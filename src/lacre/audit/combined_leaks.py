@@ -36,7 +36,8 @@ def combined_leak(seen: Audited) -> Iterator[Notice]:
             found = [*formulas_for_classes(numbers, truth), *lookups(table, numbers, truth)]
     if not found:
         return
-    columns = [names[place] for place in sorted(min(found, key=len))]
+    fewest = min(found, key=len)
+    columns = [names[place] for place in sorted(fewest)]
     if suspects := [name for name in columns if name in seen.suspects]:
         message = _(
             "Together, {columns} give the target away: a simple rule on them, such as a "

@@ -47,12 +47,12 @@ def far_scored_rows(scored: ScoredRows) -> Iterator[Notice]:
         ).dropna()
         if ends.empty or not (rows[name].min() < ends.min() or rows[name].max() > ends.max()):
             continue
-        far = outside_range(profile(ends.to_frame(name)), rows).get(name, [])
-        if len(far) >= LEAST_SHARE * len(rows):
+        far = len(outside_range(profile(ends.to_frame(name)), rows).get(name, ()))
+        if far >= LEAST_SHARE * len(rows):
             message = _(
                 "In {count} of the {rows} rows of the {sample} sample, '{column}' lies far beyond "
                 "the values that the model learned from. Predictions for such rows may be far off.",
-                count=len(far),
+                count=far,
                 rows=len(rows),
                 sample=_(ROLES[scored.sample]),
                 column=name,

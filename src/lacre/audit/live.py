@@ -56,7 +56,8 @@ def far_rows(facts: FarRows) -> Iterator[Notice]:
 def decayed(record: LiveRecord) -> Iterator[Notice]:
     version = record.version
     latest = [each for each in record.periods if each.version == version.version][-1:]
-    worse = next((each for each in (version, *latest) if each.decayed), None)
+    scores: list[VersionLive | PeriodLive] = [version, *latest]
+    worse = next((each for each in scores if each.decayed), None)
     if worse is None or version.final is None:
         return
     message = _(

@@ -52,7 +52,7 @@ def _settles_a_class(name: str, column: pd.Series, truth: np.ndarray, seen: Audi
         pure = by_value.max(axis=1, initial=0) >= np.maximum(PURITY * counts, FEWEST_ROWS)
         cases += [
             (_IS, values[place], by_value[place])
-            for place in np.flatnonzero(pure)
+            for place in np.flatnonzero(pure).tolist()
             if _stands_apart(by_value, place, is_number(column))
         ]
     if len(values) > 2 and counts.max() > len(truth) / 2:

@@ -34,7 +34,8 @@ def coefficients(
     probes = {name: values for name, values in probes.items() if len(values)}
     start = features.head(1).assign(**{name: values[:1] for name, values in probes.items()})
     index = partial(_linear_index, fits)
-    intercept, terms, references, spread = index(start)[0], {}, [], {}
+    intercept, references, spread = index(start)[0], [], {}
+    terms: dict[str, np.ndarray] = {}
     curved = [name for name in features if kinds[name] in ("date", "text")]
     outputs = varied(index, start, list(probes.items()))
     for (name, values), output in zip(probes.items(), outputs, strict=True):

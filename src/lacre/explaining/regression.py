@@ -119,9 +119,9 @@ def _term(term: str, reference: str | None, figures: np.ndarray) -> RegressionTe
 
 def _independent(matrix: np.ndarray) -> np.ndarray:
     """The columns that those before them do not add up to. R keeps the same ones."""
-    matrix = np.linalg.qr(matrix, mode="r")
-    kept, basis = [], np.empty((len(matrix), 0))
-    for place, column in enumerate(matrix.T):
+    triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
+    kept, basis = [], np.empty((len(triangle), 0))
+    for place, column in enumerate(triangle.T):
         rest = column - basis @ (basis.T @ column)
         rest -= basis @ (basis.T @ rest)
         if np.linalg.norm(rest) > _ALIASED * np.linalg.norm(column):

@@ -29,7 +29,7 @@ def replaced(
     ends = np.cumsum([len(cells) for _name, cells in changes])
     batches = ends * width // _CELLS_AT_ONCE
     for batch in np.unique(batches):
-        some = [changes[place] for place in np.flatnonzero(batches == batch)]
+        some = [changes[place] for place in np.flatnonzero(batches == batch).tolist()]
         edges = np.cumsum([0, *(len(cells) for _name, cells in some)])
         copies = np.tile(np.arange(rows), edges[-1] // rows)
         columns = {name: features[name].array.take(copies) for name in features}

@@ -42,7 +42,7 @@ class Filler:
         if not self.may_make(name) or name in self.own.source:
             return None
         origin = self.own.lineage.origins.get(name)
-        return origin and origin.same_row
+        return origin.same_row if origin else None
 
     def reads(self, needed: Iterable[str]) -> list[str]:
         """The raw columns by which these may be looked up. No source is read to tell."""

@@ -31,7 +31,8 @@ class Lineage:
 
     @classmethod
     def of(cls, study: Study, read: Iterable[str], joined: list[JoinedTable]) -> "Lineage":
-        origins, joins = dict.fromkeys(read, Origin()), {}
+        origins = dict.fromkeys(read, Origin())
+        joins: dict[str, JoinedTable] = {}
         for table in joined:
             refuse_clash(table, {fold(name): name for name in origins})
             origins |= dict.fromkeys(table.columns, Origin(tuple(table.our_keys)))

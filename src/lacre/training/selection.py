@@ -43,7 +43,9 @@ class ColumnChooser:
     ) -> ChosenColumns:
         """The folds settle how many columns to keep, and which way of ranking them to trust."""
         counts = counts_up_to(min(self.most or len(train.kinds), len(train.kinds)))
-        rankers = [by_forward_steps] if self.additive else [by_forward_steps, by_elimination]
+        rankers: list[Ranker] = [by_forward_steps]
+        if not self.additive:
+            rankers.append(by_elimination)
         judges = [fold for fold in folds if np.ptp(train.truth[fold.fit])][-_MOST_JUDGES:]
         ranker, count = rankers[0], counts[-1]
         if judges:
