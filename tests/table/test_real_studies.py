@@ -106,22 +106,31 @@ def test_the_deputies_page_runs_and_predicts_from_the_raw_file(real, home):
     final = pd.read_parquet(f"{run}/validation_predictions.parquet")
     same(
         final,
-        pd.read_csv("chances.csv").drop_duplicates(CANDIDATE),
+        pd.read_csv("seats.csv").drop_duplicates(CANDIDATE),
         CANDIDATE,
         ["probability_True"],
     )
+    listed = pd.read_csv("seats.csv").query("selected").merge(candidates(), on=CANDIDATE)
+    assert sorted(listed.groupby("DS_CARGO_y").size()) == [70, 94]
+    assert listed["NM_URNA_CANDIDATO_x"].tolist() == listed["NM_URNA_CANDIDATO_y"].tolist()
+    assert listed["elected"].mean() > 0.3
 
 
 @pytest.mark.slow
 def test_the_coups_page_forecasts_the_rows_whose_future_is_incomplete(real, home):
     saved("docs/coups.md", real, "ptcoups.csv")
     follow("docs/coups.md")
-    forecast, expected = pd.read_csv("watch_list.csv"), coups()
+    forecast, expected = pd.read_csv("three_years.csv"), coups()
     waiting = expected[expected["pt_attempt"].isna()]
     both = forecast.merge(waiting, on=["gwcode", "year"], validate="1:1")
     assert len(both) == len(forecast) == len(waiting)
     risk = both.groupby(both["coups_last5"] > 0)["probability_1"].mean()
     assert risk[True] > 2 * risk[False]
+    countries = pd.read_csv("watch_list.csv").query("year == 2019")
+    watched = countries.query("selected")
+    assert set(watched["gwcode"]) == set(countries.nlargest(10, "probability_1")["gwcode"])
+    assert set(watched["reason_1"]) <= {"coups_last5", "coups_ever", "peace_years", "pt_attempt_now"}
+    assert (watched["reason_1_effect"] > 0).all()
 
 
 @pytest.mark.slow

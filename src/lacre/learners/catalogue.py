@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from lacre.learners.learner import Learner, Params, Tuning
+from lacre.learners.learner import Inputs, Learner, Params, Tuning
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.extensions import Catalogue
 
@@ -65,6 +65,15 @@ def _trees(module: str, kind: str) -> Callable[..., Any]:
     return _sklearn(module, f"{kind}Classifier", f"{kind}Regressor")
 
 
+def _self_tuning(name: str, module: str, inputs: Inputs, family: str = "", **how: Any) -> Learner:
+    """A learner that takes no params. One of a `family` is that library's with other settings."""
+    tuning = Tuning(_from(module, name), inputs, by_default=True, **how)
+    library = family if module == "tuned_boosters" else "sklearn"
+    return Learner(
+        name, ANY, no_parameters, tuning=tuning, library=library, variant_of=family or None
+    )
+
+
 _LOGISTIC = ("linear_model", "LogisticRegression")
 _DISCRIMINANT = ("discriminant_analysis", "LinearDiscriminantAnalysis")
 _ELASTIC: Params = {"l1_ratio": 0.5, "solver": "saga", "alpha": 0.01, "max_iter": 2000}
@@ -100,19 +109,28 @@ _BUILT_IN = [
     Learner("naive_bayes", CLASSES, _sklearn("naive_bayes", "GaussianNB")),
     Learner("knn", ANY, _sklearn("neighbors", "KNeighborsClassifier", "KNeighborsRegressor")),
     Learner("svm", ANY, _svm, scale_target=True, least_per_class=3),
-    Learner(
+    _self_tuning(
         "kernel",
-        ANY,
-        no_parameters,
-        tuning=Tuning(
-            _from("kernel", "kernel"),
-            cells_per_second=4e5,
-            most_rows=4_000,
-            rows_within=lambda seconds: 2500 * seconds ** (1 / 2.5),
-            random=False,
-            by_default=True,
-        ),
+        "kernel",
+        "smooth",
+        cells_per_second=4e5,
+        most_rows=4_000,
+        rows_within=lambda seconds: 2500 * seconds ** (1 / 2.5),
+        random=False,
     ),
+    _self_tuning(
+        "gaussian_process",
+        "curves",
+        "straight",
+        share=2.0,
+        most_rows=12_000,
+        rows_within=lambda seconds: 2000 + 4000 * seconds,
+    ),
+    _self_tuning("additive", "curves", "straight", share=0.4, most_rows=100_000, random=False),
+    _self_tuning("lightgbm_shallow", "tuned_boosters", "native", "lightgbm", share=0.8),
+    _self_tuning("lightgbm_deep", "tuned_boosters", "native", "lightgbm", share=1.6),
+    _self_tuning("catboost_deep", "tuned_boosters", "native", "catboost", share=3.0),
+    _self_tuning("mlp_wide", "network", "smooth", "mlp", share=3.0, most_rows=250_000),
     Learner("decision_tree", ANY, _trees("tree", "DecisionTree"), "trees"),
     Learner("random_forest", ANY, _trees("ensemble", "RandomForest"), "trees"),
     Learner(

@@ -12,17 +12,17 @@ from sklearn.preprocessing import (
     FunctionTransformer,
     OneHotEncoder,
     OrdinalEncoder,
-    QuantileTransformer,
     StandardScaler,
     TargetEncoder,
 )
 
 from lacre.learners.learner import Inputs
-from lacre.model.encoder import Encoder, as_matrix, squash
+from lacre.model.encoder import Encoder, Ranks, as_matrix, squash
 from lacre.samples.training_rows import TrainingRows
 
 # How many levels a category may have before its mean target stands in for the rest of them.
-_ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12, "smooth": 40, "squashed": 40}
+_ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12}
+_ONE_HOT |= {"smooth": 40, "squashed": 40, "straight": 40}
 _TEXT_COMPONENTS = 16
 
 
@@ -76,7 +76,7 @@ class _Blocks:
         if self.rows.weight is not None:
             self.metadata["sample_weight"] = self.rows.weight
         scaler = StandardScaler().set_fit_request(sample_weight=True)
-        if self.inputs in ("scaled", "contrasts"):
+        if self.inputs in ("scaled", "contrasts", "straight"):
             return [scaler]
         return [scaler, FunctionTransformer(squash, feature_names_out="one-to-one")]
 
@@ -94,10 +94,7 @@ class _Blocks:
         fill = self._filled() if blanks or self.inputs == "native" else [SimpleImputer()]
         steps = self._scaled()
         if self.inputs == "smooth":
-            ranks = QuantileTransformer(
-                n_quantiles=min(100, len(self.rows)), subsample=10_000, random_state=self.seed
-            )
-            ranked = make_pipeline(ranks, *self._scaled())
+            ranked = make_pipeline(Ranks(), *self._scaled())
             steps = [make_union(make_pipeline(*steps), ranked)]
         return [
             ("numbers", make_pipeline(*fill, *steps) if fill or steps else "passthrough", names)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from lacre.learners.request import FitRequest, Setting
 
 Params = dict[str, Any]
-Inputs = Literal["scaled", "contrasts", "trees", "native", "smooth", "squashed"]
+Inputs = Literal["scaled", "contrasts", "trees", "native", "smooth", "squashed", "straight"]
 
 
 @dataclass(frozen=True)

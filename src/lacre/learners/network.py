@@ -46,10 +46,10 @@ def _ramps(matrix: np.ndarray) -> PiecewiseLinearEncoder:
 class Descent:
     """AdamW, on layers of SiLU units."""
 
-    def __init__(self, request: FitRequest) -> None:
+    def __init__(self, request: FitRequest, widths: tuple[int, ...] = _WIDTHS) -> None:
         self.rng, self.classes, self.steps = np.random.default_rng(request.seed), request.classes, 0
         ramps = _ramps(request.train.matrix)
-        sizes = (request.train.matrix.shape[1] + len(ramps.columns), *_WIDTHS, request.classes or 1)
+        sizes = (request.train.matrix.shape[1] + len(ramps.columns), *widths, request.classes or 1)
         state = np.zeros((4, sum((a + 1) * b for a, b in pairwise(sizes))), np.float32)
         weights, self.gradient, self.momentum, self.energy = state
         self.network = Network(ramps, sizes, weights)
@@ -95,9 +95,13 @@ class Descent:
         weights -= rate * self.momentum / (np.sqrt(self.energy) + 1e-6)
 
 
-def mlp(request: FitRequest) -> tuple[Network, Setting]:
+def mlp_wide(request: FitRequest) -> tuple[Network, Setting]:
+    return mlp(request, (192, 128, 64))
+
+
+def mlp(request: FitRequest, widths: tuple[int, ...] = _WIDTHS) -> tuple[Network, Setting]:
     batch = int(np.clip(request.rows // 8, 4, 128 if request.rows < 5000 else 256))
-    descent, steps = Descent(request), min(_STEPS_A_LEG, -(-2 * request.rows // batch))
+    descent, steps = Descent(request, widths), min(_STEPS_A_LEG, -(-2 * request.rows // batch))
     size, train = steps * batch, request.train
     wanted = np.inf if request.watch else request.setting["passes"] * request.rows / size
     kept = average = descent.network

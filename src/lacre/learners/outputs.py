@@ -44,11 +44,15 @@ def tuned_outputs(rows: TrainingRows, log_offset: float | None) -> Outputs:
 
 
 def log_offset_for(rows: TrainingRows) -> float | None:
-    """Positive amounts such as prices, whose logarithm is far more even than they are."""
-    if rows.classes or rows.truth.min() <= 0 or np.ptp(rows.truth) == 0:
-        return None
-    plain, logged = skew(rows.truth), skew(np.log(rows.truth))
-    return float(np.median(rows.truth)) / 2 if plain > 1 and abs(logged) < plain / 2 else None
+    return float(np.median(rows.truth)) / 2 if not rows.classes and is_amount(rows.truth) else None
+
+
+def is_amount(truth: np.ndarray) -> bool:
+    """Whether these are positive values such as prices, whose logarithm is far more even than they are."""
+    if truth.min() <= 0 or np.ptp(truth) == 0:
+        return False
+    plain, logged = skew(truth), skew(np.log(truth))
+    return bool(plain > 1 and abs(logged) < plain / 2)
 
 
 def _classes(rows: TrainingRows) -> Outputs:

@@ -5,26 +5,45 @@ import math
 from lacre.learners.catalogue import LEARNERS
 from lacre.study.sections.models import Listed
 
+# The cheap ones come first, so that the time which they leave goes to the others.
 _LEARNERS = {
     "linear": "ridge",
+    "additive": "additive",
     "extra_trees": "extra_trees",
     "kernel": "kernel",
+    "gaussian_process": "gaussian_process",
+    "lightgbm_shallow": "lightgbm_shallow",
     "lightgbm": "lightgbm",
     "lightgbm_extra": "lightgbm_extra",
+    "lightgbm_deep": "lightgbm_deep",
     "mlp": "mlp",
+    "mlp_wide": "mlp_wide",
     "catboost": "catboost",
+    "catboost_deep": "catboost_deep",
 }
 PORTFOLIO = [Listed(name=name, learner=learner, tune=True) for name, learner in _LEARNERS.items()]
+_FOR_LONG_BUDGETS = ("additive", "lightgbm_deep", "mlp_wide", "catboost_deep")
+_FIRST_TO_GO = ("extra_trees", "catboost", "lightgbm_extra", "mlp")
+
+
+def is_long(budget: float | None, rows: int) -> bool:
+    """Whether the budget is more than the usual members can make good use of."""
+    return budget is not None and budget >= 60 + rows / 250
 
 
 def portfolio_shares(rows: int, columns: int, budget: float | None) -> dict[str, float]:
     """The members that suit a table of this size, each with its weight in the time."""
     tunings = {name: tuning for name, its in _LEARNERS.items() if (tuning := LEARNERS[its].tuning)}
     shares = {n: t.share for n, t in tunings.items() if rows <= 4 * t.most_rows or n == "linear"}
+    if not is_long(budget, rows):
+        # Small trees are slow to learn all that many rows can teach.
+        idle = [*_FOR_LONG_BUDGETS, *["lightgbm_shallow"] * (rows > 5000)]
+        idle += ["gaussian_process"] * (budget is not None and budget < 8 + rows / 1000)
+        shares = {name: share for name, share in shares.items() if name not in idle}
     if rows < 3000:
         # Encoding is most of what these cost here, and they pass on what they do not need.
-        shares |= {name: 3 * shares[name] for name in ("linear", "extra_trees")}
-    for name in ("extra_trees", "catboost", "lightgbm_extra", "mlp"):
+        shares |= {name: 2.5 * shares[name] for name in ("linear", "extra_trees")}
+    for name in _FIRST_TO_GO:
         # Short of time, a member that could see only a sliver of the rows gives way to the rest.
         seconds = (budget or math.inf) / 2 * shares.get(name, 0) / sum(shares.values())
         if name in shares and seconds * tunings[name].cells_per_second < rows * columns / 8:

@@ -48,6 +48,30 @@ def lightgbm_extra(request: FitRequest) -> tuple[BoostedTrees, Setting]:
     )
 
 
+def lightgbm_shallow(request: FitRequest) -> tuple[BoostedTrees, Setting]:
+    return _lightgbm(
+        request,
+        num_leaves=4,
+        min_data_in_leaf=10,
+        bagging_fraction=0.7,
+        feature_fraction=0.3,
+        lambda_l2=3,
+    )
+
+
+def lightgbm_deep(request: FitRequest) -> tuple[BoostedTrees, Setting]:
+    return _lightgbm(
+        request,
+        num_leaves=127,
+        min_data_in_leaf=10,
+        bagging_fraction=0.7,
+        feature_fraction_bynode=0.3,
+        lambda_l2=10,
+        cat_smooth=50,
+        max_bin=511,
+    )
+
+
 def _lightgbm(request: FitRequest, **own: Any) -> tuple[BoostedTrees, Setting]:
     import lightgbm
 
@@ -105,7 +129,11 @@ def _lightgbm(request: FitRequest, **own: Any) -> tuple[BoostedTrees, Setting]:
     return BoostedTrees(kept), {"path": best_path}
 
 
-def catboost(request: FitRequest) -> tuple[FittedCatBoost, Setting]:
+def catboost_deep(request: FitRequest) -> tuple[FittedCatBoost, Setting]:
+    return catboost(request, depth=8, one_hot_max_size=4, l2_leaf_reg=10, max_ctr_complexity=2)
+
+
+def catboost(request: FitRequest, **own: Any) -> tuple[FittedCatBoost, Setting]:
     levels = np.nanmax(request.train.matrix[:, : request.categories], initial=0)
     params = {
         "depth": 6,
@@ -116,6 +144,7 @@ def catboost(request: FitRequest) -> tuple[FittedCatBoost, Setting]:
         "border_count": 254 if request.rows > 10_000 else 64,
         "leaf_estimation_iterations": 1,
         "rsm": min(1.0, (12 / request.train.matrix.shape[1]) ** 0.7),
+        **own,
     }
     deadline = request.deadline
 

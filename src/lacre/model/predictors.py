@@ -94,14 +94,18 @@ class Mixture:
 
     weights: dict[str, float]
     sharpness: float = 1.0
-    """The inverse of the calibration's temperature."""
+    """The inverse of the calibration's temperature; for values, the slope of its line."""
+    intercept: float = 0.0
+    leeway: float = math.inf
+    """How far a value may lie above that of the lowest member."""
 
     def combine(self, predictions: dict[str, np.ndarray]) -> np.ndarray:
         mean = sum(weight * predictions[name] for name, weight in self.weights.items())
         assert isinstance(mean, np.ndarray)
-        if mean.ndim == 1:
-            return mean
-        return softmax(self.sharpness * np.log(np.maximum(mean, 1e-12)), axis=1)
+        if mean.ndim == 2:
+            return softmax(self.sharpness * np.log(np.maximum(mean, 1e-12)), axis=1)
+        lowest = np.min([predictions[name] for name in self.weights], axis=0)
+        return self.intercept + self.sharpness * np.minimum(mean, lowest + self.leeway)
 
 
 @dataclass(frozen=True)

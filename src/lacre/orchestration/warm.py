@@ -9,20 +9,15 @@ import importlib
 import os
 import sys
 
-from lacre.records.mlflow_client import mlflow
+from lacre.records import mlflow_client
 from lacre.stages.pipeline import STAGES
 
 _LIBRARIES = ["lightgbm", "catboost", "matplotlib.figure", "matplotlib.backends.backend_svg"]
-_MLFLOW = [
-    "mlflow.pyfunc",
-    "mlflow.store.tracking.sqlalchemy_store",
-    "mlflow.store.model_registry.sqlalchemy_store",
-]
 
 
 def preload() -> None:
     """Only imports: a thread pool that had run before a fork would hang the child."""
-    mlflow()
+    mlflow_client.preload()
     own = [
         "orchestration.loader",
         "actions.score",
@@ -30,7 +25,7 @@ def preload() -> None:
         "actions.alerts",
         *(f"stages.{s}" for s in STAGES),
     ]
-    for module in [*_LIBRARIES, *_MLFLOW, *(f"lacre.{name}" for name in own)]:
+    for module in [*_LIBRARIES, "mlflow.pyfunc", *(f"lacre.{name}" for name in own)]:
         importlib.import_module(module)
     # Otherwise each fork's first collection would touch, and so copy, all of these objects.
     gc.freeze()

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 from lacre.reading.arrow_files import read_feather, read_parquet
-from lacre.reading.databases import read_sqlite
 from lacre.reading.dbase_files import read_dbase
 from lacre.reading.delimited import read_delimited
 from lacre.reading.json_files import read_json, read_json_lines
@@ -16,6 +15,13 @@ from lacre.reading.workbooks import read_workbook
 
 Reader = Callable[[Path, Request, bool], Iterator[Piece]]
 """The last argument says whether the rows may come in several pieces."""
+
+
+def _read_sqlite(path: Path, request: Request, chunked: bool) -> Iterator[Piece]:
+    from lacre.reading.databases import read_sqlite  # SQLAlchemy is slow to import
+
+    return read_sqlite(path, request, chunked)
+
 
 READERS: dict[str, Reader] = {
     **dict.fromkeys([".csv", ".tsv", ".txt", ".tab"], read_delimited),
@@ -30,5 +36,5 @@ READERS: dict[str, Reader] = {
     ".xpt": partial(read_survey, "xport"),
     **dict.fromkeys([".rds", ".rdata", ".rda"], read_r),
     ".dbf": read_dbase,
-    **dict.fromkeys([".sqlite", ".sqlite3", ".db"], read_sqlite),
+    **dict.fromkeys([".sqlite", ".sqlite3", ".db"], _read_sqlite),
 }

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from sqlalchemy import URL
 
 from lacre.columns.names import fold
 from lacre.columns.spelling import PLAIN, Spelling
@@ -13,7 +13,10 @@ from lacre.reading.provenance import Provenance
 from lacre.study.schema import Study
 from lacre.study.sections.data import Join, Reading
 
-Resolver = Callable[[str], URL]
+if TYPE_CHECKING:
+    from sqlalchemy import URL
+
+Resolver = Callable[[str], "URL"]
 """From the id of a connection to its database."""
 CHUNK_ROWS = 50_000
 

@@ -13,7 +13,6 @@ import pyarrow as pa
 from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.values import blank_out
 from lacre.reading.arrow_files import with_named_index
-from lacre.reading.databases import read_query
 from lacre.reading.files import File, files_of
 from lacre.reading.formats import READERS
 from lacre.reading.headers import UNNAMED
@@ -61,6 +60,8 @@ def read_chunks(
     if isinstance(source, pd.DataFrame):
         yield from finished(iter([Piece(with_named_index(source))]), request)
     elif isinstance(source, Query):
+        from lacre.reading.databases import read_query  # SQLAlchemy is slow to import
+
         yield from finished(read_query(source, resolver, chunked), request)
     else:
         for file in files_of(source, folder, request.options.format):

@@ -1,6 +1,7 @@
 """The one place that makes an MLflow client."""
 
 import atexit
+import importlib
 import logging
 import os
 import shutil
@@ -32,6 +33,14 @@ def mlflow() -> Any:
     for noisy in ("mlflow", "alembic"):
         logging.getLogger(noisy).setLevel(logging.WARNING)
     return mlflow
+
+
+def preload() -> None:
+    """Import what a first call of the client would."""
+    mlflow()
+    if _sqlite_file():
+        for store in ("tracking", "model_registry"):
+            importlib.import_module(f"mlflow.store.{store}.sqlalchemy_store")
 
 
 def _sqlite_file() -> Path | None:

@@ -1,4 +1,4 @@
-"""Writing a model as a folder in MLflow's pyfunc format."""
+"""Gathering the files of a registered model."""
 
 import json
 import shutil
@@ -6,13 +6,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from lacre.judging.drift import Histogram
 from lacre.model.bundle import copy_code, requirements
 from lacre.model.formats import MODEL_FORMAT
 from lacre.model.model import Model
-from lacre.records.mlflow_client import mlflow
+from lacre.records.pyfunc import save_pyfunc
 from lacre.version import __version__
 
 
@@ -33,30 +32,16 @@ def packaged(
         for file, content in {**files, "model.json": json.dumps(about).encode()}.items():
             (data / file).write_bytes(content)
         code = copy_code(scratch)
-        mlflow().pyfunc.save_model(
-            scratch / "model",
-            loader_module=f"{code.name}.model.loader",
-            data_path=str(data),
-            code_paths=[str(code)],
-            pip_requirements=requirements(files["model.pkl"], extension),
-            signature=_signature(model),
-        )
+        needed = requirements(files["model.pkl"], extension)
+        save_pyfunc(scratch / "model", data, code, needed, model.inputs, _outputs(model))
         shutil.rmtree(data)
         yield scratch / "model"
 
 
-def _signature(model: Model) -> Any:
-    """Inputs of any type: MLflow would refuse a blank in a whole-number column, or a date as text."""
-    mlflow()
-    from mlflow.models import ModelSignature
-    from mlflow.types.schema import AnyType, ColSpec, Schema
-
+def _outputs(model: Model) -> dict[str, str]:
+    """Each column of a prediction, with MLflow's name for its type."""
     label = model.target.classes[0] if model.target.classes else 0.0
     kind = {bool: "boolean", int: "long", float: "double", str: "string"}[type(label)]
     numbers = model.target.probability_columns or ["prediction_low", "prediction_high"]
-    outputs = [ColSpec(kind, "prediction"), *(ColSpec("double", name) for name in numbers)]
-    if model.ranking:
-        outputs += [ColSpec("long", "rank"), ColSpec("boolean", "selected")]
-    # Optional to MLflow, which takes a blank for a missing column; the model names what it lacks.
-    inputs = [ColSpec(AnyType(), name, required=False) for name in model.inputs]
-    return ModelSignature(Schema(inputs) if inputs else None, Schema(outputs))
+    ranks = {"rank": "long", "selected": "boolean"} if model.ranking else {}
+    return {"prediction": kind, **dict.fromkeys(numbers, "double"), **ranks}

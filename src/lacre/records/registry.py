@@ -2,25 +2,47 @@
 
 import json
 import tempfile
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lacre.records.markdown import literal
 from lacre.records.mlflow_client import client, mlflow
-from lacre.records.registered import Registered, open_registered
 from lacre.records.study_store import StudyStore
 from lacre.records.tracking import safe_name
+from lacre.side_process import aside
 from lacre.study.errors import StudyError
 from lacre.study.secrets import redact
+
+if TYPE_CHECKING:
+    from lacre.records.registered import Registered
 
 CHAMPION = "champion"
 _ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
+@dataclass(frozen=True)
+class StoredVersion:
+    version: int
+    run_id: str
+    source: str
+    tags: dict[str, str]
+    creation_timestamp: int
+
+    @classmethod
+    def of(cls, found: Any) -> "StoredVersion":
+        tags = dict(found.tags)
+        return cls(int(found.version), found.run_id, found.source, tags, found.creation_timestamp)
+
+
 class Registry:
     def __init__(self, study: str) -> None:
-        self.name, self.client = study, client()
+        self.name = study
+
+    @cached_property
+    def client(self) -> Any:
+        return client()
 
     def _or_none(self, call: Any, *arguments: object) -> Any:
         try:
@@ -30,32 +52,40 @@ class Registry:
                 raise
             return None
 
+    @aside
     def champion(self) -> int | None:
         model = self._or_none(self.client.get_registered_model)
         return int(model.aliases[CHAMPION]) if model and CHAMPION in model.aliases else None
 
+    @aside
     def created(self) -> int | None:
         """When the registered model was created, in milliseconds, if it exists."""
         model = self._or_none(self.client.get_registered_model)
         return model.creation_timestamp if model else None
 
+    @aside
     def set_champion(self, version: int) -> None:
         self.client.set_registered_model_alias(self.name, CHAMPION, str(version))
 
-    def find(self, version: int) -> Any:
-        return self._or_none(self.client.get_model_version, str(version))
+    @aside
+    def find(self, version: int) -> StoredVersion | None:
+        found = self._or_none(self.client.get_model_version, str(version))
+        return StoredVersion.of(found) if found else None
 
-    def require(self, version: int) -> Any:
+    def require(self, version: int) -> StoredVersion:
         if (found := self.find(version)) is None:
             raise StudyError(f"'{self.name}' has no version {version}; `lacre history` lists them.")
         return found
 
-    def versions(self, mlflow_run_id: str | None = None) -> list[Any]:
+    @aside
+    def versions(self, mlflow_run_id: str | None = None) -> list[StoredVersion]:
         query = f"name = '{self.name}'" + (
             f" and run_id = '{mlflow_run_id}'" if mlflow_run_id else ""
         )
-        return sorted(self.client.search_model_versions(query), key=lambda each: int(each.version))
+        found = map(StoredVersion.of, self.client.search_model_versions(query))
+        return sorted(found, key=lambda each: each.version)
 
+    @aside
     def register(
         self, mlflow_run_id: str, folder: Path, tags: dict[str, str], description: str
     ) -> int:
@@ -73,9 +103,10 @@ class Registry:
             )
             versions = self.versions(mlflow_run_id)
         for twin in versions[1:]:
-            self.client.delete_model_version(self.name, twin.version)
-        return int(versions[0].version)
+            self.client.delete_model_version(self.name, str(twin.version))
+        return versions[0].version
 
+    @aside
     def show_in_experiment(self, version: int, folder: Path, metrics: dict[str, float]) -> None:
         """List the version under the experiment's Models tab, which shows only logged models.
 
@@ -104,11 +135,15 @@ class Registry:
             self.client.log_outputs(found.run_id, [entities.LoggedModelOutput(logged.model_id, 0)])
         self.client.finalize_logged_model(logged.model_id, "READY")
 
+    @aside
     def describe(self, version: int, verdict: str, description: str) -> None:
         self.client.set_model_version_tag(self.name, str(version), "verdict", verdict)
         self.client.update_model_version(self.name, str(version), literal(description))
 
-    def load(self, version: int, *, sealed: bool = False) -> Registered:
+    def load(self, version: int, *, sealed: bool = False) -> "Registered":
+        # Imported here, so that the side process need not load scikit-learn.
+        from lacre.records.registered import open_registered
+
         found = self.require(version)
         if "lacre.run" not in found.tags:
             raise StudyError(f"version {version} of '{self.name}' was not made by Lacre.")
@@ -131,6 +166,7 @@ class Registry:
             logged = self._download(found.run_id, "study.yaml", scratch)
             return replace(opened, study=logged.read_text("utf-8") if logged else None)
 
+    @aside
     def _download(self, mlflow_run_id: str, path: str, folder: str) -> Path | None:
         """None if it is not there. A failed download does not say whether that is the cause."""
         beside = self.client.list_artifacts(mlflow_run_id, path.rpartition("/")[0] or None)

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from lacre.judging.result import Estimate
 from lacre.records import settings
 from lacre.records.markdown import literal
 from lacre.records.mlflow_client import client, mlflow
+from lacre.side_process import aside
 
 _KEY = "lacre.key"
 _RUN = "lacre.run"
@@ -36,8 +38,13 @@ def safe_name(text: str) -> str:
 
 class Tracker:
     def __init__(self, study: str) -> None:
-        self.study, self.client = study, client()
+        self.study = study
 
+    @cached_property
+    def client(self) -> Any:
+        return client()
+
+    @aside
     def experiment(self) -> str:
         found = self.client.get_experiment_by_name(self.study)
         if found is None:
@@ -54,6 +61,7 @@ class Tracker:
             self.client.restore_experiment(found.experiment_id)
         return found.experiment_id
 
+    @aside
     def start(
         self,
         experiment: str,
@@ -84,11 +92,14 @@ class Tracker:
             self.client.delete_run(twin)
         return ids[0]
 
+    @aside
     def resume(self, run_id: str) -> None:
         """A task that is tried again takes back the reason for which the run had ended."""
-        if "failure" in self.client.get_run(run_id).data.tags:
+        found = self.client.get_run(run_id)
+        if "failure" in found.data.tags:
             self._forget_failure(run_id)
-        self.client.update_run(run_id, status="RUNNING")
+        if found.info.status != "RUNNING":
+            self.client.update_run(run_id, status="RUNNING")
 
     def _forget_failure(self, run_id: str) -> None:
         self.describe(run_id, "")
@@ -96,6 +107,7 @@ class Tracker:
         with suppress(mlflow().MlflowException):
             self.client.delete_tag(run_id, "failure")
 
+    @aside
     def describe(self, run_id: str, text: str, name: str | None = None) -> None:
         """Set the run's description, and its name, which is all that the runs table shows of it."""
         airflow_url = self.client.get_run(run_id).data.tags.get("airflow_run")
@@ -104,9 +116,11 @@ class Tracker:
         if name:
             self.client.update_run(run_id, name=name[:250])
 
+    @aside
     def end(self, run_id: str, status: str) -> None:
         self.client.set_terminated(run_id, status)
 
+    @aside
     def end_running(
         self, experiment: str, status: str, *, run: str, others: bool, reason: str = _ABANDONED
     ) -> None:
@@ -120,6 +134,7 @@ class Tracker:
             self.describe(each.info.run_id, reason)
             self.end(each.info.run_id, status)
 
+    @aside
     def is_active(self, run_id: str) -> bool:
         try:
             return self.client.get_run(run_id).info.lifecycle_stage == "active"
@@ -128,6 +143,7 @@ class Tracker:
                 raise
             return False
 
+    @aside
     def log(
         self,
         run_id: str,
@@ -154,6 +170,7 @@ class Tracker:
             ],
         )
 
+    @aside
     def log_dataset(self, run_id: str, source: str, digest: str, rows: int, columns: int) -> None:
         entities = mlflow().entities
         dataset = entities.Dataset(
@@ -166,6 +183,7 @@ class Tracker:
         context = entities.InputTag("mlflow.data.context", "study")
         self.client.log_inputs(run_id, [entities.DatasetInput(dataset, [context])])
 
+    @aside
     def log_files(self, run_id: str, folder: Path, under: str | None = None) -> None:
         self.client.log_artifacts(run_id, str(folder), under)
 

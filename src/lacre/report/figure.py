@@ -1,6 +1,7 @@
 """What every figure shares: its style, its labels, and its rendering as SVG or PDF."""
 
 import io
+import logging
 import re
 import textwrap
 import warnings
@@ -45,9 +46,11 @@ class Plot:
     """How to read it."""
 
     def render(self, kind: str) -> bytes:
+        from matplotlib.backends.backend_svg import FigureCanvasSVG
         from matplotlib.figure import Figure
         from matplotlib.text import Text
 
+        content = io.BytesIO()
         with _styled():
             figure = Figure(figsize=self.size, layout="constrained")
             self.draw(figure.add_subplot())
@@ -61,8 +64,10 @@ class Plot:
                     _spell_out_ticks(axis)
                 for text in figure.findobj(Text):
                     text.set_text(_printable(text.get_text()))
-            undated = {"Date": None} if kind == "svg" else {"CreationDate": None}
-            figure.savefig(content := io.BytesIO(), format=kind, metadata=undated)
+                figure.savefig(content, format=kind, metadata={"CreationDate": None})
+            else:
+                # `savefig` would draw it twice.
+                FigureCanvasSVG(figure).print_svg(content, metadata={"Date": None})
         return content.getvalue()
 
 
@@ -134,6 +139,8 @@ def _plain_ticks(axis: Any, inches: float | None) -> None:
 def _styled() -> Iterator[None]:
     import matplotlib
 
+    # It would say of each font for Chinese that it has no bold face.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     with matplotlib.rc_context({**_STYLE, "font.family": _families()}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield

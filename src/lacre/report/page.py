@@ -10,11 +10,18 @@ from lacre.report.details import Details
 from lacre.report.exports import write_csv_tables
 from lacre.report.tables import headline
 from lacre.report.templating import template
-from lacre.study.language import locale
+from lacre.side_process import aside
+from lacre.study.language import locale, speaking
 
 
+@aside
 def publish(result: Result, details: Details, folder: Path) -> None:
     """Write `report.html`, with its plots and tables as files of their own beside it."""
+    with speaking(details.study.language):
+        _write(result, details, folder)
+
+
+def _write(result: Result, details: Details, folder: Path) -> None:
     for name in ("plots", "tables"):
         (folder / name).mkdir()
     write_csv_tables(result, details, folder / "tables")

@@ -20,7 +20,8 @@ from lacre.judging.rulings import PASS
 from lacre.judging.scored import Scored
 from lacre.records.gate_store import GateStore
 from lacre.records.moves import Champion
-from lacre.records.registry import Registered, Registry
+from lacre.records.registered import Registered
+from lacre.records.registry import Registry
 from lacre.stages.context import Context
 from lacre.stages.second_look import repaired_flaw, unused_features
 from lacre.study.errors import StudyError, listing

@@ -1,7 +1,9 @@
 """What a task can reach: its run folder, and what earlier tasks left there."""
 
 from contextlib import AbstractContextManager
-from functools import cached_property
+from copy import deepcopy
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +21,11 @@ from lacre.training.task_spec import TaskSpec
 FROZEN_STUDY, INTENT = "work/study.yaml", "work/intent.json"
 # In a forecast, the rows whose target is known too late to predict test, or validation.
 BORDERS = ("work/train_border", "work/test_border")
+
+
+@lru_cache(maxsize=4)
+def _parsed(frozen: bytes) -> Any:
+    return YAML(typ="safe", pure=True).load(frozen)
 
 
 class Context:
@@ -39,7 +46,7 @@ class Context:
 
     @cached_property
     def study(self) -> Study:
-        keys = YAML(typ="safe", pure=True).load(self.folder.reading(FROZEN_STUDY).read())
+        keys = deepcopy(_parsed(self.folder.reading(FROZEN_STUDY).read()))
         # A stored schedule is not checked again, since it may be of a kind that is now refused.
         score = keys.get("score") and {**keys["score"], "schedule": None}
         study = Study(**{**keys, "schedule": None, "score": score})

@@ -123,10 +123,3 @@ def prepare(
         findings=findings,
     )
     return Prepared(layout, typed.rows, assignment, built, cleaned)
-
-
-def history_of(study: Study, table: pd.DataFrame, cleaned: Cleaned, target: Target) -> pd.DataFrame:
-    from lacre.table.labels import tidy_labels  # TEMPORARY
-
-    labels = target.merge(tidy_labels(study, table[study.target]))
-    return table.assign(**{study.target: labels}).iloc[cleaned.history]

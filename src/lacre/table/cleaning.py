@@ -12,7 +12,6 @@ from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_
 from lacre.study.schema import Study
 from lacre.table.built import Built
-from lacre.table.labels import tidy_labels  # noqa: F401 TEMPORARY
 from lacre.table.periods import Timeline
 
 REASONS = {
@@ -38,10 +37,6 @@ class Cleaned:
         whole = len(self.labelled) == len(table)
         return (table if whole else table.iloc[self.labelled]).reset_index(drop=True)
 
-    @property
-    def history(self) -> np.ndarray:
-        return np.union1d(self.labelled, self.unlabelled)
-
 
 def align_names(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     """The table with each column that the study names spelt as the study spells it."""
@@ -57,18 +52,7 @@ def align_names(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=spelt)
 
 
-def wanted_rows(study: Study, table: pd.DataFrame) -> np.ndarray:
-    from lacre.table.filters import filtered_columns, passes  # TEMPORARY
-
-    masks = [passes(study, n, table[n]) for n in filtered_columns(study) if n in table]
-    return np.all([np.ones(len(table), dtype=bool), *masks], axis=0)
-
-
 def clean(study: Study, built: Built) -> Cleaned:
-    if isinstance(built, pd.DataFrame):  # TEMPORARY
-        from lacre.table.building import Sources, build
-
-        built = build(study, Sources(built))
     table = built.rows
     kept, dropped = np.ones(len(table), dtype=bool), {}
 

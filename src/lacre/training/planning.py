@@ -2,7 +2,7 @@
 
 from lacre.judging.result import Record
 from lacre.learners.catalogue import LEARNERS
-from lacre.learners.portfolio import portfolio_shares
+from lacre.learners.portfolio import is_long, portfolio_shares
 from lacre.study.schema import Study
 from lacre.study.sections.models import Listed
 from lacre.training.lineup import blends, fitted_models, is_tuned, own_models, portfolio_models
@@ -39,6 +39,8 @@ def _folds(rows: int, columns: int, budget: float | None) -> tuple[int, int]:
         return max(6, rows // 20_000), 2
     # Each column has a cost of its own, which is about that of 200 of its cells.
     hurried = budget is not None and max(rows, 200) * columns > 25_000 * budget
+    if is_long(budget, rows) and not hurried:
+        return (8, 8) if rows < 6_000 else (5, 5) if rows < 15_000 else (4, 4)
     if rows >= 15_000 or hurried:
         return 5, 2 if hurried or budget else 4
     if budget is not None and budget < 8:

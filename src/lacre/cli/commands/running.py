@@ -1,15 +1,40 @@
 """Commands that train models, and export what they found."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lacre.cli.commands.options import Json, StudyFile
-from lacre.cli.session import session
+from lacre.cli.session import Screen, session
+
+if TYPE_CHECKING:
+    from lacre.study.schema import Study
 
 app = typer.Typer()
 REJECTED = 3
+_FOR_THE_END = ["lacre.report.page", "matplotlib.figure", "matplotlib.backends.backend_svg"]
+
+
+@contextmanager
+def _begun(screen: Screen, study: Path, direct: bool) -> Iterator["Study"]:
+    """The study, with its log opened and, if this process performs the stages, a side process."""
+    from lacre.side_process import side_process
+
+    with side_process(_load_mlflow, _FOR_THE_END) if direct else nullcontext():
+        from lacre.actions.studies import opened
+
+        with opened(study) as loaded:
+            screen.keep_log(loaded.name)
+            yield loaded
+
+
+def _load_mlflow() -> None:
+    from lacre.records.mlflow_client import preload
+
+    preload()
 
 
 @app.command()
@@ -19,17 +44,14 @@ def explore(
     as_json: Json = False,
 ) -> None:
     """Try a study without opening its validation rows."""
-    with session() as screen:
+    with session() as screen, _begun(screen, study, direct=True) as loaded:
         from lacre.actions.run import explore_direct
-        from lacre.actions.studies import opened
         from lacre.cli.views import running as views
         from lacre.orchestration.connections import resolve
         from lacre.stages.pipeline import Order
 
-        with opened(study) as loaded:
-            screen.keep_log(loaded.name)
-            found = explore_direct(Order(loaded, resolve, label=label), screen.step)
-            screen.show(found, views.result, as_json)
+        found = explore_direct(Order(loaded, resolve, label=label), screen.step)
+        screen.show(found, views.result, as_json)
 
 
 @app.command()
@@ -64,24 +86,23 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Find, judge and register a model."""
-    with session() as screen:
+    with session() as screen, _begun(screen, study, direct) as loaded:
         from lacre.actions.run import result_of, run_direct
-        from lacre.actions.studies import opened
         from lacre.cli.views import running as views
         from lacre.orchestration.connections import resolve
-        from lacre.orchestration.launch import run_dag
-        from lacre.orchestration.remote import announce_champion
         from lacre.stages.pipeline import Order
 
-        with opened(study) as loaded:
-            screen.keep_log(loaded.name)
-            if direct:
-                result = run_direct(Order(loaded, resolve, force=force), screen.step)
-            else:
-                result = result_of(loaded.name, run_dag(loaded, force, screen.step))
-            screen.show(result, views.result, as_json)
-            if direct and result.verdict.outcome == "promoted" and not result.unchanged:
-                announce_champion(loaded.name, result.model_version)
+        if direct:
+            result = run_direct(Order(loaded, resolve, force=force), screen.step)
+        else:
+            from lacre.orchestration.launch import run_dag
+
+            result = result_of(loaded.name, run_dag(loaded, force, screen.step))
+        screen.show(result, views.result, as_json)
+        if direct and result.verdict.outcome == "promoted" and not result.unchanged:
+            from lacre.orchestration.remote import announce_champion
+
+            announce_champion(loaded.name, result.model_version)
     if result.verdict.outcome == "rejected":
         raise typer.Exit(REJECTED)
 
