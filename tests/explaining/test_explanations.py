@@ -71,7 +71,7 @@ def test_importance_and_effect_curves_recover_a_known_formula():
     known = SimpleNamespace(predict=lambda rows: (3 * rows.a + 2 * (rows.colour == 2)).to_numpy())
     frame["y"] = 3 * frame.a + 2 * (frame.colour == "red")
     spec, rows = typed_task(frame, "regression", metric="mse")
-    found = importance(spec, known, None, rows, ["a", "b", "colour"])
+    found = importance(spec, known, None, rows, *[["a", "b", "colour"]] * 2)
     # Shuffling a term adds twice its variance to the squared error.
     for name, expected in {"a": 2 * 9, "colour": 2 * 4 * 2 / 9}.items():
         assert abs(found.loss[name] - expected) < 1.5 * found.margin[name] < 0.2 * expected

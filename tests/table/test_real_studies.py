@@ -129,7 +129,12 @@ def test_the_coups_page_forecasts_the_rows_whose_future_is_incomplete(real, home
     countries = pd.read_csv("watch_list.csv").query("year == 2019")
     watched = countries.query("selected")
     assert set(watched["gwcode"]) == set(countries.nlargest(10, "probability_1")["gwcode"])
-    assert set(watched["reason_1"]) <= {"coups_last5", "coups_ever", "peace_years", "pt_attempt_now"}
+    assert set(watched["reason_1"]) <= {
+        "coups_last5",
+        "coups_ever",
+        "peace_years",
+        "pt_attempt_now",
+    }
     assert (watched["reason_1_effect"] > 0).all()
 
 

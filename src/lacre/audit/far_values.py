@@ -40,14 +40,18 @@ def far_test_rows(seen: Audited) -> Iterator[Notice]:
 @check("outside_training_range", about=ScoredRows, remedy=_REMEDY)
 def far_scored_rows(scored: ScoredRows) -> Iterator[Notice]:
     rows = scored.rows
-    for name in rows if len(rows) else []:
-        # The two ends of each part say all that matters here, and are much quicker to profile.
-        ends = pd.Series(
-            [end for part in scored.learned for end in (part[name].min(), part[name].max())]
-        ).dropna()
-        if ends.empty or not (rows[name].min() < ends.min() or rows[name].max() > ends.max()):
+    if not len(rows) or not len(rows.columns):
+        return
+    ends = [end for part in scored.learned if len(part) for end in (part.min(), part.max())]
+    for name, least, most in zip(rows, rows.min(), rows.max(), strict=True):
+        known = [end[name] for end in ends if not pd.isna(end[name])]
+        if not known or pd.isna(least):
             continue
-        far = len(outside_range(profile(ends.to_frame(name)), rows).get(name, ()))
+        low, high = min(known), max(known)
+        if low - least <= high - low and most - high <= high - low:
+            continue
+        # The two ends say all that matters here, and are much quicker to profile than the rows.
+        far = len(outside_range(profile(pd.DataFrame({name: [low, high]})), rows).get(name, ()))
         if far >= LEAST_SHARE * len(rows):
             message = _(
                 "In {count} of the {rows} rows of the {sample} sample, '{column}' lies far beyond "

@@ -11,6 +11,9 @@ from lacre.judging.result import SampleSize
 from lacre.judging.scored import Scored
 from lacre.study.schema import Study
 
+# Of a table with more columns of numbers, the audit gets those that follow the target best.
+MOST_NUMBERS_AUDITED = 200
+
 
 @dataclass(frozen=True, eq=False)
 class Audited:

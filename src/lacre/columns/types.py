@@ -10,6 +10,7 @@ import pandas as pd
 from lacre.columns.dates import as_dates
 from lacre.columns.doubts import settled
 from lacre.columns.durations import seconds_in
+from lacre.columns.frames import cells_of, frame_of
 from lacre.columns.names import Missing, missing_in
 from lacre.columns.numbers import CODE, DASH, LONE_FOOTNOTE, as_numbers
 from lacre.columns.spelling import PLAIN as PLAIN
@@ -58,6 +59,8 @@ class ColumnType:
 
         `name` finds what `spelling` knows about this column in particular.
         """
+        if self.kind == "number" and _are_plain_numbers(raw):
+            return Typed(raw, 0)
         raw = plain_dtype(raw)
         if self.kind == "text":
             return Typed(as_text(raw), 0)
@@ -121,6 +124,10 @@ class ColumnType:
         return replace(self, levels=list(commonest_spellings(as_text(column)).values()))
 
 
+def _are_plain_numbers(raw: pd.Series) -> bool:
+    return raw.dtype == np.float64 and not (np.abs(raw.to_numpy()) > LARGEST).any()
+
+
 def _positions(values: pd.Series) -> pd.Series:
     """From each value that stands once to its position."""
     values = values.dropna().drop_duplicates(keep=False)
@@ -166,12 +173,10 @@ def decide_type(column: pd.Series, *, categorical: bool = False) -> ColumnType:
 
 
 def _kind(column: pd.Series) -> Kind:
-    if column.isna().all():
+    if is_number(column) or column.isna().all():
         return "number"
     if is_date(column):
         return "date"
-    if is_number(column):
-        return "number"
     counts = as_text(column).value_counts()
     text = pd.Series(counts.index, dtype="str")
     real = ~folded(text).isin(NOT_AVAILABLE).to_numpy(dtype=bool)
@@ -215,9 +220,9 @@ class Schema:
     def apply(self, raw: pd.DataFrame, spelling: Spelling) -> tuple[pd.DataFrame, dict[str, int]]:
         """The typed columns, and for each the count of its strange cells, where it has any."""
         typed = {name: self._typed(raw[name], spelling, name) for name in self.types}
-        values = {name: column.values.array for name, column in typed.items()}
+        values = {name: cells_of(column.values) for name, column in typed.items()}
         strange = {name: column.strange for name, column in typed.items() if column.strange}
-        return pd.DataFrame(values, index=raw.index, copy=False), strange
+        return frame_of(values, raw.index), strange
 
     def _typed(self, raw: pd.Series, spelling: Spelling, name: str) -> Typed:
         column, missing = self.types[name], missing_in(self.missing, name)

@@ -103,17 +103,16 @@ def as_feature(kind: Kind, plain: np.ndarray) -> pd.Series:
 
 
 def _marginal(kind: Kind, plain: np.ndarray) -> Marginal:
-    counts = pd.Series(plain).value_counts()
     if kind in ("category", "text"):
-        counts = counts.head(_LEVELS if kind == "category" else _TEXTS)
+        counts = pd.Series(plain).value_counts().head(_LEVELS if kind == "category" else _TEXTS)
         return _counted(counts.index.tolist(), counts.tolist())
     present = np.sort(plain[~np.isnan(plain)])
-    values, sizes = counts.index.tolist(), counts.tolist()
-    if len(counts) > _BINS:
+    values, sizes = (each.tolist() for each in np.unique(present, return_counts=True))
+    if len(values) > _BINS:
         # The means of equal bins keep the column's own mean, on which a linear model's reasons rest.
-        bins = np.array_split(present, _BINS)
-        values = [present[0], present[-1], *(each.mean() for each in bins)]
-        sizes = [0, 0, *map(len, bins)]
+        edges = np.arange(_BINS + 1) * len(present) // _BINS
+        means = np.add.reduceat(present, edges[:-1]) / np.diff(edges)
+        values, sizes = [present[0], present[-1], *means.tolist()], [0, 0, *np.diff(edges).tolist()]
     return _counted([*values, None], [*sizes, len(plain) - len(present)])
 
 

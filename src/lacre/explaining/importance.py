@@ -12,7 +12,8 @@ from lacre.judging.metrics import METRICS, RANKING_METRICS, default_metric
 from lacre.model.predictors import Predictor, one_fit_each
 from lacre.training.task_spec import TaskSpec
 
-_PREDICTIONS = 24_000
+MOST_NUMBERS_MEASURED = 100
+_PREDICTIONS, _CELLS = 16_000, 5_000_000
 _MOST_SHUFFLES = 5
 
 
@@ -22,11 +23,13 @@ def importance(
     threshold: float | None,
     rows: pd.DataFrame,
     columns: list[str],
+    measured: list[str],
 ) -> Importance | None:
+    """`columns` are all that the predictor needs, and `measured` are those to shuffle."""
     if not columns:
         return None
     rng = np.random.default_rng(spec.study.seed)
-    most = max(100, _PREDICTIONS // (len(columns) + 1))
+    most = max(100, min(_PREDICTIONS, _CELLS // len(columns)) // (len(measured) + 1))
     rows = rows.iloc[np.sort(rng.permutation(len(rows))[:most])]
     repeats = int(np.clip(most // len(rows), 1, _MOST_SHUFFLES))
     features, predictor = spec.examples(rows).features[columns], one_fit_each(predictor)
@@ -38,9 +41,9 @@ def importance(
     jackknife = Jackknife(plain)
     merit, merits = metric.merit_of(plain), metric.merit(jackknife.replicates(metric, plain))
     shuffles = np.concatenate([rng.permutation(len(rows)) for _repeat in range(repeats)])
-    changes = [(name, features[name].array.take(shuffles)) for name in columns]
+    changes = [(name, features[name].array.take(shuffles)) for name in measured]
     loss, margin = {}, {}
-    for name, outputs in zip(columns, replaced(predictor.predict, features, changes), strict=True):
+    for name, outputs in zip(measured, replaced(predictor.predict, features, changes), strict=True):
         shuffled = [replace(plain, predicted=spec.scale.to_units(each)) for each in outputs]
         drop = np.mean([merit - metric.merit_of(each) for each in shuffled])
         if not np.isfinite(drop):

@@ -32,8 +32,10 @@ def replaced(
         some = [changes[place] for place in np.flatnonzero(batches == batch).tolist()]
         edges = np.cumsum([0, *(len(cells) for _name, cells in some)])
         copies = np.tile(np.arange(rows), edges[-1] // rows)
-        columns = {name: features[name].array.take(copies) for name in features}
+        columns = {name: features[name].array.take(copies) for name, _cells in some}
         for (name, cells), start in zip(some, edges, strict=False):
             columns[name][start : start + len(cells)] = cells
-        for output in np.split(predict(pd.DataFrame(columns, copy=False)), edges[1:-1]):
+        rest = features.drop(columns=[*columns]).take(copies).reset_index(drop=True)
+        changed = pd.concat([rest, pd.DataFrame(columns)], axis=1)[features.columns]
+        for output in np.split(predict(changed), edges[1:-1]):
             yield output.reshape(-1, rows, *output.shape[1:])

@@ -10,7 +10,7 @@ from lacre.judging.result import Record
 # The usual reading of the population stability index: 0.2 and up is a large change.
 LARGE = 0.2
 FALSE_ALARMS = 0.01
-_BINS = 10
+_CUTS = np.linspace(0, 1, 11)[1:-1]
 _LEVELS = 30
 
 
@@ -24,10 +24,10 @@ class Histogram(Record):
     """The least and the greatest number or date."""
 
     def count(self, column: pd.Series) -> np.ndarray:
-        present = column.dropna()
         if self.edges is not None:
-            bins, size = np.searchsorted(self.edges, numeric(present)), len(self.edges) + 1
-            return np.append(np.bincount(bins, minlength=size), len(column) - len(present))
+            bins, size = np.searchsorted(self.edges, _present(column)), len(self.edges) + 1
+            return np.append(np.bincount(bins, minlength=size), len(column) - len(bins))
+        present = column.dropna()
         known = present.value_counts().reindex(self.levels, fill_value=0).to_numpy()
         return np.append(known, [len(present) - known.sum(), len(column) - len(present)])
 
@@ -43,21 +43,25 @@ def numeric(column: pd.Series) -> np.ndarray:
     return column.to_numpy().astype("int64" if is_date(column) else "float64").astype(float)
 
 
+def _present(column: pd.Series) -> np.ndarray:
+    return numeric(column)[~pd.isna(column.to_numpy())]
+
+
 def profile(rows: pd.DataFrame) -> dict[str, Histogram]:
     return {name: _histogram(rows[name]) for name in rows}
 
 
 def _histogram(column: pd.Series) -> Histogram:
-    present = column.dropna()
     if is_number(column) or is_date(column):
-        every = numeric(present)
-        values = every[:: max(1, len(present) // 50_000)]
-        cuts = np.linspace(0, 1, _BINS + 1)[1:-1]
-        edges = np.unique(np.quantile(values, cuts, method="lower")) if len(values) else values
+        every = _present(column)
+        values = np.sort(every[:: max(1, len(every) // 50_000)])
+        edges = (
+            np.unique(values[(_CUTS * (len(values) - 1)).astype(int)]) if len(values) else values
+        )
         span = (every.min(), every.max()) if len(every) else None
         shape = Histogram(edges=edges.tolist(), span=span)
     else:
-        counts = present.value_counts()
+        counts = column.dropna().value_counts()
         shape = Histogram(levels=counts[counts >= 5].index[:_LEVELS].tolist())
     return shape.model_copy(update={"counts": shape.count(column).tolist()})
 

@@ -24,10 +24,9 @@ def outside_range(reference: dict[str, Histogram], typed: pd.DataFrame) -> dict[
         else:
             continue
         if name in typed and high > low:
-            values, margin = numeric(typed[name]), spans * (high - low)
-            far = typed[name].notna().to_numpy() & (
-                (values < low - margin) | (values > high + margin)
-            )
+            column, margin = typed[name], spans * (high - low)
+            values = numeric(column)
+            far = ~pd.isna(column.to_numpy()) & ((values < low - margin) | (values > high + margin))
             if far.any():
                 found[name] = np.flatnonzero(far)
     return found

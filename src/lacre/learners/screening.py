@@ -18,16 +18,23 @@ def screened(rows: TrainingRows) -> TrainingRows:
 
     This is sure independence screening (Fan and Lv, 2008). It sees only the rows of one fit.
     """
+    return rows.only(most_promising(rows, int(np.clip(len(rows) // 2, 100, _WIDE))))
+
+
+def most_promising(rows: TrainingRows, numbers: int, *, bends: bool = False) -> list[str]:
+    """With `bends`, a column also counts if its middle values, or its blanks, follow the target."""
     names = [name for name, kind in rows.kinds.items() if kind == "number"]
+    if len(names) <= numbers:
+        return list(rows.kinds)
     some = slice(None, None, len(rows) // _MOST_ROWS + 1)
     values, truth = rows.features.iloc[some][names].to_numpy(float), rows.truth[some]
     # A blank ranks below every number, so a column whose blanks tell something is kept too.
     ranks = _unit(rankdata(np.nan_to_num(values, nan=-np.inf), axis=0))
     targets = _unit(np.eye(rows.classes)[truth] if rows.classes else rankdata(truth)[:, None])
-    strength = np.abs(ranks.T @ targets).max(axis=1)
-    kept = int(np.clip(len(rows) // 2, 100, _WIDE))
-    dropped = {names[place] for place in np.argsort(-strength, kind="stable")[kept:]}
-    return rows.only([name for name in rows.kinds if name not in dropped])
+    forms = [ranks, *([_unit(np.abs(ranks)), _unit(np.isnan(values) * 1.0)] if bends else [])]
+    strength = np.max([np.abs(form.T @ targets).max(axis=1) for form in forms], axis=0)
+    dropped = {names[place] for place in np.argsort(-strength, kind="stable")[numbers:]}
+    return [name for name in rows.kinds if name not in dropped]
 
 
 def _unit(columns: np.ndarray) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Typed columns and targets in the form that predictors take."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lacre.columns.frames import WIDE, frame_of
 from lacre.columns.types import Schema
 
 # Standardising adds up squares, which must stay finite.
@@ -13,8 +15,16 @@ _LARGEST = 1e145
 
 def design(schema: Schema, typed: pd.DataFrame) -> pd.DataFrame:
     """Typed columns with categories as codes: -1 for a blank, the highest for any unknown one."""
-    columns = {}
+    columns: dict[str, Any] = {}
+    if len(schema.types) > WIDE:
+        dtypes = typed.dtypes.to_dict()
+        plain = [
+            n for n, t in schema.types.items() if t.kind == "number" and dtypes[n] == "float64"
+        ]
+        columns = dict(zip(plain, capped(typed[plain].to_numpy(), _LARGEST).T, strict=True))
     for name, column_type in schema.types.items():
+        if name in columns:
+            continue
         column = typed[name]
         if column_type.kind == "category":
             codes = column_type.apply(column).values.cat.codes.to_numpy()
@@ -23,8 +33,7 @@ def design(schema: Schema, typed: pd.DataFrame) -> pd.DataFrame:
             columns[name] = capped(column.to_numpy(), _LARGEST)
         else:
             columns[name] = (column.fillna("") if column_type.kind == "text" else column).array
-    # A copy joins the columns into one block, which makes taking rows of a wide table quick.
-    return pd.DataFrame(columns, index=range(len(typed)), copy=len(columns) > 200)
+    return frame_of({name: columns[name] for name in schema.types}, pd.RangeIndex(len(typed)))
 
 
 def capped(values: np.ndarray, largest: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The many types that readers and programs give to cells, as a few."""
 
+import numpy as np
 import pandas as pd
 
 from lacre.columns.dates import as_dates
@@ -8,6 +9,8 @@ from lacre.columns.text import as_text, is_date, plain_dtype, unmistakable
 
 def simple(column: pd.Series) -> pd.Series:
     """One of a few types that Parquet stores the same way each time."""
+    if column.dtype == np.float64:
+        return column
     column = plain_dtype(column)
     if column.dtype == "category":
         column = column.astype(object)

@@ -61,6 +61,7 @@ def _with_arrow(
     path: Path, layout: TextLayout, chunked: bool, gaps: bool
 ) -> Iterator[pd.DataFrame]:
     names = [*layout.names, *(f" {n}" for n in range(layout.width))][: layout.width]
+    floats = set(layout.floats)
     options: dict[str, Any] = {
         "read_options": arrow_csv.ReadOptions(
             column_names=names,
@@ -72,9 +73,7 @@ def _with_arrow(
             delimiter=layout.separator, newlines_in_values=True, ignore_empty_lines=not gaps
         ),
         "convert_options": arrow_csv.ConvertOptions(
-            column_types={
-                n: pa.float64() if n in layout.floats else pa.large_string() for n in names
-            },
+            column_types={n: pa.float64() if n in floats else pa.large_string() for n in names},
             null_values=["", "NA"],
         ),
     }

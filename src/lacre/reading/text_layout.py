@@ -5,20 +5,20 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from pathlib import Path
 
-import pandas as pd
-
 from lacre.columns.names import fold
-from lacre.columns.numbers import Readings
 from lacre.reading.headers import UNNAMED, check_width, column_names, filled, find_header
 from lacre.reading.notes import Shape, as_lines, table_end
 from lacre.reading.request import Request
 from lacre.reading.text_files import open_text
 from lacre.study.errors import StudyError
 
+_PLAIN_NUMBER = re.compile(r"|NA|-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
+_MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}([eE].*)?")
 _HEAD_ROWS = 500
 _TAIL_BYTES = 1 << 17
 _SEPARATORS = ",;\t|"
@@ -75,13 +75,12 @@ def layout_of(path: Path, encoding: str, request: Request) -> TextLayout:
     width = widths.most_common(1)[0][0] if widths else len(names)
     # Arrow would keep the quotes of a cell that has a space before it.
     regular = not any(f'{separator} "' in line for line in lines)
-    cells = pd.DataFrame(
-        [row[: len(names)] for row in body if len(row) >= len(names)], columns=names
-    )
+    columns = zip(*(row for row in body if len(row) >= len(names)), strict=False)
     floats = [
         name
-        for name in (names if len(names) <= 500 and options.decimal != "," else [])
-        if options.thousands != "." and not request.keeps_text(name) and _has_points(cells[name])
+        for name, cells in zip(names, columns, strict=False)
+        if options.decimal != "," and options.thousands != "."
+        if not request.keeps_text(name) and _has_points(cells)
     ]
     notes = as_lines(_parsed(below, separator)[0])
     return TextLayout(encoding, separator, skip, end, notes, names, width, floats, regular)
@@ -94,10 +93,10 @@ def _parsed(lines: list[str], separator: str) -> tuple[list[list[str]], list[int
     return [row for row, _ in parsed], [end for _, end in parsed]
 
 
-def _has_points(cells: pd.Series) -> bool:
-    text = cells.astype("str")
-    plain = text.str.fullmatch(r"|NA|-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?").all()
-    return bool(plain) and Readings.of(text).marks == {"."}
+def _has_points(cells: Sequence[str]) -> bool:
+    """Whether all are plain numbers, and the point of at least one can only be a decimal one."""
+    certain = ("." in cell and not _MAY_BE_THOUSANDS.fullmatch(cell) for cell in cells)
+    return all(map(_PLAIN_NUMBER.fullmatch, cells)) and any(certain)
 
 
 def _has_row_names(header: list[str], body: list[list[str]], separator: str, line: str) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
+from lacre.columns.frames import cells_of
 from lacre.judging.result import Record, Result
 from lacre.model.loader import unpickle
 from lacre.records.storage import StoragePath
@@ -28,6 +29,8 @@ SEALED = {
     "validation_predictions.parquet": (),
     "backtest_predictions.parquet": (),
 }
+
+_SMALL_CELLS = 5_000_000
 
 
 class SealBroken(RunError):
@@ -130,22 +133,23 @@ class RunFolder:
 
 def to_arrow(rows: pd.DataFrame) -> pa.Table:
     """Categories go as plain text, so that no sample's file lists another sample's values."""
-    table = pa.Table.from_pandas(rows, preserve_index=False, nthreads=1).replace_schema_metadata()
-    plain = [
-        f.with_type(pa.large_string()) if pa.types.is_dictionary(f.type) else f
-        for f in table.schema
-    ]
-    return table.cast(pa.schema(plain))
+    arrays = (pa.array(cells_of(column), from_pandas=True) for _name, column in rows.items())
+    plain = [a.cast(pa.large_string()) if pa.types.is_dictionary(a.type) else a for a in arrays]
+    return pa.table(plain, [str(name) for name in rows])
 
 
 def read_parquet(place: StoragePath, columns: list[str] | None = None) -> pd.DataFrame:
-    """A column at a time, which halves the peak of memory."""
+    """A large file is read a column at a time, which halves the peak of memory."""
+    wanted = None if columns is None else set(columns)
     with pa.OSFile(place.path) if place.local else pa.BufferReader(place.read()) as handle:
         file = parquet.ParquetFile(handle)
+        if file.metadata.num_rows * file.metadata.num_columns < _SMALL_CELLS:
+            names = [n for n in file.schema_arrow.names if wanted is None or n in wanted]
+            return file.read(use_threads=False).select(names).to_pandas(use_threads=False)
         read = {
             name: file.reader.read_column(position).to_pandas()
             for position, name in enumerate(file.schema_arrow.names)
-            if columns is None or name in columns
+            if wanted is None or name in wanted
         }
     pa.default_memory_pool().release_unused()
     return pd.DataFrame(read, copy=False)

@@ -6,12 +6,13 @@ from lacre.audit.catalogue import findings_about
 from lacre.audit.deciding import Decisions
 from lacre.explaining.coefficients import coefficients
 from lacre.explaining.effect_curves import effect_curves
-from lacre.explaining.importance import importance
+from lacre.explaining.importance import MOST_NUMBERS_MEASURED, importance
 from lacre.explaining.learning_curve import learning_curve
 from lacre.explaining.records import Explanations, LearningCurve, Regression
 from lacre.explaining.regression import stated_regression
 from lacre.judging.result import SAMPLES, Finding
 from lacre.judging.scored import Scored
+from lacre.learners.screening import most_promising
 from lacre.model.predictors import Predictor
 from lacre.samples.splits import split_of
 from lacre.stages.context import Context
@@ -37,9 +38,9 @@ def explain(
     fits = {order[0]: sealed} | {name: fit for name, fit in fits.items() if name != order[0]}
     # Rare levels that only some folds saw are expected here, and scikit-learn warns of each.
     with warnings.catch_warnings(action="ignore"):
-        shuffled = importance(
-            spec, winner.trained.predictor, winner.scored.threshold, test, columns
-        )
+        measured = most_promising(learned.only(columns), MOST_NUMBERS_MEASURED, bends=True)
+        predictor, threshold = winner.trained.predictor, winner.scored.threshold
+        shuffled = importance(spec, predictor, threshold, test, columns, measured)
         curves = effect_curves(spec, sealed, learned.only(columns), shuffled) if shuffled else []
         linear = [coefficients(spec, name, fit, learned) for name, fit in fits.items()]
     explained = Explanations(

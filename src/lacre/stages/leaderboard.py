@@ -1,6 +1,6 @@
 """The leaderboard: its rows, its file of predictions, and its runs in MLflow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,10 @@ def write_leaderboard(
         merit, scores[PERSISTENCE] = spec.metric.merit_of, last
         place = 1 + sum(merit(scores[name]) >= merit(last) for name in order[1:])
         scores = {name: scores[name] for name in [*order[:place], PERSISTENCE, *order[place:]]}
-    context.folder.write_tables("test_predictions.parquet", _predictions(spec, rows, scores))
+    parts: Iterable[pd.DataFrame] = _predictions(spec, rows, scores)
+    if len(rows) < len(rows.columns):
+        parts = [pd.concat(parts)]  # each part has a cost for each of its columns
+    context.folder.write_tables("test_predictions.parquet", parts)
     trained = {name: each.trained for name, each in field.items()}
     return [
         _row(spec, name, trained.get(name), scored, scores[order[0]], len(rows))

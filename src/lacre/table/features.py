@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.errors import StudyError, listing
+from lacre.columns.frames import cells_of, frame_of
 from lacre.columns.names import Missing
 from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.types import UNIQUE_SHARE, ColumnType, decide_type, words_in
@@ -63,20 +64,21 @@ def type_table(
     types, columns, lost = {}, {}, []
     for name in rows:
         if name == study.target:
-            columns[name] = labels
+            columns[name] = labels.array
             continue
-        types[name] = type_column(study, name, rows[name][seen], labelled)
+        column = rows[name]
+        types[name] = type_column(study, name, column[seen], labelled)
         if name == study.weight:
             types[name] = ColumnType("number")
-        cells = blank_out(rows[name], study.missing_in(name))
+        cells = blank_out(column, study.missing_in(name))
         typed = types[name].apply(cells)
-        columns[name] = typed.values
+        columns[name] = cells_of(typed.values)
         unread = typed.strange and types[name].kind != "category"
         if unread and len(words := words_in(cells[seen], typed.values[seen])):
             commonest = words.value_counts().index.tolist()
             lost.append(LostWords(name, types[name].kind == "date", len(words), commonest))
     missing = {n: study.missing_in(n) for n in types} if study.built_columns else study.data.missing
-    return TypedTable(pd.DataFrame(columns, copy=False), types, missing, lost)
+    return TypedTable(frame_of(columns, rows.index), types, missing, lost)
 
 
 def choose_features(

@@ -56,8 +56,12 @@ class Filler:
         self, rows: pd.DataFrame, needed: Iterable[str], spelling: Spelling = PLAIN
     ) -> pd.DataFrame:
         """The rows, with each of the `needed` columns that they lack and that Lacre can make."""
+        needed = list(needed)
+        given = match_names(needed, map(str, rows.columns))
+        lacking = [name for name in needed if name not in given and self.needs(name) is not None]
+        if not lacking:
+            return rows
         new = _NewRows(self, rows, spelling)
-        lacking = [n for n in needed if new.given(n) is None and self.needs(n) is not None]
         for name in lacking:
             if absent := new.absent(name):
                 raise StudyError(f"the rows lack {listing(absent)}, which '{name}' is made from.")
