@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
+# Tests run side by side, and threads that wait for a busy core spin for minutes.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 for name in ("LACRE_HOME", "LACRE_STORAGE", "LACRE_STUDIES", "MLFLOW_TRACKING_URI"):
     os.environ.pop(name, None)
 if os.environ.get("LACRE_TEST_DATA"):

@@ -1,4 +1,4 @@
-"""Measure one system on every table of the suite, for one seed.
+"""Measure one system on some tables, for one split of each.
 
 This file runs in the system's own environment, so it imports each system only when asked to.
 """
@@ -6,9 +6,13 @@ This file runs in the system's own environment, so it imports each system only w
 import argparse
 import importlib
 import json
+import os
+import shutil
+import subprocess
+import sys
 import tempfile
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,34 +20,50 @@ import pandas as pd
 from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import train_test_split
 
-CORES = 2
+CORES = len(os.sched_getaffinity(0))
+
+
+@cache
+def empty_store():
+    """Only a project's first run creates MLflow's store, so that is not timed."""
+    from lacre.records.mlflow_client import client
+
+    folder = tempfile.TemporaryDirectory()
+    os.environ["LACRE_HOME"] = folder.name
+    client()
+    return folder
 
 
 def lacre(table, learn, seconds, seed, folder):
-    import os
-
+    """Through the command line, so that its time is all that a user waits, imports included."""
     import lacre
 
-    os.environ["LACRE_HOME"] = str(Path(folder) / "home")
-    study = lacre.Study(
-        name=table["name"],
-        target=table["target"],
-        task=table["task"],
-        features={"categorical": table.get("categorical", [])},
+    (home := Path(folder) / "home").mkdir()
+    shutil.copy(Path(empty_store().name) / "mlflow.db", home)
+    os.environ["LACRE_HOME"] = str(home)
+    learn.to_parquet(Path(folder) / "learn.parquet")
+    keys = {
+        "data": {"source": "learn.parquet"},
+        "target": table["target"],
+        "task": table["task"],
+        "features": {"categorical": table.get("categorical", [])},
         # The benchmark's own held-out quarter is the final sample, for Lacre as for the peers.
-        split={"sizes": {"train": 0.78, "test": 0.22, "validation": 0}},
-        budget=seconds,
-        seed=seed,
-    )
-    result = lacre.run(study, data=learn)
+        "split": {"sizes": {"train": 0.78, "test": 0.22, "validation": 0}},
+        "budget": seconds,
+        "seed": seed,
+    }
+    (study := Path(folder) / "study.yaml").write_text(json.dumps(keys))
+    command = [Path(sys.executable).with_name("lacre"), "run", study, "--direct", "--json"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.stdout, done.stderr
 
     def predict(rows, classes):
-        scored = lacre.predict(study, rows, version=result.model_version)
+        scored = lacre.predict(study, rows, version=1)
         if classes is None:
             return scored["prediction"]
         return scored[[f"probability_{label}" for label in classes]]
 
-    return predict, result.fit_seconds
+    return predict
 
 
 def autogluon(table, learn, seconds, seed, folder, **options):
@@ -60,7 +80,7 @@ def autogluon(table, learn, seconds, seed, folder, **options):
             return predictor.predict(rows)
         return predictor.predict_proba(rows).reindex(columns=classes, fill_value=0.0)
 
-    return predict, None
+    return predict
 
 
 def flaml(table, learn, seconds, seed, folder):
@@ -78,28 +98,7 @@ def flaml(table, learn, seconds, seed, folder):
         seed=seed,
         verbose=0,
     )
-    return lambda rows, classes: (automl.predict if regression else automl.predict_proba)(
-        rows
-    ), None
-
-
-def forest(table, learn, seconds, seed, folder):
-    from sklearn.compose import make_column_selector, make_column_transformer
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OrdinalEncoder
-
-    regression = table["task"] == "regression"
-    codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1)
-    model = make_pipeline(
-        make_column_transformer(
-            (codes, make_column_selector(dtype_exclude="number")), remainder="passthrough"
-        ),
-        (RandomForestRegressor if regression else RandomForestClassifier)(
-            n_jobs=CORES, random_state=seed
-        ),
-    ).fit(learn.drop(columns=table["target"]), learn[table["target"]])
-    return lambda rows, classes: (model.predict if regression else model.predict_proba)(rows), None
+    return lambda rows, classes: (automl.predict if regression else automl.predict_proba)(rows)
 
 
 SYSTEMS = {
@@ -112,20 +111,18 @@ SYSTEMS = {
         ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
     ),
     "flaml": flaml,
-    "forest": forest,
 }
 
-# Imported before the clock starts, so that no system pays for them out of its first budget.
+# Imported before the clock starts, so that no peer pays for them out of its time.
 LIBRARIES = {
-    "lacre": ["lightgbm", "catboost", "mlflow"],
+    "lacre": ["lacre.api"],
     "autogluon": ["autogluon.tabular", "lightgbm", "catboost", "xgboost", "fastai.tabular.all"],
     "flaml": ["flaml", "lightgbm", "xgboost"],
-    "forest": ["sklearn.ensemble"],
 }
 
 
-def measure(system, table, data, seconds, seed):
-    rows = pd.read_csv(data / table["file"]).drop(columns=table["drop"])
+def measure(system, table, seconds, seed):
+    rows = pd.read_csv(table["file"]).drop(columns=table["drop"])
     rows = rows.astype(dict.fromkeys(table.get("categorical", []), "category"))
     target = rows[table["target"]]
     classes = None if table["task"] == "regression" else sorted(target.unique())
@@ -135,40 +132,32 @@ def measure(system, table, data, seconds, seed):
     truth = held.pop(table["target"])
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        predict, fitting = SYSTEMS[system](
-            table, learn.reset_index(drop=True), seconds, seed, folder
-        )
+        predict = SYSTEMS[system](table, learn.reset_index(drop=True), seconds, seed, folder)
         wall = time.perf_counter() - start
         predicted = np.asarray(predict(held, classes), dtype=float)
     if classes is None:
         loss = root_mean_squared_error(truth, predicted)
     else:
         loss = log_loss(truth, predicted / predicted.sum(axis=1, keepdims=True), labels=classes)
-    return {"loss": float(loss), "wall": round(wall, 1), "fitting": round(fitting or wall, 1)}
+    return {"loss": float(loss), "wall": round(wall, 1), "rows": len(rows), "cores": CORES}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("system", choices=SYSTEMS)
-    parser.add_argument("seconds", type=int)
-    parser.add_argument("seed", type=int)
-    parser.add_argument("data", type=Path)
-    parser.add_argument(
-        "results", type=Path, help="JSON Lines; what it holds is not measured again"
-    )
+    parser.add_argument("jobs", type=json.loads, help="a list of table, budget, seed and seconds")
+    parser.add_argument("results", type=Path, help="JSON Lines, which get one more for each job")
     args = parser.parse_args()
     for library in LIBRARIES[args.system.split("_")[0]]:
         importlib.import_module(library)
-    args.results.touch()
-    done = [json.loads(line) for line in args.results.read_text().splitlines()]
-    for table in json.loads((args.data / "suite.json").read_text()):
-        cell = {"system": args.system, "budget": args.seconds, "seed": args.seed}
-        cell["table"] = table["name"]
-        if not any(cell.items() <= row.items() for row in done):
-            cell |= measure(args.system, table, args.data, args.seconds, args.seed)
-            print(cell, flush=True)
-            with args.results.open("a") as results:
-                results.write(json.dumps(cell) + "\n")
+    if args.system == "lacre":
+        empty_store()
+    for table, budget, seed, seconds in args.jobs:
+        cell = {"system": args.system, "budget": budget, "seed": seed, "table": table["name"]}
+        cell |= measure(args.system, table, seconds, seed)
+        print(cell, flush=True)
+        with args.results.open("a") as results:
+            results.write(json.dumps(cell) + "\n")
 
 
 if __name__ == "__main__":

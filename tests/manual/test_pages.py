@@ -43,6 +43,12 @@ def test_every_key_of_a_study_is_on_its_page():
     assert [key for key in lacre.Study.model_fields if f"`{key}" not in page] == []
 
 
+def test_every_finding_is_on_its_page_and_no_other_is():
+    page = (ROOT / "docs/findings.md").read_text()
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)))
+    assert sorted(listed) == sorted({check.code for check in findings.checks()})
+
+
 @pytest.mark.slow
 def test_the_readme_goes_from_a_raw_file_to_a_ranked_prediction(home):
     follow("README.md", skip=["make ", "pip "])

@@ -98,8 +98,25 @@ class Mixture:
     intercept: float = 0.0
     leeway: float = math.inf
     """How far a value may lie above that of the lowest member."""
+    second_layer: Any = None
+    """A LightGBM booster that corrects the log-probabilities, or the value in units of `error`."""
+    error: float = 1.0
 
     def combine(self, predictions: dict[str, np.ndarray]) -> np.ndarray:
+        blended = self._averaged(predictions)
+        if self.second_layer is None:
+            return blended
+        inputs = self.disagreements(predictions, blended)
+        correction = self.second_layer.predict(inputs, raw_score=True, num_threads=1)
+        if blended.ndim == 1:
+            return blended + self.error * correction
+        return softmax(np.log(np.maximum(blended, 1e-12)) + correction, axis=1)
+
+    def disagreements(self, predictions: dict[str, np.ndarray], blended: np.ndarray) -> np.ndarray:
+        gaps = [predictions[name] - blended for name in self.weights]
+        return np.column_stack([blended, *gaps]) / self.error
+
+    def _averaged(self, predictions: dict[str, np.ndarray]) -> np.ndarray:
         mean = sum(weight * predictions[name] for name, weight in self.weights.items())
         assert isinstance(mean, np.ndarray)
         if mean.ndim == 2:

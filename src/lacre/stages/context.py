@@ -16,6 +16,7 @@ from lacre.records.study_store import StudyStore, load
 from lacre.records.tracking import Tracker
 from lacre.stages import manifests
 from lacre.study.schema import Study
+from lacre.training.planning import waiting_time
 from lacre.training.task_spec import TaskSpec
 
 FROZEN_STUDY, INTENT = "work/study.yaml", "work/intent.json"
@@ -100,6 +101,11 @@ class Context:
             for t in tasks
             if self.folder.has_done(t)
         ]
+
+    def waiting_time(self, own: float = 0) -> float:
+        """`own` is this task's overhead so far."""
+        done = sum(each.overhead for each in [self.split, *self.trained()])
+        return waiting_time(self.study, done + own)
 
     def start_child(self, name: str, since: float = 0) -> str:
         names = list(self.split.plan.candidates)

@@ -1,5 +1,6 @@
 """Blend, score the candidates, choose the winner and refit it."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,6 +52,7 @@ def run(context: Context) -> Manifest:
 
 def _evaluate(context: Context) -> Manifest:
     study, spec, folder = context.study, context.spec, context.folder
+    start = time.thread_time()
     trained, findings = _candidates(context)
     both = spec.examples(context.rows("train", "test"))
     train = both.head(context.split.layout.samples["train"].rows)
@@ -68,7 +70,8 @@ def _evaluate(context: Context) -> Manifest:
     findings += _about_winner(context, winner, train)
 
     seconds = sum(done.seconds for done in context.trained())
-    last = _refit(context, winner.trained, baseline.trained, both, seconds)
+    waiting = context.waiting_time(time.thread_time() - start)
+    last = _refit(context, winner.trained, baseline.trained, both, seconds + waiting)
     folder.pickle("work/sealed.pkl", _model(context, winner, last.winner, train, positions))
     folder.pickle("work/baseline.pkl", _model(context, baseline, last.baseline, train, positions))
     folder.pickle("work/recipe.pkl", winner.trained.recipe)

@@ -20,6 +20,8 @@ from lacre.training.planning import Plan
 
 class Manifest(Record):
     format: int = FORMAT
+    overhead: float = 0.0
+    """The seconds that the task worked outside its fits."""
 
 
 class Intent(Manifest):

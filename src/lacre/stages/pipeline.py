@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import time
 import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -66,13 +67,15 @@ def perform(
                 return module.run(context, _noted(context, order))
             if context.exploring and stage not in EXPLORING:
                 raise RunError(f"an exploration has no task '{stage}'")
+            start = time.thread_time()
             context.tracker.resume(context.ingested.mlflow_run_id)
             with speaking(context.study.language):
                 if candidate is None:
                     manifest = module.run(context)
                 else:
                     manifest = reused_fit(context) or module.run(context, candidate)
-        return context.folder.commit(manifest)
+        overhead = time.thread_time() - start  # fits run on other threads
+        return context.folder.commit(manifest.model_copy(update={"overhead": overhead}))
     except BaseException as error:
         _record_failure(context, error)
         raise

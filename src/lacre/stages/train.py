@@ -27,7 +27,9 @@ def run(context: Context, candidate: int) -> Manifest:
         if context.study.features.select and name != "baseline":
             data, choosing = _with_chosen_columns(context, data)
         spent = {done.name: done.seconds for done in context.trained()}
-        seconds = candidate_allowance(context.study, plan, name, spent, choosing)
+        seconds = candidate_allowance(
+            context.study, plan, name, spent, choosing, context.waiting_time()
+        )
         start = time.perf_counter()
         try:
             trained = train_candidate(data, name, seconds)

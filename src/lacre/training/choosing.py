@@ -7,6 +7,7 @@ import pandas as pd
 
 from lacre.judging.comparison import compare
 from lacre.judging.scored import Scored
+from lacre.learners.portfolio import is_long
 from lacre.learners.recipes import Recipe
 from lacre.model.predictors import Blend, predict_in_parts
 from lacre.samples.training_rows import TrainingRows
@@ -14,6 +15,7 @@ from lacre.training.blending import fit_mixture
 from lacre.training.candidates import TrainedCandidate, outer_folds
 from lacre.training.lineup import BLEND, blends, own_models
 from lacre.training.refitting import BlendRecipe
+from lacre.training.stacking import stacked
 from lacre.training.task_spec import TaskSpec
 from lacre.training.thresholds import aim_is_met
 
@@ -45,6 +47,10 @@ def _blend(
 ) -> TrainedCandidate:
     predictions = {name: member.out_of_fold for name, member in members.items()}
     mixture = fit_mixture(predictions, held.truth, held.weight, spec.metric.name)
+    # Taken before the second layer, which has seen these rows.
+    out_of_fold, study = mixture.combine(predictions), spec.study
+    if is_long(study.budget, len(held)) and not study.resample and spec.metric.name != "mae":
+        mixture = stacked(mixture, predictions, held, study.seed)
     used = {name: members[name] for name in mixture.weights}
     recipes = {name: m.recipe for name, m in used.items() if isinstance(m.recipe, Recipe)}
     needed = {name for member in used.values() for name in member.columns or spec.features.types}
@@ -52,7 +58,7 @@ def _blend(
         BLEND,
         BlendRecipe(recipes, mixture),
         Blend({name: member.predictor for name, member in used.items()}, mixture),
-        mixture.combine(predictions),
+        out_of_fold,
         dict(mixture.weights),
         [name for name in spec.features.types if name in needed],
         _resampled_blend(spec, members, both) if spec.study.resample else None,

@@ -49,6 +49,11 @@ def _folds(rows: int, columns: int, budget: float | None) -> tuple[int, int]:
     return (8, 8) if rows < 2_000 else (6, 6) if rows < 6_000 else (4, 4)
 
 
+def waiting_time(study: Study, overhead: float) -> float:
+    """What the budget is charged for the work around the fits, of which about half is to come."""
+    return min(2 * overhead, (study.budget or 0) / 3)
+
+
 def allowance(study: Study, step: str, spent: float) -> float | None:
     """The seconds for a step: its part of what the steps before it have left."""
     if study.budget is None:
@@ -67,14 +72,20 @@ def allowance(study: Study, step: str, spent: float) -> float | None:
 
 
 def candidate_allowance(
-    study: Study, plan: Plan, name: str, spent: dict[str, float], choosing: float = 0.0
+    study: Study,
+    plan: Plan,
+    name: str,
+    spent: dict[str, float],
+    choosing: float = 0.0,
+    waiting: float = 0.0,
 ) -> float | None:
     """What finished candidates did not use is shared among the rest, in any order of running.
 
-    `choosing` is the time that this task has just spent on `features.select`.
+    `choosing` is the time that this task has just spent on `features.select`, and `waiting` is the
+    run's `waiting_time`.
     """
-    total = allowance(study, "train", 0)
+    total = allowance(study, "train", waiting)
     if total is None:
         return None
-    waiting = sum(share for other, share in plan.candidates.items() if other not in spent)
-    return max(total - sum(spent.values()) - choosing, 0) * plan.candidates[name] / (waiting or 1)
+    to_come = sum(share for other, share in plan.candidates.items() if other not in spent)
+    return max(total - sum(spent.values()) - choosing, 0) * plan.candidates[name] / (to_come or 1)

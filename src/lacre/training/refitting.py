@@ -43,7 +43,8 @@ class BlendRecipe:
             raise OutOfTime
         kept = {name: weight for name, weight in self.mixture.weights.items() if name in fits}
         weights = {name: weight / sum(kept.values()) for name, weight in kept.items()}
-        return Blend(fits, replace(self.mixture, weights=weights))
+        layer = self.mixture.second_layer if len(kept) == len(self.mixture.weights) else None
+        return Blend(fits, replace(self.mixture, weights=weights, second_layer=layer))
 
 
 def on_the_clock(
