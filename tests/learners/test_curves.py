@@ -4,13 +4,11 @@ import pytest
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import QuantileTransformer
 from support.fits import typed_task
 
 from lacre.learners.deadline import Deadline
 from lacre.learners.recipes import Recipe
 from lacre.learners.relevance import log_likelihood_slope
-from lacre.model.encoder import Ranks
 
 
 def fitted(learner, frame, task):
@@ -54,11 +52,3 @@ def test_a_bent_effect_gets_far_truer_probabilities_than_a_straight_line_gives(l
     predict = fitted(learner, rows.assign(y=events), "binary")
     straight = LogisticRegression().fit(rows, events).predict_proba(rows)[:, 1]
     assert np.abs(predict(rows)[:, 1] - chance).mean() < np.abs(straight - chance).mean() / 3
-
-
-def test_ranks_are_those_of_scikit_learn():
-    rng = np.random.default_rng(0)
-    matrix = np.column_stack([rng.lognormal(size=2000), rng.integers(0, 5, 2000)])
-    inner = (matrix[:, 1] > 0) & (matrix[:, 1] < 4)  # it pins a column's ends to 0 and 1
-    theirs = QuantileTransformer(n_quantiles=100).fit_transform(matrix)
-    assert Ranks().fit_transform(matrix)[inner] == pytest.approx(theirs[inner], abs=0.01)

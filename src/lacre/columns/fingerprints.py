@@ -32,9 +32,10 @@ def cell_hashes(column: pd.Series) -> np.ndarray:
     words = folded(text)
     hashes = pd.util.hash_array(words.to_numpy(dtype=object), categorize=False)
     numeric = text[text.str.match(r"[-+.]?\d") & ~text.str.fullmatch(CODE)]
-    for values in (Readings.of(numeric).under("."), DateReadings.of(numeric).under(None)):
-        read = np.isfinite(values)
-        hashes[numeric.index[read]] = cell_hashes(pd.Series(values[read]))
+    if len(numeric):
+        for values in (Readings.of(numeric).under("."), DateReadings.of(numeric).under(None)):
+            read = np.isfinite(values)
+            hashes[numeric.index[read]] = cell_hashes(pd.Series(values[read]))
     hashes[words.isin(NOT_AVAILABLE).to_numpy(dtype=bool)] = _BLANK
     return np.append(hashes, _BLANK)[codes]
 

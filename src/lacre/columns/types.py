@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from lacre.columns.dates import as_dates
 from lacre.columns.doubts import settled
@@ -17,6 +19,7 @@ from lacre.columns.spelling import PLAIN as PLAIN
 from lacre.columns.spelling import Spelling as Spelling
 from lacre.columns.text import (
     NOT_AVAILABLE,
+    arrow,
     as_text,
     by_value,
     folded,
@@ -77,6 +80,10 @@ class ColumnType:
         return pd.Series(self.levels, dtype="str")
 
     @cached_property
+    def _dtype(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(pd.Index(self._levels))
+
+    @cached_property
     def _folded(self) -> pd.Index:
         return pd.Index(folded(self._levels))
 
@@ -91,6 +98,13 @@ class ColumnType:
     def _categories(self, raw: pd.Series, spelling: Spelling, name: str) -> Typed:
         if raw.dtype == "category" and raw.cat.categories.equals(pd.Index(self._levels)):
             return Typed(raw, 0)
+        if raw.dtype == "str":
+            places = pc.index_in(arrow(raw), pa.array(self.levels, pa.large_string()))
+            if places.null_count == raw.isna().sum():  # each cell is spelt just as its level is
+                exact = pd.Categorical.from_codes(
+                    places.fill_null(-1).to_numpy(), dtype=self._dtype
+                )
+                return Typed(pd.Series(exact, raw.index), 0)
         codes, distinct = pd.factorize(as_text(raw))
         text = pd.Series(distinct, dtype="str")
         found = self._folded.get_indexer(folded(text))
@@ -183,10 +197,12 @@ def _kind(column: pd.Series) -> Kind:
     text, cells = text[real], counts.to_numpy()[real]
     if not len(text):
         return "number"
-    if not text.str.fullmatch(CODE).any() and mostly(as_numbers(text).notna().to_numpy(), cells):
-        return "number"
-    if mostly(as_dates(text).notna().to_numpy(), cells):
-        return "date"
+    if text.str.contains(r"\d").any():
+        coded = text.str.fullmatch(CODE).any()
+        if not coded and mostly(as_numbers(text).notna().to_numpy(), cells):
+            return "number"
+        if mostly(as_dates(text).notna().to_numpy(), cells):
+            return "date"
     words = text.str.count(" ").mean() + 1
     unique = len(text) >= max(10, UNIQUE_SHARE * cells.sum())
     varied = len(text) > max(100, 0.2 * cells.sum()) and words >= 2

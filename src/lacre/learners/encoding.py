@@ -10,14 +10,12 @@ from sklearn.model_selection import GroupKFold
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import (
     FunctionTransformer,
-    OneHotEncoder,
-    OrdinalEncoder,
     StandardScaler,
     TargetEncoder,
 )
 
 from lacre.learners.learner import Inputs
-from lacre.model.encoder import Encoder, Ranks, as_matrix, squash
+from lacre.model.encoder import Encoder, Levels, Ranks, as_matrix, squash
 from lacre.samples.training_rows import TrainingRows
 
 # How many levels a category may have before its mean target stands in for the rest of them.
@@ -50,9 +48,7 @@ def sources(encoder: Encoder) -> list[str]:
         if isinstance(names, str):
             found += [names] * width
         elif block == "levels":
-            each = zip(names, step.categories_, step.infrequent_categories_, strict=True)
-            for name, levels, rare in each:
-                found += [name] * (len(levels) - (0 if rare is None else len(rare) - 1))
+            found += np.repeat(names, step.widths_).tolist()
         elif block == "means":
             found += [name for name in names for _copy in range(width // len(names))]
         else:
@@ -105,18 +101,11 @@ class _Blocks:
         if not names:
             return []
         if self.inputs == "native":
-            codes = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
-            return [("codes", codes, names)]
-        most = _ONE_HOT[self.inputs]
-        many = [name for name in names if self.rows.features[name].nunique() > most]
-        one_hot = OneHotEncoder(
-            drop="first" if self.inputs == "contrasts" else None,
-            handle_unknown="ignore",
-            max_categories=most + 1,
-            sparse_output=False,
-            dtype=np.int8,
-        )
-        blocks: list[Any] = [("levels", one_hot, names)]
+            return [("codes", Levels(), names)]
+        most, codes = _ONE_HOT[self.inputs], self.rows.features[names].to_numpy()
+        levels = (np.count_nonzero(np.bincount(column + 1)) for column in codes.T)
+        many = [name for name, count in zip(names, levels, strict=True) if count > most]
+        blocks: list[Any] = [("levels", Levels(most, self.inputs == "contrasts"), names)]
         if many:
             kinds = {0: "continuous", 2: "binary"}
             present = len(np.unique(self.rows.truth)) if self.rows.classes else 0

@@ -59,8 +59,13 @@ def tune(
     recipe = replace(recipe, log_offset=log_offset_for(train) if recipe.tuning.logs else None)
     recipes = for_folds(recipe, train, folds, columns)
 
+    least = deadline.left / len(folds) / 2
+
     def one(place: int, deadline: Deadline) -> TunedFit:
         own, fold = recipes[place], folds[place]
+        if deadline.left < least:
+            # Earlier folds ran over. Their work would be lost without this one.
+            deadline = Deadline.after(least, deadline.now)
         positions = own.eligible(train, fold.fit)
         return fit_tuned(own, train, positions, train.take(fold.held), seed + place, deadline)
 

@@ -43,9 +43,9 @@ def _folds(rows: int, columns: int, budget: float | None) -> tuple[int, int]:
         return (8, 8) if rows < 6_000 else (5, 5) if rows < 15_000 else (4, 4)
     if rows >= 15_000 or hurried:
         return 5, 2 if hurried or budget else 4
-    if budget is not None and budget < 8:
+    if budget is not None and (budget < 20 or rows * columns > 250 * budget):
         # Each fold costs some hundredths of a second, however few its rows.
-        return 4, 4 if budget >= 5 else 2
+        return 4, 4 if budget >= 8 else 2
     return (8, 8) if rows < 2_000 else (6, 6) if rows < 6_000 else (4, 4)
 
 
