@@ -33,6 +33,7 @@ test-install: $(INSTALLED)  ## Needs python3.12, python3.13 and Debian's apt-get
 benchmarks: $(INSTALLED)  ## All but the comparison of accuracy, which takes two hours
 	$(BIN)/python benchmarks/simulation.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/building.py
 
 up: .env  ## The production stack, with Docker
 	mkdir -p studies

@@ -24,6 +24,25 @@ def make_table(rows, path):
     return {"bytes": table.nbytes}
 
 
+def make_numbers(rows, columns, task, path):
+    import numpy as np
+    import pandas as pd
+
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(int(rows), int(columns))).round(4)).add_prefix("x")
+    latent = 2 * table["x0"] + table["x1"] * table["x2"] + rng.normal(size=len(table))
+    classes = {"binary": 2, "multiclass": 5}.get(task)
+    table.assign(y=pd.qcut(latent, classes, False) if classes else latent).to_csv(path, index=False)
+    return {}
+
+
+def make_store():
+    from lacre.records.mlflow_client import client
+
+    client()
+    return {}
+
+
 def arrow(path):
     from pyarrow import csv, parquet
 
@@ -57,18 +76,19 @@ def prepare(path):
 def budget(path, seconds):
     import lacre
 
+    start = time.perf_counter()
     result = lacre.run(_study(path, budget=float(seconds)))
-    return {"seconds": result.fit_seconds, "auc": result.validation.metrics["roc_auc"].value}
+    return {"seconds": result.fit_seconds, "rest": time.perf_counter() - start - result.fit_seconds}
 
 
 def report(path):
-    """A default run, and the part of it that goes to the report, its importances included."""
+    """A default run, and the parts of it that go to the audit, and to the report with its importances."""
     import lacre
-    from lacre.stages import evaluate, publishing
+    from lacre.stages import evaluate, preparing, publishing
 
-    spent = []
+    spent, auditing = [], []
 
-    def timed(function):
+    def timed(function, spent=spent):
         def call(*arguments):
             start = time.perf_counter()
             value = function(*arguments)
@@ -78,13 +98,16 @@ def report(path):
         return call
 
     publishing.publish, evaluate.explain = timed(publishing.publish), timed(evaluate.explain)
+    preparing.findings_about = timed(preparing.findings_about, auditing)
     start = time.perf_counter()
     lacre.run(path, force=True)
-    return {"seconds": sum(spent), "rest": time.perf_counter() - start - sum(spent)}
+    whole = time.perf_counter() - start
+    return {"seconds": sum(spent), "audit": sum(auditing), "whole": whole}
 
 
 def predict(study, path):
-    from lacre.actions.predict import Scorer, predict_file
+    from lacre.actions.predict import predict_file
+    from lacre.actions.scorer import Scorer
     from lacre.study.loading import load_study
 
     scorer = Scorer(load_study(Path(study)), 1, None)

@@ -1,8 +1,8 @@
 """Speed and memory, each as a ratio to a baseline measured in the same run. Linux only.
 
-    python benchmarks/speed.py [overhead] [parsing] [reading] [budget] [million] [scoring] [scheduler]
+    python benchmarks/speed.py [PART ...]
 
-Prints the rows of the table in docs/performance.md.
+The parts are listed at the end of this file. Prints the rows of the table in docs/performance.md.
 """
 
 import json
@@ -18,6 +18,7 @@ from pathlib import Path
 
 HERE, BIN = Path(__file__).parent.resolve(), Path(sys.executable).parent
 sys.path.insert(0, str(HERE.parent / "tests"))
+FIRST_RELEASE = "3b86287"
 LOGISTIC = "data: {source: data/anes96.csv}\ntarget: vote\nmodels: [logistic]\n"
 
 
@@ -50,6 +51,60 @@ def table(rows):
     return f"t{rows}.csv", probe("make_table", rows, f"t{rows}.csv")["bytes"]
 
 
+def exploring():
+    Path("one.yaml").write_text(LOGISTIC)
+    script = wall(sys.executable, HERE / "plain/cross_validate.py")
+    row(
+        "`lacre explore`, one logistic model, against a script that only cross-validates it",
+        wall(BIN / "lacre", "explore", "one.yaml"),
+        script,
+        2,
+    )
+    run = ["-m", "lacre", "run", "one.yaml", "--direct", "--force"]
+    first = Path("first").resolve()
+    first.mkdir()
+    archive = subprocess.check_output(["git", "-C", HERE.parent, "archive", FIRST_RELEASE, "src"])
+    subprocess.run(["tar", "-x", "-C", first], input=archive, check=True)
+    row(
+        "`lacre run --direct` of that study, against Lacre's first release",
+        wall(sys.executable, *run),
+        wall(sys.executable, *run, PYTHONPATH=f"{first}/src", LACRE_HOME=f"{first}/home"),
+        0.5,
+    )
+
+
+def whole_run(rows, columns, task, budget):
+    """The study's name, and the seconds that `lacre run --direct` took."""
+    name = f"{task}{rows}x{columns}"
+    probe("make_numbers", rows, columns, task, f"{name}.csv")
+    study = {"data": {"source": f"{name}.csv"}, "target": "y", "budget": budget}
+    Path(f"{name}.yaml").write_text(json.dumps(study))
+    probe("make_store")
+    start = time.perf_counter()
+    done = subprocess.run([BIN / "lacre", "run", f"{name}.yaml", "--direct"], capture_output=True)
+    assert done.returncode in (0, 3), done.stderr
+    return name, time.perf_counter() - start
+
+
+def waiting():
+    for task, what in (("multiclass", "five classes"), ("regression", "a regression")):
+        spent = whole_run(5000, 20, task, 30)[1]
+        row(f"A whole run of 5,000 rows, {what}, against `budget: 30`", spent, 30, 1.33)
+
+
+def wide():
+    runs = [whole_run(200, columns, "binary", 10) for columns in (3000, 30)]
+    row(
+        "A run of 200 rows, 3,000 columns and `budget: 10`, against 30 columns",
+        runs[0][1],
+        runs[1][1],
+        2,
+    )
+    predict = [BIN / "lacre", "predict", "--version", "1", "-o", "out.csv"]
+    spent = (wall(*predict, f"{name}.yaml", f"{name}.csv", times=1) for name, _ in runs)
+    row("`lacre predict` of those rows, against 30 columns", *spent, 3)
+
+
 def overhead():
     pandas = wall(sys.executable, "-c", "import pandas", times=7)
     row(
@@ -80,13 +135,12 @@ def overhead():
         dag,
         1.0,
     )
+
+
+def shares():
     found = probe("report", "anes96.yaml")
-    row(
-        "The report, against the rest of a default run of `anes96`",
-        found["seconds"],
-        found["rest"],
-        0.2,
-    )
+    for what, key, aim in (("The report", "seconds", 0.2), ("The audit", "audit", 0.1)):
+        row(f"{what}, against the whole default run of `anes96`", found[key], found["whole"], aim)
 
 
 def parsing():
@@ -134,11 +188,27 @@ def budget():
         row(f"Fitting 200,000 rows, against `budget: {seconds}`", found["seconds"], seconds, 1.1)
 
 
+@cache
+def million_run():
+    return probe("budget", table(1_000_000)[0], 60)
+
+
 def million():
-    path, size = table(1_000_000)
-    found = probe("budget", path, 120)
-    row("Fitting 1,000,000 rows, against `budget: 120`", found["seconds"], 120, 1.1)
-    row("That run's peak memory, against the table", found["peak"], size, 8, "MB")
+    size = table(1_000_000)[1]
+    found = million_run()
+    row("Fitting 1,000,000 rows, against `budget: 60`", found["seconds"], 60, 1.1)
+    row("That run's peak memory, against the table", found["peak"], size, 5, "MB")
+
+
+def ten_million():
+    found, tenth = probe("budget", table(10_000_000)[0], 60), million_run()
+    row(
+        "A run of 10,000,000 rows outside its fits, against 1,000,000",
+        found["rest"],
+        tenth["rest"],
+        10,
+    )
+    row("Its peak memory, against 1,000,000 rows", found["peak"], tenth["peak"], 10, "MB")
 
 
 def scoring():
@@ -200,6 +270,19 @@ if __name__ == "__main__":
         )
         wall(BIN / "lacre", "init", "--example", times=1)
         print("| What | Lacre | Baseline | Ratio | Aim |\n|---|---|---|---|---|")
-        for part in (overhead, parsing, reading, budget, million, scoring, scheduler):
+        for part in (
+            exploring,
+            overhead,
+            shares,
+            waiting,
+            wide,
+            parsing,
+            reading,
+            budget,
+            million,
+            ten_million,
+            scoring,
+            scheduler,
+        ):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()

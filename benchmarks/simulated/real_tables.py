@@ -2,13 +2,11 @@
 
 import json
 import os
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from lacre.audit.catalogue import findings_about
 from simulated import Report
 from simulated.auditing import audit, audited
 from simulated.faults import WATCHED
@@ -41,12 +39,9 @@ def measure(_draws):
     if not (folder := os.environ.get("LACRE_TEST_DATA")):
         report.rows.append(["none: LACRE_TEST_DATA is not set", "", ""])
         return report
-    quiet, seconds = 0, []
+    quiet = 0
     for name, rows, target, task in tables(Path(folder)):
         seen = audited(rows, np.random.default_rng(0), target, task)
-        start = time.process_time()
-        findings_about(seen)
-        seconds.append(time.process_time() - start)
         found = [each for each in audit(seen) if each.code in WATCHED or each.holds]
         held = any(each.holds for each in found)
         if found:
@@ -54,6 +49,5 @@ def measure(_draws):
             report.rows.append([name, codes, "yes" if held else "no"])
         quiet += not found
         report.require(not held, f"{name}: held")
-    cost = f"{np.median(seconds):.2f} s of CPU at the median, {max(seconds):.1f} s at most"
-    report.rows.append([f"{quiet} others", f"none; the audit took {cost}", "no"])
+    report.rows.append([f"{quiet} others", "none", "no"])
     return report

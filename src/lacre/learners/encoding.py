@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import sklearn
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
@@ -22,6 +23,7 @@ from lacre.samples.training_rows import TrainingRows
 _ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12}
 _ONE_HOT |= {"smooth": 40, "squashed": 40, "straight": 40}
 _TEXT_COMPONENTS = 16
+_ROWS_AT_ONCE = 60_000
 
 
 def encode(
@@ -36,6 +38,29 @@ def encode(
         matrix = transformer.fit_transform(rows.features, rows.truth, **blocks.metadata)
     categories = len(blocks.named("category")) if inputs == "native" else 0
     return Encoder(transformer, categories), as_matrix(matrix)
+
+
+def encode_in_parts(
+    rows: TrainingRows, positions: np.ndarray, inputs: Inputs, seed: int
+) -> tuple[Encoder, np.ndarray]:
+    """Like `encode`, for some of the rows, without ever holding a second copy of a large table.
+
+    The encoder then learns from a sample, in which every level of every category occurs.
+    """
+    if len(positions) <= _ROWS_AT_ONCE:
+        return encode(rows.take(positions), inputs, seed)
+    first = np.random.default_rng(seed).random(len(positions)) < _ROWS_AT_ONCE / len(positions)
+    coded = [rows.features[n].to_numpy() for n, kind in rows.kinds.items() if kind == "category"]
+    for codes in [*coded, *[rows.truth] * bool(rows.classes)]:
+        first |= ~pd.Index(codes[positions]).duplicated()
+    encoder, head = encode(rows.take(positions[first]), inputs, seed)
+    matrix = np.empty((len(positions), head.shape[1]), np.float32)
+    matrix[first] = head
+    del head
+    for part in np.array_split(np.flatnonzero(~first), 2 * len(positions) // _ROWS_AT_ONCE):
+        if len(part):
+            matrix[part] = encoder.transform(rows.features.iloc[positions[part]])
+    return encoder, matrix
 
 
 def sources(encoder: Encoder) -> list[str]:

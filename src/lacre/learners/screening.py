@@ -13,12 +13,12 @@ def is_wide(rows: TrainingRows) -> bool:
     return sum(kind == "number" for kind in rows.kinds.values()) > _WIDE
 
 
-def screened(rows: TrainingRows) -> TrainingRows:
-    """Keeps the numbers whose ranks follow the target best, and every column of another kind.
+def screened(rows: TrainingRows, learned: int) -> list[str]:
+    """For a fit of `learned` rows: the numbers that follow the target best, and all other columns.
 
     This is sure independence screening (Fan and Lv, 2008). It sees only the rows of one fit.
     """
-    return rows.only(most_promising(rows, int(np.clip(len(rows) // 2, 100, _WIDE))))
+    return most_promising(rows, int(np.clip(learned // 2, 100, _WIDE)))
 
 
 def most_promising(rows: TrainingRows, numbers: int, *, bends: bool = False) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lacre.learners.baseline import Baseline
 from lacre.learners.deadline import Deadline, OutOfTime, Unsuitable
-from lacre.learners.encoding import encode
+from lacre.learners.encoding import encode_in_parts
 from lacre.learners.learner import Tuning
 from lacre.learners.memory import return_memory
 from lacre.learners.outputs import tuned_outputs
@@ -48,21 +48,22 @@ def fit_tuned(
     if watch is None and len(positions) < min(offered, 0.7 * recipe.rows):
         raise OutOfTime  # it would learn from fewer rows than a fold's model did
     return_memory(8 * len(positions) * len(table.kinds))
-    train = table if len(positions) == len(table) else table.take(positions)
-    outputs = tuned_outputs(train, recipe.log_offset)
+    targets = table.only([]).take(positions)
+    outputs = tuned_outputs(targets, recipe.log_offset)
     strangers = watch is not None and watch.classes and outputs.taught(watch.truth).max() < 0
-    if np.ptp(train.truth) == 0 or strangers:
-        constant = Baseline().fit(train, seed, deadline)
+    if np.ptp(targets.truth) == 0 or strangers:
+        constant = Baseline().fit(targets, seed, deadline)
         return TunedFit(constant, {}, None if watch is None else constant.predict(watch.features))
     inputs = tuning.inputs
-    if is_wide(train) and tuning.screens:
-        train = screened(train)
-    elif is_wide(train) and inputs == "smooth":
+    if is_wide(table) and tuning.screens:
+        table = table.only(
+            screened(table.take(positions[:: len(positions) // 2000 + 1]), len(targets))
+        )
+    elif is_wide(table) and inputs == "smooth":
         inputs = "squashed"  # ranking thousands of columns would take longer than the fit
-    columns, growth = list(train.kinds), len(train) / (recipe.rows or len(train))
-    encoder, matrix = encode(train, inputs, seed)
-    train = train.only([])  # of a large table, each copy is let go before the next is made
-    taught = _encoded(train, matrix, outputs)
+    columns, growth = list(table.kinds), len(targets) / (recipe.rows or len(targets))
+    encoder, matrix = encode_in_parts(table, positions, inputs, seed)
+    taught = _encoded(targets, matrix, outputs)
     del matrix
     return_memory(taught.matrix.nbytes)
     watched = None if watch is None else encoder.transform(watch.features[columns])

@@ -77,7 +77,7 @@ def _evaluate(context: Context) -> Manifest:
     folder.pickle("work/recipe.pkl", winner.trained.recipe)
     seconds += last.seconds
 
-    explained, found = explain(context, field, order, last.winner, columns, seconds)
+    explained, found = explain(context, field, order, last.winner, columns, both, seconds)
     by = pd.concat([rows[study.slices]] * (len(winner.scored.truth) // len(rows)))
     return Manifest(
         leaderboard=leaderboard,

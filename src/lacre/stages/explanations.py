@@ -15,6 +15,7 @@ from lacre.judging.scored import Scored
 from lacre.learners.screening import most_promising
 from lacre.model.predictors import Predictor
 from lacre.samples.splits import split_of
+from lacre.samples.training_rows import TrainingRows
 from lacre.stages.context import Context
 from lacre.training.choosing import ScoredCandidate
 from lacre.training.planning import allowance
@@ -28,11 +29,12 @@ def explain(
     order: list[str],
     sealed: Predictor,
     columns: list[str],
+    learned: TrainingRows,
     spent: float,
 ) -> tuple[Explanations, list[Finding]]:
     """`order` has the winner first; `sealed` is its last fit, and `columns` are its features."""
     spec, winner = context.spec, field[order[0]]
-    learned, test = spec.examples(context.rows("train", "test")), context.rows(context.choosing[-1])
+    test = context.rows(context.choosing[-1])
     listed = {model.name for model in spec.study.models or []}
     fits = {name: field[name].trained.predictor for name in order if name in listed}
     fits = {order[0]: sealed} | {name: fit for name, fit in fits.items() if name != order[0]}
