@@ -16,6 +16,7 @@ def to_file(plan, data, output):
     return scorer
 
 
+@pytest.mark.slow
 def test_a_row_gets_one_answer_alone_in_a_batch_from_a_file_and_from_pyfunc(home):
     import mlflow
 
@@ -57,9 +58,12 @@ def test_a_lone_row_is_read_as_the_training_file_was_spelt(home, write_study):
     lacre.run(path)
     Path("one.csv").write_text("a;b;colour;day\n1.234;0;red;03/04/2020\n")
     plain = pd.DataFrame({"a": [1234], "b": 0, "colour": "red", "day": "2020-04-03"})
-    spelt = plain.assign(a="1.234", day="03/04/2020")
+    spelt = plain.assign(a="1234,0", day="03/04/2020")
     assert lacre.predict(path, "one.csv").equals(lacre.predict(path, plain))
     assert lacre.predict(path, spelt).equals(lacre.predict(path, plain))
+    # The training file never had a thousands dot, so outside such a file this is a decimal point.
+    dotted = (lacre.predict(path, plain.assign(a=value)) for value in ("1.234", 1.234))
+    assert next(dotted).equals(next(dotted))
 
 
 def test_a_file_is_written_whole_in_order_with_ids_that_stay_text(home):

@@ -29,6 +29,7 @@ def test_an_unfinished_run_goes_by_when_it_last_wrote_and_not_by_its_name(home):
         ingest(abandoned)
 
 
+@pytest.mark.slow
 def test_a_pruned_run_cannot_be_cleared_and_the_last_exploration_stays(home):
     folders = [Path(lacre.run(study(), ROWS, force=True).run_dir) for _ in range(3)]
     explored = [Path(lacre.explore(study(models=m), ROWS).run_dir) for m in ("lda", "ridge")]

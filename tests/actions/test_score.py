@@ -31,6 +31,7 @@ def test_with_no_row_to_score_nothing_is_written(home, write_study):
     assert lacre.score(path).output is None
 
 
+@pytest.mark.slow
 def test_renamed_parties_are_drift_and_a_random_half_is_not(real, home, write_study):
     rows = pd.read_csv(real / "domain/tse_sp_deputados_2014_2022.csv")
     half = rows.sample(frac=0.5, random_state=0)

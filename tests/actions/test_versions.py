@@ -7,6 +7,7 @@ from support.tables import study, table
 import lacre
 
 
+@pytest.mark.slow
 def test_rollbacks_walk_back_through_the_champions_and_prune_keeps_what_they_need(home):
     plan, rows = study(), table(1000)
     folders = [Path(lacre.run(plan, rows, force=True).run_dir) for _ in range(5)]

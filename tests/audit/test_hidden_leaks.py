@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from ruamel.yaml import YAML
+from support.programs import ROOT
 from support.tables import codes, finding, study, table
 
 import lacre
@@ -88,3 +89,10 @@ def test_the_far_end_of_a_smooth_trend_is_no_leak(kind):
     steps = [(kind(step), int(n < 80 * rate)) for step, rate in enumerate(rates) for n in range(80)]
     rows = table(640).assign(**pd.DataFrame(steps, columns=["leaning", "y"]))
     assert holding(rows) == []
+
+
+def test_an_island_with_one_species_holds_no_model_and_small_clusters_are_no_twins(home):
+    rows = pd.read_csv(ROOT / "src/lacre/examples/data/penguins.csv").drop(columns="year")
+    checked = lacre.check(study(target="species"), rows)
+    assert not finding(checked, "partial_leak").holds
+    assert "twins_across_samples" not in codes(checked)

@@ -35,6 +35,7 @@ def test_init_points_out_id_time_group_and_leaks_and_check_writes_nothing(tmp_pa
 
 
 @pytest.mark.parametrize("name", ["penguins", "penguin_mass"])
+@pytest.mark.slow
 def test_the_examples_run(home, name):
     lacre("init", "--example", name)
     done = lacre("run", f"{name}.yaml", "--direct")
@@ -48,6 +49,7 @@ def test_the_examples_run(home, name):
         assert words in done.stdout
 
 
+@pytest.mark.slow
 def test_a_rejected_model_exits_3_and_so_does_the_unchanged_run_after_it(home, write_study):
     path = write_study(table(2000), models=["logistic"], gate={"at_least": {"roc_auc": 0.999}})
     runs = [lacre("run", path, "--direct", "--json") for _ in range(2)]

@@ -27,6 +27,7 @@ KEYS = {
 }
 
 
+@pytest.mark.slow
 def test_a_ranking_and_its_explanations_reach_every_file(home, write_study, tmp_path, caplog):
     rows = panel(50)
     plan = write_study(rows, **KEYS)

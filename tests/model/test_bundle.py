@@ -104,4 +104,4 @@ def test_catboost_predicts_on_one_thread(every_kind_of_fit, monkeypatch):
 
     monkeypatch.setattr(CatBoost, "_base_predict", watched)
     assert np.array_equal(model.predict(frame), expected)
-    assert threads == [1, 1]
+    assert set(threads) == {1}

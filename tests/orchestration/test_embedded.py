@@ -2,6 +2,7 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
 from support.programs import lacre
 from support.tables import numbers, table
 
@@ -17,6 +18,7 @@ def last_run(home):
         return state, {name: (state, tries) for name, state, tries in link.execute(query, [run])}
 
 
+@pytest.mark.slow
 def test_a_study_through_the_real_dag_from_success_to_each_kind_of_failure(new_home, write_study):
     path = write_study(table(1000), models=["logistic", "lightgbm"])
     new_home()

@@ -62,6 +62,7 @@ def test_words_among_numbers_are_counted(real):
         ("538_police_killings.csv", "raceethnicity"),
     ],
 )
+@pytest.mark.slow
 def test_the_study_that_init_writes_runs(real, home, name, target):
     from lacre.actions.starter import write_study
 

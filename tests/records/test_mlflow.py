@@ -196,6 +196,7 @@ def test_of_two_movers_from_one_champion_only_one_succeeds(home):
     assert [move.version for move in moves] == [champion.current()]
 
 
+@pytest.mark.slow
 def test_runs_that_race_to_a_new_home_share_one_store_and_one_ledger(
     tmp_path, write_study, monkeypatch
 ):

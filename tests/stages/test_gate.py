@@ -63,6 +63,7 @@ def test_a_model_that_last_years_value_beats_is_held_until_it_has_that_value(hom
     rows = panel(30, 20, task="regression")
     level = np.repeat(np.random.default_rng(0).normal(0, 3, 30), 20)
     rows["y"] = level + rows["a"].groupby(rows["unit"]).cumsum() / 2
+    rows["y"] += np.random.default_rng(2).normal(0, 0.2, 600)
     rows["size"] = level + np.random.default_rng(1).normal(0, 2, 600)
     keys = {"entity": "unit", "split": {"by": "time", "column": "year"}, "models": ["linear"]}
     verdict = lacre.run(study(**keys), rows).verdict

@@ -28,7 +28,6 @@ def test_each_model_keeps_to_its_own_rows_and_columns_and_a_gate_changes_no_pred
         "linear",
         {"name": "wider", "learner": "linear", "features": ["a", "b"]},
         {"name": "reds", "learner": "linear", "where": "colour = 'red'"},
-        {"name": "nobody", "learner": "linear", "where": "a > 99"},
         {"name": "hasty", "learner": "mlp", "params": {"max_iter": 2}},
     ]
     keys = {"features": {"include": ["a"]}, "gate": {"at_most": {"rmsle": 5}}}
@@ -41,7 +40,6 @@ def test_each_model_keeps_to_its_own_rows_and_columns_and_a_gate_changes_no_pred
     }.items():
         assert predicted_by(result, name)["prediction"].tolist() == pytest.approx(expected)
     assert predicted_by(result, "linear")["prediction"].min() < 0
-    assert "a > 99" in finding(result, "candidate_left_out").message
     assert codes(result).count("not_converged") == 1
     assert "'hasty'" in finding(result, "not_converged").message
 

@@ -16,7 +16,7 @@ from lacre.records.study_store import StudyStore
 @pytest.mark.parametrize(
     ("seed", "task", "keys"),
     [
-        (0, "binary", {"models": None, "metric": "f1"}),
+        pytest.param(0, "binary", {"models": None, "metric": "f1"}, marks=pytest.mark.slow),
         (
             1,
             "multiclass",
@@ -117,6 +117,7 @@ def test_the_fifth_look_warns_that_the_sample_is_worn(home):
     assert ["validation_worn" in codes(result) for result in results] == [False] * 4 + [True]
 
 
+@pytest.mark.slow
 def test_the_same_study_gives_the_same_numbers_on_one_busy_core(new_home, monkeypatch):
     rows, plan = awkward(200).drop(columns="job"), study(models=None)
     new_home()

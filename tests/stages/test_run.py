@@ -86,6 +86,7 @@ def test_the_default_portfolio_ends_in_a_blend_that_beats_a_line_on_a_curve(home
     assert sum(result.entry("blend").params.values()) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_a_budget_too_small_for_a_candidate_leaves_it_out_and_the_run_goes_on(home):
     slow = {"learner": "random_forest", "params": {"n_estimators": 10**6}}
     result = lacre.run(study(models=[slow, "naive_bayes"], budget=6), table())

@@ -35,6 +35,7 @@ def test_every_spelling_of_a_target_gives_the_same_metrics(new_home, write_study
 @pytest.mark.parametrize(
     "rows", [labelled(a=50, b=50, c=1), labelled((0, 97), (1, 3))], ids=["50-50-1", "97-3"]
 )
+@pytest.mark.slow
 def test_a_tiny_class_runs_with_a_finding_and_does_not_vanish(home, rows):
     result = lacre.run(study(models=None), rows)
     assert sorted(result.classes) == sorted(rows["y"].unique())

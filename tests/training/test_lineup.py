@@ -13,7 +13,8 @@ from lacre.learners.catalogue import LEARNERS
 from lacre.training.planning import make_plan
 from lacre.training.study_checks import vet_names
 
-PORTFOLIO = ["linear", "extra_trees", "kernel", "lightgbm", "lightgbm_extra", "mlp", "catboost"]
+PORTFOLIO = ["linear", "extra_trees", "kernel", "gaussian_process", "lightgbm_shallow"]
+PORTFOLIO += ["lightgbm", "lightgbm_extra", "mlp", "catboost"]
 
 
 def planned(models, rows=500):

@@ -33,14 +33,17 @@ def partial_leaks(seen: Audited) -> Iterator[Notice]:
             continue
         column = seen.rows[name].iloc[rows]
         if seen.target.task == "regression":
-            message = _copies_the_target(name, column, truth)
+            message, natural = _copies_the_target(name, column, truth), False
         else:
-            message = _settles_a_class(name, column, truth, seen)
+            message, natural = _settles_a_class(name, column, truth, seen)
         if message:
-            yield Notice(message, [name], leak_remedy(seen.study, [name]))
+            yield Notice(message, [name], leak_remedy(seen.study, [name]), excused=natural)
 
 
-def _settles_a_class(name: str, column: pd.Series, truth: np.ndarray, seen: Audited) -> str | None:
+def _settles_a_class(
+    name: str, column: pd.Series, truth: np.ndarray, seen: Audited
+) -> tuple[str | None, bool]:
+    """The message, and whether the cause may well be natural, as when one island has one species."""
     sizes = np.bincount(truth)
     codes, values = pd.factorize(column, sort=is_number(column))
     table = np.bincount((codes + 1) * len(sizes) + truth, minlength=(len(values) + 1) * len(sizes))
@@ -68,7 +71,7 @@ def _settles_a_class(name: str, column: pd.Series, truth: np.ndarray, seen: Audi
             and rows * np.log(rate) < np.log(1e-6 / len(seen.features))
             and (rate <= USUAL_CLASS or how == _FILLED)
         ):
-            return _(
+            message = _(
                 "'{column}' gives part of the target away. In the {rows} rows where it "
                 "{condition}, the target is '{label}' {purity} of the time, and that settles "
                 "{share} of all such rows.",
@@ -79,7 +82,8 @@ def _settles_a_class(name: str, column: pd.Series, truth: np.ndarray, seen: Audi
                 purity=percent(among[code] / rows),
                 share=percent(among[code] / sizes[code]),
             )
-    return None
+            return message, len(sizes) > 2 and how == _IS
+    return None, False
 
 
 def _stands_apart(by_value: np.ndarray, place: int, ordered: bool) -> bool:

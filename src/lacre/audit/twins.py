@@ -15,6 +15,7 @@ from lacre.study.language import N_, _, percent
 # A twin is this many times closer than the row's thirtieth neighbour. The looser ratios find
 # noisier copies; the tighter ones are for tables of few columns, where chance brings rows close.
 # Each comes with the least share of rows that must be so close: natural clusters pass the loosest.
+# That one needs a large table too, since a small one's clusters have fewer than thirty rows.
 CLOSENESS = {4: 0.4, 10: 0.1, 100: 0.1}
 NEIGHBOURS = 30
 LEAST_SHARE = 0.1
@@ -109,7 +110,8 @@ def _copies(
         closeness: close
         for closeness, least in CLOSENESS.items()
         for close in [ratios < 1 / closeness]
-        if slack * close.sum() >= max(10, least * len(rows))
+        if (closeness > 4 or len(train) >= 20 * NEIGHBOURS)
+        and slack * close.sum() >= max(10, least * len(rows))
         and nearest[close].mean() < slack * 0.1 * others[close].mean()
         and slack * others[close].mean() > 0.2 * spread
     }

@@ -10,13 +10,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from lacre.learners.baseline import Baseline
 from lacre.learners.catalogue import LEARNERS
-from lacre.learners.deadline import Deadline, Unsuitable, side_by_side
+from lacre.learners.deadline import Deadline, side_by_side
 from lacre.learners.recipes import Recipe, Refittable
 from lacre.model.predictors import Average, Predictor
 from lacre.samples.folds import Fold, held_rows
 from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
-from lacre.study.language import _
 from lacre.study.sections.models import Listed
 from lacre.training.cross_validation import for_folds, predict_fold, predict_folds, tune
 from lacre.training.lineup import fitted_models, is_tuned
@@ -72,8 +71,6 @@ def train_candidate(data: TrainingData, name: str, seconds: float | None) -> Tra
         trained, spent = timed(None, partial(_baseline, data))
     else:
         model = next(model for model in fitted_models(data.spec.study) if model.name == name)
-        if model.where and not data.train.meets[model.where].any():
-            raise Unsuitable(_("no train row meets its condition, {where}", where=model.where))
         work = partial(fit_model, data, model)
         trained, spent = within([_first_recipe(data, model)], seconds, work)
     return replace(trained, seconds=spent)
