@@ -37,6 +37,7 @@ def empty_store():
 def lacre(table, learn, seconds, seed, folder):
     """Through the command line, so that its time is all that a user waits, imports included."""
     import lacre
+    from lacre.columns.text import cell_text
 
     (home := Path(folder) / "home").mkdir()
     shutil.copy(Path(empty_store().name) / "mlflow.db", home)
@@ -61,7 +62,7 @@ def lacre(table, learn, seconds, seed, folder):
         scored = lacre.predict(study, rows, version=1)
         if classes is None:
             return scored["prediction"]
-        return scored[[f"probability_{label}" for label in classes]]
+        return scored[[f"probability_{cell_text(label)}" for label in classes]]
 
     return predict
 
