@@ -76,6 +76,7 @@ def test_an_existing_airflow_takes_lacre_under_its_own_pins_and_runs_a_study(tmp
     assert pd.read_csv("out.csv")["model_version"].tolist() == [1] * 1500
 
 
+@pytest.mark.usefixtures("without_the_checkout")
 def test_awkward_rows_get_one_answer_from_the_command_from_pyfunc_and_from_an_endpoint(
     home, write_study, tmp_path
 ):
