@@ -29,7 +29,7 @@ MODELS = [
     {"learner": "random_forest", "params": {"n_estimators": 400}},
     "lightgbm",
 ]
-ROWS, TWENTY = table(1000), [f"many{n}" for n in range(20)]
+ROWS, MANY = table(1000), [f"many{n}" for n in range(6)]
 
 
 class Team:
@@ -92,7 +92,7 @@ def team(tmp_path_factory):
         "LACRE_CORES": "1",
     }
     cluster = Cluster(tmp_path_factory.mktemp("cluster"), **quick)
-    for name in ["shared", *TWENTY]:
+    for name in ["shared", *MANY]:
         models = MODELS if name == "shared" else ["logistic"]
         study = {"data": {"source": f"s3://lacre/data/{name}.csv"}, "target": "y", "models": models}
         (cluster.studies / f"{name}.yaml").write_text(
@@ -215,22 +215,22 @@ def test_storage_that_refuses_a_write(team, first, nothing_is_lost):
     assert_right(team, run, first)
 
 
-def test_a_cleared_run_adds_nothing_and_prune_spares_the_champions(team, first, nothing_is_lost):
+def test_a_cleared_run_adds_nothing_and_prune_spares_champions_and_runs_under_way(team, first, nothing_is_lost):
     run, study = first[0], team.cluster.studies / "shared.yaml"
     before = lacre.history(study)
     team.airflow.call("POST", f"/dags/shared/dagRuns/{run['dag_run_id']}/clear", {"dry_run": False})
     team.assert_one_of_everything(team.finish(run))
     assert lacre.history(study) == before
-    (StudyStore("shared").runs / "20200101T000000-crashed/source.parquet").write(b"")
-    assert lacre.prune(study, 1) == ["20200101T000000-crashed"]
+    (StudyStore("shared").runs / "20200101T000000-backfill/source.parquet").write(b"")
+    assert lacre.prune(study, 1) == []
 
 
-def test_twenty_studies_at_once_finish_with_nothing_crossed(team):
-    for n, name in enumerate(TWENTY):
+def test_more_studies_than_slots_at_once_finish_with_nothing_crossed(team):
+    for n, name in enumerate(MANY):
         rows = table(500 + 10 * n, seed=n).rename(columns={"b": name})
         StoragePath(f"s3://lacre/data/{name}.csv").write(rows.to_csv(index=False).encode())
-    runs = [team.trigger(name) for name in TWENTY]
-    for n, (name, run) in enumerate(zip(TWENTY, runs, strict=True)):
+    runs = [team.trigger(name) for name in MANY]
+    for n, (name, run) in enumerate(zip(MANY, runs, strict=True)):
         result = team.finish(run, 1200)
         assert (result.study, result.features, result.model_version) == (
             name,

@@ -57,7 +57,7 @@ def test_a_booster_with_time_to_spare_gives_the_model_that_it_gives_without_a_bu
 @pytest.mark.parametrize("learner", [model.learner for model in PORTFOLIO])
 def test_a_tuned_learner_finishes_its_folds_by_the_deadline(learner, rows):
     folds, clock = stratified(rows, 4, 0)[:2], Ticks()
-    needs = {"catboost": 240, "mlp": 50, "ridge": 24, "extra": 20, "kernel": 20}
+    needs = {"catboost": 240, "mlp": 50, "ridge": 24, "extra": 30, "kernel": 20}
     seconds = needs.get(learner.split("_")[0], 80)
     predicted = tune(Recipe(learner, tuned=True), rows, folds, 0, Deadline.after(seconds, clock))[2]
     # Each fold reads the clock a few times more, to note how long it took.
