@@ -148,6 +148,7 @@ def test_files_and_scorings_agree_in_every_format_and_batch(trained):
     assert wrong(answers, expected) == []
 
 
+@pytest.mark.slow
 def test_the_command_keeps_a_blank_row_in_place_and_ids_as_they_came(trained):
     path, new, expected = trained
     ids = ["1.10", "007", "12345678901234567890", None, "1e5"]

@@ -40,6 +40,7 @@ def test_rollbacks_walk_back_through_the_champions_and_prune_keeps_what_they_nee
 
 
 @pytest.mark.parametrize("format_1", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_moves_of_a_deleted_model_say_nothing_of_one_made_again(mlflow_client, home, format_1):
     rows, eager = table(600), study(gate={"promote": "not_worse"})
     for _ in range(2):

@@ -64,6 +64,7 @@ def test_a_fault_exits_2_with_one_line():
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
 
 
+@pytest.mark.slow
 def test_another_package_adds_a_learner_and_a_metric(home, write_study, tmp_path, monkeypatch):
     package = shutil.copytree(Path(__file__).parent / "extension", tmp_path / "package")
     install = [sys.executable, "-m", "uv", "pip", "install", "-q", "--python", sys.executable]

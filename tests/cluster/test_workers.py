@@ -215,7 +215,9 @@ def test_storage_that_refuses_a_write(team, first, nothing_is_lost):
     assert_right(team, run, first)
 
 
-def test_a_cleared_run_adds_nothing_and_prune_spares_champions_and_runs_under_way(team, first, nothing_is_lost):
+def test_a_cleared_run_adds_nothing_and_prune_spares_champions_and_runs_under_way(
+    team, first, nothing_is_lost
+):
     run, study = first[0], team.cluster.studies / "shared.yaml"
     before = lacre.history(study)
     team.airflow.call("POST", f"/dags/shared/dagRuns/{run['dag_run_id']}/clear", {"dry_run": False})

@@ -9,6 +9,7 @@ from lacre.reading.sources import read_study
 ELECTED = ["ELEITO", "ELEITO POR QP", "ELEITO POR MÉDIA"]
 
 
+@pytest.mark.slow
 def test_one_glob_reads_three_elections_as_they_were_published(real):
     study = lacre.Study(
         data={

@@ -55,6 +55,7 @@ def original(seed):
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     chunked=st.booleans(),
 )
+@pytest.mark.slow
 def test_every_spelling_reads_back_as_the_same_table(
     seed,
     encoding,

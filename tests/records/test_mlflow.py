@@ -17,6 +17,8 @@ from lacre.records.registry import Registry
 from lacre.records.study_store import StudyStore
 from lacre.stages.pipeline import Order, perform
 
+pytestmark = pytest.mark.slow
+
 STEPS = [("ingest", None), ("clean", None), ("split", None), ("train", 0), ("train", 1)]
 STEPS += [("evaluate", None), ("validate", None), ("register", None)]
 
@@ -196,7 +198,6 @@ def test_of_two_movers_from_one_champion_only_one_succeeds(home):
     assert [move.version for move in moves] == [champion.current()]
 
 
-@pytest.mark.slow
 def test_runs_that_race_to_a_new_home_share_one_store_and_one_ledger(
     tmp_path, write_study, monkeypatch
 ):

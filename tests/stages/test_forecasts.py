@@ -6,6 +6,8 @@ from support.tables import panel, stored, study
 
 import lacre
 
+pytestmark = pytest.mark.slow
+
 BY_TIME = {"by": "time", "column": "year", "test_from": 2007, "validation_from": 2010}
 LAGGED = {"entity": "unit", "split": BY_TIME, "features": {"lags": {"a": [1, 2], "y": [1]}}}
 

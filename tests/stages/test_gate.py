@@ -6,6 +6,8 @@ import lacre
 from lacre.records.gate_store import GateStore
 from lacre.records.study_store import StudyStore
 
+pytestmark = pytest.mark.slow
+
 ROWS = table(900).assign(id=range(900))
 LEAKY = ROWS.assign(fee=np.where((ROWS["y"] == 1) & (ROWS["id"] % 5 > 0), ROWS["b"], np.nan))
 

@@ -78,6 +78,7 @@ def test_a_column_names_the_samples(home):
     assert result.features == ["a", "b", "colour"]
 
 
+@pytest.mark.slow
 def test_the_default_portfolio_ends_in_a_blend_that_beats_a_line_on_a_curve(home):
     rows = table(600, "regression").eval("y = y + 4 * a * b")
     result = lacre.run(study(models=None), rows)

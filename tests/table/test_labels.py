@@ -19,6 +19,7 @@ def test_the_rarer_class_is_positive():
     assert (checked.task, checked.positive) == ("binary", "golpe")
 
 
+@pytest.mark.slow
 def test_every_spelling_of_a_target_gives_the_same_metrics(new_home, write_study):
     rows, seen = table(), []
     spellings = [({0: 0, 1: 1}, None), ({0: "no", 1: "yes"}, "yes"), ({0: False, 1: True}, True)]

@@ -75,7 +75,9 @@ def test_a_new_study_fires_by_itself_skips_unchanged_data_and_learns_appended_ro
 def test_the_home_that_it_was_copied_from_is_untouched(up, original):
     assert up.end_of(up.trigger("earlier", force=True)) == "success"
     assert (
-        up.command(*"predict earlier.yaml earlier.csv --version 1 -o out.csv".split()).returncode
+        up.command(
+            *["predict", "earlier.yaml", "earlier.csv", "--version", "1", "-o", "out.csv"]
+        ).returncode
         == 0
     )
     assert list((up.folder / ".lacre/airflow/logs").glob("dag_id=earlier/*/task_id=register"))
