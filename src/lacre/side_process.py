@@ -7,19 +7,23 @@ side process started, those two load on another core. Without it, everything hap
 import importlib
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 Given = ParamSpec("Given")
 Done = TypeVar("Done")
 
 _pool: ProcessPoolExecutor | None = None
+# Two threads that import at once can be handed a module that is only half loaded.
+_turn = threading.Lock()
 
 
 def aside(function: Callable[Given, Done]) -> Callable[Given, Done]:
@@ -29,7 +33,7 @@ def aside(function: Callable[Given, Done]) -> Callable[Given, Done]:
     def call(*arguments: Given.args, **keywords: Given.kwargs) -> Done:
         if _pool is None:
             return function(*arguments, **keywords)
-        return _pool.submit(call, *arguments, **keywords).result()
+        return _pool.submit(_in_turn, pickle.dumps((call, arguments, keywords))).result()
 
     return call
 
@@ -61,7 +65,20 @@ def _start(load: Callable[[], object], later: list[str]) -> None:
         signal.signal(each, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     load()
-    threading.Thread(target=lambda: [*map(importlib.import_module, later)], daemon=True).start()
+    threading.Thread(target=_import_when_idle, args=[later], daemon=True).start()
+
+
+def _in_turn(job: bytes) -> Any:
+    with _turn:
+        function, arguments, keywords = pickle.loads(job)  # which may import, too
+        return function(*arguments, **keywords)
+
+
+def _import_when_idle(modules: list[str]) -> None:
+    for module in modules:
+        time.sleep(0.02)  # lets a job that is waiting go first
+        with _turn:
+            importlib.import_module(module)
 
 
 def _end_with_parent() -> None:

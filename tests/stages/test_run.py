@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics as sk
 from sklearn.linear_model import LinearRegression
@@ -161,3 +162,14 @@ def test_a_class_that_only_validation_holds_is_scored_and_pointed_out(home):
 def test_overfitting_and_an_accuracy_that_only_matches_the_majority_are_pointed_out(home):
     result = lacre.run(study(models=["random_forest"], metric="roc_auc"), table(1500, signal=0.3))
     assert {"train_test_gap", "majority_accuracy"} <= set(codes(result))
+
+
+@pytest.mark.slow
+def test_three_thousand_columns_and_a_short_budget_give_a_model_and_hide_no_leak(home):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(64, 3000))).add_prefix("x").assign(y=np.arange(64) % 2)
+    rows["x2999"] += 20 * rows["y"]
+    result = lacre.run(study(models=None, budget=10), rows)
+    assert "linear" in [entry.name for entry in result.leaderboard]
+    assert [each.columns for each in result.findings if each.code == "target_leak"] == [["x2999"]]
+    assert len(lacre.predict(study(), rows, version=1)) == 64

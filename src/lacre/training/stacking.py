@@ -48,7 +48,8 @@ def stacked(
     )
     folds = [(fold.fit, fold.held) for fold in grouped(held, 4, seed) or stratified(held, 4, seed)]
     stop = lightgbm.early_stopping(20, verbose=False)
-    losses = next(iter(lightgbm.cv(params, rows, _MOST_ROUNDS, folds, callbacks=[stop]).values()))
+    curves = lightgbm.cv(params, rows, _MOST_ROUNDS, folds, callbacks=[stop])
+    losses = np.array(next(iter(curves.values())))
     if losses[-1] > (1 - _LEAST_GAIN) * losses[0]:
         return mixture
     return replace(mixture, second_layer=lightgbm.train(params, rows, len(losses)))

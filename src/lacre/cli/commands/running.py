@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 REJECTED = 3
-_FOR_THE_END = ["lacre.report.page", "matplotlib.figure", "matplotlib.backends.backend_svg"]
+_FOR_THE_END = ["lacre.records.tracking", "lacre.report.page", "matplotlib", "matplotlib.figure"]
 
 
 @contextmanager
