@@ -21,7 +21,7 @@ def test_predictions_that_are_too_flat_are_tilted_back_if_the_rows_are_many():
     truth, flat = signal + rng.normal(size=20_000), 50 + 0.9 * (signal - 50)
     many, few = (fit_mixture({"m": flat[:n]}, truth[:n], None, "rmse") for n in (20_000, 40))
     assert many.combine({"m": flat}) == pytest.approx(signal, abs=0.1)
-    assert few.sharpness == pytest.approx(1, abs=0.03)
+    assert few.slope == pytest.approx(1, abs=0.03)
 
 
 def test_one_member_that_overshoots_on_a_rare_row_does_not_take_the_blend_along():

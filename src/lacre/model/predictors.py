@@ -94,7 +94,8 @@ class Mixture:
 
     weights: dict[str, float]
     sharpness: float = 1.0
-    """The inverse of the calibration's temperature; for values, the slope of its line."""
+    """The inverse of the calibration's temperature."""
+    slope: float = 1.0
     intercept: float = 0.0
     leeway: float = math.inf
     """How far a value may lie above that of the lowest member."""
@@ -122,7 +123,7 @@ class Mixture:
         if mean.ndim == 2:
             return softmax(self.sharpness * np.log(np.maximum(mean, 1e-12)), axis=1)
         lowest = np.min([predictions[name] for name in self.weights], axis=0)
-        return self.intercept + self.sharpness * np.minimum(mean, lowest + self.leeway)
+        return self.intercept + self.slope * np.minimum(mean, lowest + self.leeway)
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def _calibrated(
         return mixture
     tilt, doubt = pulls.sum() / moment, np.sum((pulls / moment) ** 2)
     slope = 1 + float(tilt * _USUAL_TILT**2 / (_USUAL_TILT**2 + doubt))
-    return replace(mixture, sharpness=slope, intercept=pivot * (1 - slope))
+    return replace(mixture, slope=slope, intercept=pivot * (1 - slope))
 
 
 def _restrained(
