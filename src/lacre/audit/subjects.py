@@ -1,18 +1,20 @@
 """The records of facts that checks in several files look at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from lacre.columns.target import Target
+from lacre.columns.types import Kind
 from lacre.judging.metrics import Metric
 from lacre.judging.result import SampleSize
 from lacre.judging.scored import Scored
+from lacre.learners.screening import most_promising
+from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
 
-# Of a table with more columns of numbers, the audit gets those that follow the target best.
-MOST_NUMBERS_AUDITED = 200
+_MOST_NUMBERS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,12 @@ class Audited:
     truth: np.ndarray
     features: list[str]
     in_train: np.ndarray
+
+    def screened(self, kinds: dict[str, Kind]) -> "Audited":
+        """Of very many features that are numbers, only those that follow the target best."""
+        own = {name: kinds[name] for name in self.features}
+        examples = TrainingRows(self.rows, own, self.truth, len(self.target.classes))
+        return replace(self, features=most_promising(examples, _MOST_NUMBERS, bends=True))
 
     @property
     def suspects(self) -> list[str]:

@@ -5,17 +5,15 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from lacre.audit.catalogue import findings_about
-from lacre.audit.subjects import MOST_NUMBERS_AUDITED, Audited, SampleCounts
+from lacre.audit.subjects import Audited, SampleCounts
 from lacre.audit.table import AbsentPositives, rows_to_audit
 from lacre.columns.target import Target, classes_in
 from lacre.columns.types import Schema
 from lacre.judging.result import SAMPLES, Finding, Record, SampleSize
-from lacre.learners.screening import most_promising
 from lacre.model.row_steps import RowSteps
 from lacre.reading.provenance import Provenance
 from lacre.samples.assignment import Assignment, assign
 from lacre.samples.ledger import TRAIN, Ledger
-from lacre.samples.training_rows import TrainingRows
 from lacre.stages.deciding import check_deciding
 from lacre.stages.earlier_target import earlier_target
 from lacre.study.errors import StudyError
@@ -103,11 +101,10 @@ def prepare(
 
     # 5. Audit all of it.
     used = {*choice.features, *built.operands}
-    kinds = {name: typed.types[name].kind for name in choice.features}
-    examples = TrainingRows(in_view, kinds, truth[looked_at], len(target.classes))
-    audited = most_promising(examples, MOST_NUMBERS_AUDITED, bends=True)
+    columns = Schema(typed.types, typed.missing, provenance.spelling)
+    audited = Audited(study, target, in_view, truth[looked_at], choice.features, in_train)
     findings = findings_about(
-        Audited(study, target, in_view, truth[looked_at], audited, in_train),
+        audited.screened(columns.kinds),
         assignment,
         SampleCounts(samples, bool(study.resample), study.split.in_sample),
         provenance,
@@ -120,7 +117,7 @@ def prepare(
     findings += check_deciding(study, target, choice.features, typed.rows, sample)
     layout = Layout(
         target=target,
-        columns=Schema(typed.types, typed.missing, provenance.spelling),
+        columns=columns,
         steps=built.steps,
         features=choice.features,
         reserved=choice.reserved,

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.catalogue import findings_about, holding, will_be_retold
-from lacre.audit.subjects import MOST_NUMBERS_AUDITED, Audited, AuditedScores
+from lacre.audit.subjects import Audited, AuditedScores
 from lacre.judging.result import Finding
 from lacre.judging.scored import Scored
-from lacre.learners.screening import most_promising
-from lacre.samples.training_rows import TrainingRows
 from lacre.stages import manifests
 from lacre.stages.context import Context
 
@@ -62,8 +60,6 @@ def _scores(context: Context) -> AuditedScores:
     rows = pd.concat([train.iloc[::step], test.iloc[::step]], ignore_index=True)
     truth = layout.target.encode(rows[layout.target.name])
     in_train = np.arange(len(rows)) < len(train.iloc[::step])
-    examples = TrainingRows(rows, context.spec.features.kinds, truth, len(layout.target.classes))
-    audited = most_promising(examples, MOST_NUMBERS_AUDITED, bends=True)
-    seen = Audited(context.study, layout.target, rows, truth, audited, in_train)
+    seen = Audited(context.study, layout.target, rows, truth, layout.features, in_train)
     on_test = winner.take(first + np.arange(0, len(test), step))
-    return AuditedScores(seen, on_test, context.spec.metric)
+    return AuditedScores(seen.screened(layout.columns.kinds), on_test, context.spec.metric)
