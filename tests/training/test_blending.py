@@ -24,6 +24,17 @@ def test_predictions_that_are_too_flat_are_tilted_back_if_the_rows_are_many():
     assert few.slope == pytest.approx(1, abs=0.03)
 
 
+def test_a_member_takes_all_the_weight_only_if_many_rows_show_that_it_is_better():
+    def weight_of_the_bolder(rows):
+        truth = np.arange(rows) % 2
+        right = np.eye(2)[truth]
+        members = {"bolder": 0.98 * right + 0.01, "milder": 0.8 * right + 0.1}
+        return fit_mixture(members, truth, None, "log_loss").weights["bolder"]
+
+    assert 0.5 < weight_of_the_bolder(20) < 0.8
+    assert weight_of_the_bolder(2000) == 1
+
+
 def test_one_member_that_overshoots_on_a_rare_row_does_not_take_the_blend_along():
     rng = np.random.default_rng(0)
     price = rng.lognormal(5, 0.5, 2000)

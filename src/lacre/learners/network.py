@@ -16,7 +16,7 @@ from lacre.model.network import Network, PiecewiseLinearEncoder, logistic
 
 _WIDTHS = (64, 64)
 _RATE = 0.01
-_DECAY = 0.03
+_LEAST_DECAY, _MOST_DECAY = 0.03, 0.3
 _STEPS_A_LEG = 32
 _MOST_LEGS = 250
 _ROWS_A_BIN = 250
@@ -48,6 +48,9 @@ class Descent:
 
     def __init__(self, request: FitRequest, widths: tuple[int, ...] = _WIDTHS) -> None:
         self.rng, self.classes, self.steps = np.random.default_rng(request.seed), request.classes, 0
+        # Few rows are soon told apart by their classes, and the weights then grow without limit.
+        wanted = 400 / request.rows if request.classes else 0
+        self.decay = min(max(wanted, _LEAST_DECAY), _MOST_DECAY)
         ramps = _ramps(request.train.matrix)
         sizes = (request.train.matrix.shape[1] + len(ramps.columns), *widths, request.classes or 1)
         state = np.zeros((4, sum((a + 1) * b for a, b in pairwise(sizes))), np.float32)
@@ -91,7 +94,7 @@ class Descent:
         self.energy += 0.02 * (self.gradient**2 - self.energy)
         rate = _RATE * (1 - 0.98**self.steps) ** 0.5
         weights = self.network.weights
-        weights *= 1 - rate * _DECAY
+        weights *= 1 - rate * self.decay
         weights -= rate * self.momentum / (np.sqrt(self.energy) + 1e-6)
 
 

@@ -1,47 +1,83 @@
 """A blend's weights and calibration, from predictions out of fold."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_softmax, softmax
 
 from lacre.learners.outputs import is_amount
 from lacre.model.predictors import Mixture
 
-_STEPS = 25
+_Loss = tuple[float, np.ndarray]
+"""A negative log likelihood, and its gradient."""
+
 _FEWEST_ROWS = 30
-# How far from 1 the slope of a calibration's line is expected to lie.
-_USUAL_TILT = 0.05
+# A member with less weight is not worth its time.
+_LEAST_WEIGHT = 0.02
+# How far from 1 a calibration's sharpness, and the slope of its line, are expected to lie.
+_USUAL_SHARPENING, _USUAL_TILT = 0.15, 0.05
 
 
 def fit_mixture(
     predictions: dict[str, np.ndarray], truth: np.ndarray, weight: np.ndarray | None, metric: str
 ) -> Mixture:
-    """Greedy selection with replacement, then calibration."""
-    names, rows = list(predictions), np.arange(len(truth))
-    classes = predictions[names[0]].ndim == 2
-    stack = np.array([each[rows, truth] if classes else each for each in predictions.values()])
+    """The weights, then the calibration."""
+    weight = np.ones(len(truth)) if weight is None else weight / weight.mean()
+    stack = np.array(list(predictions.values()))
+    if classes := stack.ndim == 3:
+        loss = partial(_log_loss, stack[:, np.arange(len(truth)), truth], weight)
+    else:
+        errors = (stack - truth) / (np.std(truth) or 1)
+        loss = partial(_error_loss, errors, weight, 1 if metric == "mae" else 2)
+    shares = zip(predictions, _likeliest_shares(loss, len(stack)), strict=True)
+    mixture = Mixture({name: float(share) for name, share in shares if share})
+    if classes:
+        return _sharpened(mixture, predictions, truth, weight)
+    plain = metric == "mae" or len(truth) < _FEWEST_ROWS
+    return mixture if plain else _tilted(mixture, predictions, truth, weight)
 
-    def loss(values: np.ndarray) -> np.ndarray:
-        if classes:
-            each = -np.log(np.maximum(values, 1e-12))
-        else:
-            each = np.abs(values - truth) ** (1 if metric == "mae" else 2)
-        return np.average(each, axis=-1, weights=weight)
 
-    counts, total = np.zeros(len(names)), np.zeros(len(truth))
-    for step in range(1, _STEPS + 1):
-        best = loss((total + stack) / step).argmin()
-        counts[best], total = counts[best] + 1, total + stack[best]
-    mixture = Mixture({name: float(n / _STEPS) for name, n in zip(names, counts, strict=True) if n})
-    if not classes:
-        plain = metric == "mae" or len(truth) < _FEWEST_ROWS
-        return mixture if plain else _calibrated(mixture, predictions, truth, weight)
+def _log_loss(chances: np.ndarray, weight: np.ndarray, shares: np.ndarray) -> _Loss:
+    mixed = shares @ chances + 1e-12
+    return -weight @ np.log(mixed), -chances @ (weight / mixed)
 
+
+def _error_loss(errors: np.ndarray, weight: np.ndarray, power: int, shares: np.ndarray) -> _Loss:
+    """For Laplace (power 1) or normal (power 2) errors of an unknown size."""
+    mixed = shares @ errors
+    pull = weight * (mixed if power == 2 else np.sign(mixed))
+    total = pull @ mixed + 1e-12
+    return len(mixed) / power * np.log(total), len(mixed) / total * (errors @ pull)
+
+
+def _likeliest_shares(loss: Callable[[np.ndarray], _Loss], members: int) -> np.ndarray:
+    """Each member starts as if it alone had got one row right, which is a Dirichlet prior.
+
+    Many rows outweigh that. Of few, it keeps a lucky member from taking all the weight.
+    """
+
+    def penalised(logits: np.ndarray) -> _Loss:
+        shares = softmax(logits)
+        value, slope = loss(shares)
+        towards = shares * (slope - slope @ shares + members) - 1
+        return value - log_softmax(logits).sum(), towards
+
+    shares = softmax(minimize(penalised, np.zeros(members), jac=True, method="L-BFGS-B").x)
+    shares[shares < min(_LEAST_WEIGHT, shares.max())] = 0
+    return shares / shares.sum()
+
+
+def _sharpened(
+    mixture: Mixture, predictions: dict[str, np.ndarray], truth: np.ndarray, weight: np.ndarray
+) -> Mixture:
     def penalised(log_sharpness: float) -> float:
-        given = replace(mixture, sharpness=np.exp(log_sharpness)).combine(predictions)[rows, truth]
+        given = replace(mixture, sharpness=np.exp(log_sharpness)).combine(predictions)
+        loss = -weight @ np.log(given[np.arange(len(truth)), truth] + 1e-12)
         # The prior keeps a few rows that happen to be all right from promising certainty.
-        return float(loss(given)) * len(truth) + 4 * log_sharpness**2
+        return float(loss + (log_sharpness / _USUAL_SHARPENING) ** 2 / 2)
 
     best = minimize_scalar(
         penalised, bounds=(-1.5, 1.5), method="bounded", options={"xatol": 0.005}
@@ -49,14 +85,10 @@ def fit_mixture(
     return replace(mixture, sharpness=float(np.exp(best.x)))
 
 
-def _calibrated(
-    mixture: Mixture,
-    predictions: dict[str, np.ndarray],
-    truth: np.ndarray,
-    weight: np.ndarray | None,
+def _tilted(
+    mixture: Mixture, predictions: dict[str, np.ndarray], truth: np.ndarray, weight: np.ndarray
 ) -> Mixture:
     """An average of cautious models is too flat, so it is tilted as far as the rows justify."""
-    weight = np.ones(len(truth)) if weight is None else weight
     if amount := is_amount(truth):
         mixture = _restrained(mixture, predictions, truth, weight)
     mean = mixture.combine(predictions)
