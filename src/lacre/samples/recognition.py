@@ -103,7 +103,9 @@ def _by_id(old: _Side, new: _Side) -> Iterator[np.ndarray]:
 
 def _by_content(old: _Side, new: _Side, lost: bool) -> Iterator[np.ndarray]:
     shared = match_names(old.cells.columns, new.cells.columns)
-    kept = {a: b for a, b in shared.items() if _likeness(old.cells[a], new.cells[b]) >= 0.5}
+    kept = {
+        a: b for a, b in shared.items() if next(_likenesses(old.cells[[a]], new.cells[[b]])) >= 0.5
+    }
     for columns in ({**kept, **_renamed(old, new, shared)}, kept):
         was, now = old.prints(list(columns)), new.prints(list(columns.values()))
         pairs = pair_up(now, new.labels, was, old.labels)
@@ -113,18 +115,28 @@ def _by_content(old: _Side, new: _Side, lost: bool) -> Iterator[np.ndarray]:
 
 def _renamed(old: _Side, new: _Side, shared: dict[str, str]) -> dict[str, str]:
     """Each column that has gone, with the new column that holds its values."""
-    spare, renamed = [name for name in new.cells if name not in shared.values()], {}
-    for name in old.cells.columns.drop(list(shared)):
-        likeness = [_likeness(old.cells[name], new.cells[other]) for other in spare]
-        if likeness and max(likeness) >= _NEARLY_ALL:
-            renamed[name] = spare.pop(int(np.argmax(likeness)))
+    gone, spare = old.cells.drop(columns=[*shared]), new.cells.drop(columns=[*shared.values()])
+    if gone.empty or spare.empty:
+        return {}
+    renamed, free = {}, np.ones(len(spare.columns), bool)
+    for name, likeness in zip(gone, _likenesses(gone, spare), strict=True):
+        best = (likeness * free).argmax()
+        if free[best] and likeness[best] >= _NEARLY_ALL:
+            renamed[name], free[best] = spare.columns[best], False
     return renamed
 
 
-def _likeness(old: pd.Series, new: pd.Series) -> float:
-    """The share of the shorter column's cells that the other column holds too."""
-    first, second = (pd.Series(cell_hashes(each)).value_counts() for each in (old, new))
-    return float(np.minimum(*first.align(second, join="inner")).sum() / min(len(old), len(new)))
+def _likenesses(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[np.ndarray]:
+    """For each old column and each new one: the share of the shorter's cells that both hold."""
+    tallies = [np.unique(cell_hashes(new[name]), return_counts=True) for name in new]
+    values, counts = (np.concatenate(each) for each in zip(*tallies, strict=True))
+    column = np.repeat(np.arange(len(tallies)), [len(each) for each, _counts in tallies])
+    for name in old:
+        own, times = np.unique(cell_hashes(old[name]), return_counts=True)
+        places = pd.Index(own).get_indexer(pd.Index(values))
+        both = np.flatnonzero(places >= 0)
+        common = np.minimum(times[places[both]], counts[both])
+        yield np.bincount(column[both], common, len(tallies)) / min(len(old), len(new))
 
 
 def _nearly_all(pairs: np.ndarray, old: _Side) -> bool:
