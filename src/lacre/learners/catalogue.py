@@ -3,6 +3,7 @@
 import importlib
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from lacre.learners.learner import Inputs, Learner, Params, Tuning
@@ -65,13 +66,15 @@ def _trees(module: str, kind: str) -> Callable[..., Any]:
     return _sklearn(module, f"{kind}Classifier", f"{kind}Regressor")
 
 
-def _self_tuning(name: str, module: str, inputs: Inputs, family: str = "", **how: Any) -> Learner:
-    """A learner that takes no params. One of a `family` is that library's with other settings."""
+def _self_tuning(name: str, module: str, inputs: Inputs, **how: Any) -> Learner:
+    """A learner that takes no params."""
     tuning = Tuning(_from(module, name), inputs, by_default=True, **how)
-    library = family if module == "tuned_boosters" else "sklearn"
-    return Learner(
-        name, ANY, no_parameters, tuning=tuning, library=library, variant_of=family or None
-    )
+    return Learner(name, ANY, no_parameters, tuning=tuning)
+
+
+def _booster_variant(name: str, library: str, share: float) -> Learner:
+    learner = _self_tuning(name, "tuned_boosters", "native", share=share)
+    return replace(learner, library=library, variant_of=library)
 
 
 _LOGISTIC = ("linear_model", "LogisticRegression")
@@ -127,10 +130,13 @@ _BUILT_IN = [
         rows_within=lambda seconds: 2000 + 4000 * seconds,
     ),
     _self_tuning("additive", "curves", "straight", share=0.4, most_rows=100_000, random=False),
-    _self_tuning("lightgbm_shallow", "tuned_boosters", "native", "lightgbm", share=0.8),
-    _self_tuning("lightgbm_deep", "tuned_boosters", "native", "lightgbm", share=1.6),
-    _self_tuning("catboost_deep", "tuned_boosters", "native", "catboost", share=3.0),
-    _self_tuning("mlp_wide", "network", "smooth", "mlp", share=3.0, most_rows=250_000),
+    _booster_variant("lightgbm_shallow", "lightgbm", share=0.8),
+    _booster_variant("lightgbm_deep", "lightgbm", share=1.6),
+    _booster_variant("catboost_deep", "catboost", share=3.0),
+    replace(
+        _self_tuning("mlp_wide", "network", "smooth", share=3.0, most_rows=250_000),
+        variant_of="mlp",
+    ),
     Learner("decision_tree", ANY, _trees("tree", "DecisionTree"), "trees"),
     Learner("random_forest", ANY, _trees("ensemble", "RandomForest"), "trees"),
     Learner(

@@ -13,12 +13,13 @@ def is_wide(rows: TrainingRows) -> bool:
     return sum(kind == "number" for kind in rows.kinds.values()) > _WIDE
 
 
-def screened(rows: TrainingRows, learned: int) -> list[str]:
-    """For a fit of `learned` rows: the numbers that follow the target best, and all other columns.
+def screened(rows: TrainingRows, positions: np.ndarray) -> list[str]:
+    """For a fit of these rows: the numbers that follow the target best, and all other columns.
 
     This is sure independence screening (Fan and Lv, 2008). It sees only the rows of one fit.
     """
-    return most_promising(rows, int(np.clip(learned // 2, 100, _WIDE)))
+    some = rows.take(positions[:: len(positions) // _MOST_ROWS + 1])
+    return most_promising(some, int(np.clip(len(positions) // 2, 100, _WIDE)))
 
 
 def most_promising(rows: TrainingRows, numbers: int, *, bends: bool = False) -> list[str]:

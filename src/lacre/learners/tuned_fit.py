@@ -56,9 +56,7 @@ def fit_tuned(
         return TunedFit(constant, {}, None if watch is None else constant.predict(watch.features))
     inputs = tuning.inputs
     if is_wide(table) and tuning.screens:
-        table = table.only(
-            screened(table.take(positions[:: len(positions) // 2000 + 1]), len(targets))
-        )
+        table = table.only(screened(table, positions))
     elif is_wide(table) and inputs == "smooth":
         inputs = "squashed"  # ranking thousands of columns would take longer than the fit
     columns, growth = list(table.kinds), len(targets) / (recipe.rows or len(targets))
