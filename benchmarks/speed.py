@@ -5,6 +5,7 @@
 The parts are listed at the end of this file. Prints the rows of the table in docs/performance.md.
 """
 
+import compileall
 import json
 import os
 import shutil
@@ -65,6 +66,7 @@ def exploring():
     first.mkdir()
     archive = subprocess.check_output(["git", "-C", HERE.parent, "archive", FIRST_RELEASE, "src"])
     subprocess.run(["tar", "-x", "-C", first], input=archive, check=True)
+    compileall.compile_dir(first, quiet=1)
     row(
         "`lacre run --direct` of that study, against Lacre's first release",
         wall(sys.executable, *run),
@@ -268,6 +270,7 @@ if __name__ == "__main__":
             MLFLOW_DISABLE_TELEMETRY="true",
             MLFLOW_MODEL_CATALOG_URI="",
         )
+        compileall.compile_dir(HERE.parent / "src", quiet=1)  # as installing Lacre does
         wall(BIN / "lacre", "init", "--example", times=1)
         print("| What | Lacre | Baseline | Ratio | Aim |\n|---|---|---|---|---|")
         for part in (

@@ -13,7 +13,7 @@ from lacre.side_process import aside, side_process
 def divide(number):
     return os.getpid(), 1 / number
 
-with side_process(int, ["json"]):
+with side_process(int):
     try:
         divide(0)
     except ZeroDivisionError:

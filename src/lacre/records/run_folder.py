@@ -90,6 +90,20 @@ class RunFolder:
     def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
         return read_parquet(self.reading(name), columns)
 
+    def tables(self, names: list[str]) -> pd.DataFrame:
+        """Files with the same columns, one below the other."""
+        parts = [self.table(name) for name in names]
+        filled = [part for part in parts if len(part)] or parts[:1]
+        if len(filled) == 1:
+            return filled[0]
+        if filled[0].size < _SMALL_CELLS:
+            return pd.concat(filled, ignore_index=True)
+        # A column at a time, so that a large table is never held twice.
+        stacked = {
+            n: pd.concat([p.pop(n) for p in filled], ignore_index=True) for n in [*filled[0]]
+        }
+        return pd.DataFrame(stacked, copy=False)
+
     def write_table(self, name: str, rows: pd.DataFrame) -> None:
         self.write_tables(name, [rows])
 

@@ -1,6 +1,7 @@
 """The report: one HTML file that needs nothing else."""
 
 import base64
+from collections.abc import Iterator
 from pathlib import Path
 
 from lacre.judging.result import Result
@@ -8,26 +9,26 @@ from lacre.report import explaining_words, glossary, opening, words
 from lacre.report.contents import every_plot, every_table
 from lacre.report.details import Details
 from lacre.report.exports import write_csv_tables
+from lacre.report.figure import Plot
 from lacre.report.tables import headline
 from lacre.report.templating import template
-from lacre.side_process import aside
-from lacre.study.language import locale, speaking
+from lacre.study.language import locale
+
+Pictures = Iterator[tuple[Plot, bytes]]
 
 
-@aside
-def publish(result: Result, details: Details, folder: Path) -> None:
+def pictures_of(result: Result, details: Details) -> Pictures:
+    """Each is drawn when it is asked for. None shows the verdict or the model's version."""
+    return ((plot, plot.render("svg")) for plot in every_plot(result, details))
+
+
+def publish(result: Result, details: Details, pictures: Pictures, folder: Path) -> None:
     """Write `report.html`, with its plots and tables as files of their own beside it."""
-    with speaking(details.study.language):
-        _write(result, details, folder)
-
-
-def _write(result: Result, details: Details, folder: Path) -> None:
     for name in ("plots", "tables"):
         (folder / name).mkdir()
     write_csv_tables(result, details, folder / "tables")
     figures = {}
-    for plot in every_plot(result, details):
-        picture = plot.render("svg")
+    for plot, picture in pictures:
         (folder / "plots" / f"{plot.name}.svg").write_bytes(picture)
         source = f"data:image/svg+xml;base64,{base64.b64encode(picture).decode()}"
         figures[plot.name] = {"title": plot.title, "source": source, "caption": plot.caption}

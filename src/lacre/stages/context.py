@@ -72,17 +72,7 @@ class Context:
         return TaskSpec(self.study, layout.target, layout.columns.only(layout.features))
 
     def rows(self, *samples: str) -> pd.DataFrame:
-        parts = [self.folder.table(f"{name}.parquet") for name in self._with_borders(samples)]
-        filled = [part for part in parts if len(part)] or parts[:1]
-        if len(filled) == 1:
-            return filled[0]
-        if len(filled[0]) < 100_000:
-            return pd.concat(filled, ignore_index=True)
-        # A column at a time, so that a large table is never held twice.
-        stacked = {
-            n: pd.concat([p.pop(n) for p in filled], ignore_index=True) for n in [*filled[0]]
-        }
-        return pd.DataFrame(stacked, copy=False)
+        return self.folder.tables([f"{name}.parquet" for name in self._with_borders(samples)])
 
     def keys(self, *samples: str) -> np.ndarray:
         names = (name.removeprefix("work/") for name in self._with_borders(samples))

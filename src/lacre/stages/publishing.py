@@ -5,17 +5,17 @@ from pathlib import Path
 
 from lacre.judging.result import Result
 from lacre.records.tracking import flat
-from lacre.report.page import publish
+from lacre.report.details import Details
+from lacre.report.page import Pictures, publish
 from lacre.report.words import final_score, summary
 from lacre.samples.splits import split_of
 from lacre.stages.context import Context
-from lacre.stages.results import details_of
 
 
-def publish_run(context: Context, result: Result) -> None:
+def publish_run(context: Context, result: Result, details: Details, pictures: Pictures) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        publish(result, details_of(context), scratch)
+        publish(result, details, pictures, scratch)
         (scratch / "result.json").write_text(result.model_dump_json(indent=1), "utf-8")
         if result.verdict:
             (scratch / "verdict.json").write_text(result.verdict.model_dump_json(indent=1), "utf-8")

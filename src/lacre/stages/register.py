@@ -1,6 +1,7 @@
 """Register the model, move the champion if the verdict says so, and publish the report."""
 
 import io
+from itertools import tee
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from lacre.records.packaging import packaged
 from lacre.records.registry import Registry
 from lacre.records.study_store import Finished, now
 from lacre.records.tracking import flat
+from lacre.report.page import pictures_of
 from lacre.report.words import summary
+from lacre.side_process import meanwhile
 from lacre.stages import manifests
 from lacre.stages.context import FROZEN_STUDY, Context
 from lacre.stages.publishing import log_result, publish_run
-from lacre.stages.results import build_result
+from lacre.stages.results import build_result, details_of
 from lacre.study.language import _
 
 Manifest = manifests.RegisterManifest
@@ -29,12 +32,15 @@ def run(context: Context) -> Manifest:
     evaluated = folder.manifest("evaluate", manifests.EvaluateManifest)
     validated = folder.manifest("validate", manifests.ValidateManifest)
     registry, draft = Registry(context.store.study), build_result(context, evaluated, validated)
-    version = _register(context, registry, draft, validated.refitted_on_all)
+    details = details_of(context)
+    ahead, pictures = tee(pictures_of(draft, details))
+    with meanwhile(ahead):
+        version = _register(context, registry, draft, validated.refitted_on_all)
     verdict = _crown(context, registry, version, validated.verdict)
     result = draft.model_copy(update={"model_version": version, "verdict": verdict})
     if verdict != validated.verdict:
         registry.describe(version, verdict.outcome, summary(result))
-    publish_run(context, result)
+    publish_run(context, result, details, pictures)
     log_result(context, result)
     context.store.mark_finished(
         Finished(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,15 +16,23 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 REJECTED = 3
-_FOR_THE_END = ["lacre.records.tracking", "lacre.report.page", "matplotlib", "matplotlib.figure"]
+_NEEDED_LATER = [
+    "lacre.stages.split",
+    "lacre.stages.evaluate",
+    "lacre.stages.publishing",
+    "matplotlib",
+    "matplotlib.figure",
+    "matplotlib.backends.backend_svg",
+]
 
 
 @contextmanager
 def _begun(screen: Screen, study: Path, direct: bool) -> Iterator["Study"]:
     """The study, with its log opened and, if this process performs the stages, a side process."""
-    from lacre.side_process import side_process
+    from lacre.side_process import meanwhile, side_process
 
-    with side_process(_load_mlflow, _FOR_THE_END) if direct else nullcontext():
+    beside = side_process(_load_mlflow) if direct else nullcontext()
+    with beside, meanwhile(map(import_module, _NEEDED_LATER)):
         from lacre.actions.studies import opened
 
         with opened(study) as loaded:
