@@ -102,6 +102,7 @@ class RunFolder:
         stacked = {
             n: pd.concat([p.pop(n) for p in filled], ignore_index=True) for n in [*filled[0]]
         }
+        pa.default_memory_pool().release_unused()
         return pd.DataFrame(stacked, copy=False)
 
     def write_table(self, name: str, rows: pd.DataFrame) -> None:

@@ -19,7 +19,7 @@ def held_rows(folds: list[Fold]) -> np.ndarray:
     return np.concatenate([fold.held for fold in folds])
 
 
-def stratified(rows: TrainingRows, parts: int, seed: int) -> list[Fold]:
+def stratified(rows: TrainingRows, parts: int, seed: int, used: int | None = None) -> list[Fold]:
     """Rows in order of target, dealt in turn: stratified for classes and for values alike."""
     rng = np.random.default_rng(seed)
     order = np.lexsort((rng.random(len(rows)), rows.truth))
@@ -28,10 +28,10 @@ def stratified(rows: TrainingRows, parts: int, seed: int) -> list[Fold]:
         turns = np.tile(turns[0], (len(turns), 1))
     part = np.empty(len(order), dtype=int)
     part[order] = turns.ravel()[: len(order)]
-    return _each_held_out(part)
+    return _each_held_out(part, used)
 
 
-def grouped(rows: TrainingRows, parts: int, seed: int) -> list[Fold]:
+def grouped(rows: TrainingRows, parts: int, seed: int, used: int | None = None) -> list[Fold]:
     """Groups in order of their rows of the rarest class, dealt back and forth.
 
     Rows of a single group give no folds.
@@ -45,7 +45,7 @@ def grouped(rows: TrainingRows, parts: int, seed: int) -> list[Fold]:
         events = sizes[rows.truth] == sizes[sizes > 0].min()
     chance = np.random.default_rng(seed).random(group.max() + 1)
     turn = np.argsort(np.lexsort((chance, -np.bincount(group, events)))) % (2 * parts)
-    return _each_held_out(np.minimum(turn, 2 * parts - 1 - turn)[group])
+    return _each_held_out(np.minimum(turn, 2 * parts - 1 - turn)[group], used)
 
 
 def forward(rows: TrainingRows, parts: int, used: int) -> list[Fold]:
@@ -75,5 +75,6 @@ def forward(rows: TrainingRows, parts: int, used: int) -> list[Fold]:
     ]
 
 
-def _each_held_out(part: np.ndarray) -> list[Fold]:
-    return [Fold(np.flatnonzero(part != p), np.flatnonzero(part == p)) for p in np.unique(part)]
+def _each_held_out(part: np.ndarray, used: int | None) -> list[Fold]:
+    held = np.unique(part)[:used]
+    return [Fold(np.flatnonzero(part != p), np.flatnonzero(part == p)) for p in held]

@@ -63,7 +63,7 @@ class SplitKind(ABC):
         self, rows: TrainingRows, parts: int, seed: int, used: int | None = None
     ) -> list[Fold]:
         """Cut the rows into `parts`, and hold out `used` of them in turn: all, by default."""
-        return folds.stratified(rows, parts, seed)[:used]
+        return folds.stratified(rows, parts, seed, used)
 
     def groups(self, table: pd.DataFrame) -> np.ndarray | None:
         """Equal for rows that must share a sample and a fold."""
@@ -127,7 +127,7 @@ class GroupSplit(RandomSplit):
     def folds(
         self, rows: TrainingRows, parts: int, seed: int, used: int | None = None
     ) -> list[Fold]:
-        return (folds.grouped(rows, parts, seed) or folds.stratified(rows, parts, seed))[:used]
+        return folds.grouped(rows, parts, seed, used) or folds.stratified(rows, parts, seed, used)
 
     def groups(self, table: pd.DataFrame) -> np.ndarray:
         return row_hashes(table, self.study.split.column)

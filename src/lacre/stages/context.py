@@ -10,6 +10,7 @@ import pandas as pd
 from filelock import FileLock
 from ruamel.yaml import YAML
 
+from lacre.learners.memory import return_memory
 from lacre.records import settings
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, load
@@ -72,6 +73,8 @@ class Context:
         return TaskSpec(self.study, layout.target, layout.columns.only(layout.features))
 
     def rows(self, *samples: str) -> pd.DataFrame:
+        layout = self.split.layout
+        return_memory(8 * layout.samples["train"].rows * len(layout.features))
         return self.folder.tables([f"{name}.parquet" for name in self._with_borders(samples)])
 
     def keys(self, *samples: str) -> np.ndarray:
