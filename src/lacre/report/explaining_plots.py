@@ -84,7 +84,7 @@ def _effect(result: Result, curve: EffectCurve, limits: tuple[float, float], axe
         "binary": _("Probability of {label}", label=f"{result.target} = {first}"),
         "multiclass": _("Probability"),
     }[result.task]
-    label, lines = wrapped([label], 32)[0], zip(curve.predictions.values(), COLOURS, strict=False)
+    label, lines = wrapped([label])[0], zip(curve.predictions.values(), COLOURS, strict=False)
     if curve.kind == "category":
         places = range(len(curve.values))
         drawn = [axes.plot(line, places, "o", color=colour)[0] for line, colour in lines]
