@@ -9,7 +9,8 @@ from support.tables import table
 from lacre.learners.deadline import Deadline, side_by_side
 from lacre.learners.portfolio import PORTFOLIO
 from lacre.learners.recipes import Recipe
-from lacre.samples.folds import held_rows, stratified
+from lacre.samples.folds import forward, held_rows, stratified
+from lacre.training.candidates import TrainingData, fit_model
 from lacre.training.cross_validation import tune
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -63,6 +64,22 @@ def test_a_tuned_learner_finishes_its_folds_by_the_deadline(learner, rows):
     # Each fold reads the clock a few times more, to note how long it took.
     assert clock.time <= seconds + 8
     assert roc_auc_score(rows.truth[held_rows(folds)], predicted[:, 1]) > 0.7
+
+
+def test_a_member_whose_folds_used_up_its_time_still_gets_its_last_fit(monkeypatch):
+    years = table(600).assign(year=np.repeat(np.arange(2001, 2007), 100))
+    spec, typed = typed_task(years, "binary", split={"by": "time", "column": "year"})
+    rows = spec.examples(typed)
+    data, clock = TrainingData(spec, rows, forward(rows, 2, 1)), Ticks()
+
+    def overrun(*arguments):
+        tuned = tune(*arguments)
+        clock.time += 100
+        return tuned
+
+    monkeypatch.setattr("lacre.training.candidates.tune", overrun)
+    trained = fit_model(data, PORTFOLIO[0], Deadline.after(100, clock))
+    assert roc_auc_score(rows.truth, trained.predictor.predict(rows.features)[:, 1]) > 0.8
 
 
 def test_time_that_one_piece_leaves_goes_to_the_next(monkeypatch):

@@ -43,6 +43,10 @@ class Deadline:
         """A deadline at this part of the time that is left."""
         return Deadline.after(self.left * part, self.now) if self.limited else self
 
+    def at_least(self, seconds: float) -> "Deadline":
+        """For a last step, without which the work of earlier ones that ran over would be lost."""
+        return Deadline.after(seconds, self.now) if self.left < seconds else self
+
 
 def side_by_side(
     work: Callable[[Piece, Deadline], Done], pieces: Sequence[Piece], deadline: Deadline

@@ -115,10 +115,11 @@ def _tuned(
     # The folds' fits will not do if they miss the latest rows, or each has columns of its own.
     again = split.forward or split.in_sample or by_fold is not None
     first = deadline.share(0.2 if data.both is not None else 0.6 if again else 1)
+    least = first.left / 3
     recipe, fits, out_of_fold = tune(recipe, data.train, data.folds, seed, first, by_fold)
     predictor: Predictor = Average(fits)
     if again:
-        last = deadline.share(0.15 if data.both is not None else 1)
+        last = deadline.share(0.15 if data.both is not None else 1).at_least(least)
         predictor = side_by_side(partial(recipe.fit, data.train), [seed], last)[0]
     return TrainedCandidate(
         _family(recipe), recipe, predictor, out_of_fold, recipe.setting, recipe.features

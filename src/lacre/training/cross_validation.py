@@ -63,10 +63,7 @@ def tune(
 
     def one(place: int, deadline: Deadline) -> TunedFit:
         own, fold = recipes[place], folds[place]
-        if deadline.left < least:
-            # Earlier folds ran over. Their work would be lost without this one.
-            deadline = Deadline.after(least, deadline.now)
-        positions = own.eligible(train, fold.fit)
+        positions, deadline = own.eligible(train, fold.fit), deadline.at_least(least)
         return fit_tuned(own, train, positions, train.take(fold.held), seed + place, deadline)
 
     fits = side_by_side(one, range(len(folds)), deadline)
