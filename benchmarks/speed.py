@@ -14,8 +14,9 @@ import sys
 import tempfile
 import time
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from statistics import median
 
 HERE, BIN = Path(__file__).parent.resolve(), Path(sys.executable).parent
 sys.path.insert(0, str(HERE.parent / "tests"))
@@ -41,6 +42,12 @@ def wall(*command, times=3, **environment):
     return min(spent)
 
 
+def in_turn(*timers):
+    """Each one's median over seven rounds, so that a machine whose speed drifts favours none."""
+    rounds = [[timer(times=1) for timer in timers] for _ in range(7)]
+    return map(median, zip(*rounds, strict=True))
+
+
 def probe(*arguments, times=1):
     command = [sys.executable, HERE / "probes.py", *map(str, arguments)]
     found = [json.loads(subprocess.check_output(command).splitlines()[-1]) for _ in range(times)]
@@ -54,14 +61,13 @@ def table(rows):
 
 def exploring():
     Path("one.yaml").write_text(LOGISTIC)
-    script = wall(sys.executable, HERE / "plain/cross_validate.py")
+    script = partial(wall, sys.executable, HERE / "plain/cross_validate.py")
     row(
         "`lacre explore`, one logistic model, against a script that only cross-validates it",
-        wall(BIN / "lacre", "explore", "one.yaml"),
-        script,
+        *in_turn(partial(wall, BIN / "lacre", "explore", "one.yaml"), script),
         2,
     )
-    run = ["-m", "lacre", "run", "one.yaml", "--direct", "--force"]
+    run = partial(wall, sys.executable, "-m", "lacre", "run", "one.yaml", "--direct", "--force")
     first = Path("first").resolve()
     first.mkdir()
     archive = subprocess.check_output(["git", "-C", HERE.parent, "archive", FIRST_RELEASE, "src"])
@@ -69,8 +75,7 @@ def exploring():
     compileall.compile_dir(first, quiet=1)
     row(
         "`lacre run --direct` of that study, against Lacre's first release",
-        wall(sys.executable, *run),
-        wall(sys.executable, *run, PYTHONPATH=f"{first}/src", LACRE_HOME=f"{first}/home"),
+        *in_turn(run, partial(run, PYTHONPATH=f"{first}/src", LACRE_HOME=f"{first}/home")),
         0.5,
     )
 

@@ -14,6 +14,7 @@ from lacre.samples.training_rows import TrainingRows
 from lacre.training.subprocess_fit import Done, within
 
 _MOST_COPIES = 6
+_MANY_ROWS = 500_000
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,9 @@ def _fit(recipe: Refittable, rows: TrainingRows, seed: int, deadline: Deadline) 
     if not (isinstance(recipe, Recipe) and recipe.tuned and recipe.tuning.random):
         return side_by_side(work, [seed], deadline)[0]
     fits: list[Predictor] = []
-    wave = min(cores(), _MOST_COPIES) if deadline.limited else 4 if len(rows) < 5000 else 2
+    # Of very many rows, copies made at once would add much memory and little accuracy.
+    at_once = min(cores(), _MOST_COPIES) if len(rows) < _MANY_ROWS else 1
+    wave = at_once if deadline.limited else 4 if len(rows) < 5000 else 2
     while True:
         start = deadline.now()
         try:
