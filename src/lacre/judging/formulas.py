@@ -75,32 +75,36 @@ def mcc(matrix: np.ndarray, binary: bool) -> np.ndarray:
 
 
 def ranked(
-    event: np.ndarray, score: np.ndarray, weights: np.ndarray
+    event: np.ndarray, score: np.ndarray, weights: np.ndarray, order: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct scores from the top, with the weight of events and of the others at each."""
-    order = np.argsort(-score, kind="stable")
-    starts = np.flatnonzero(np.diff(score[order], prepend=np.inf))
-    weights = weights[:, order]
-    hits, misses = weights * event[order], weights * ~event[order]
+    order = np.argsort(-score, kind="stable") if order is None else order
+    event, score, weights = event[order], score[order], weights.take(order, axis=1)
+    starts = np.flatnonzero(np.diff(score, prepend=np.inf))
+    hits, misses = weights * event, weights * ~event
     if len(starts) < len(score):
         hits, misses = (np.add.reduceat(part, starts, axis=1) for part in (hits, misses))
-    return score[order][starts], hits, misses
+    return score[starts], hits, misses
 
 
-def _area(event: np.ndarray, score: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    _, hits, misses = ranked(event, score, weights)
+def _hits_and_misses(scored: "Scored", code: int, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    event, score = scored.truth == code, scored.predicted[:, code]
+    return ranked(event, score, weights, scored.order_by(code))[1:]
+
+
+def _area(hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
     above = hits.cumsum(axis=1) - hits / 2
     return ratio(np.einsum("bi,bi->b", misses, above), hits.sum(axis=1) * misses.sum(axis=1))
 
 
 def roc_auc(scored: "Scored", weights: np.ndarray) -> np.ndarray:
     codes = [1] if scored.task == "binary" else np.unique(scored.truth).tolist()
-    areas = np.array([_area(scored.truth == c, scored.predicted[:, c], weights) for c in codes])
+    areas = np.array([_area(*_hits_and_misses(scored, code, weights)) for code in codes])
     return ratio(np.nansum(areas, axis=0), (~np.isnan(areas)).sum(axis=0))
 
 
 def average_precision(scored: "Scored", weights: np.ndarray) -> np.ndarray:
-    _, hits, misses = ranked(scored.truth == 1, scored.predicted[:, 1], weights)
+    hits, misses = _hits_and_misses(scored, 1, weights)
     caught = hits.cumsum(axis=1)
     precisions = caught / np.maximum(caught + misses.cumsum(axis=1), np.finfo(float).tiny)
     return ratio(np.einsum("bi,bi->b", hits, precisions), caught[:, -1])

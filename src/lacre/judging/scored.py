@@ -57,6 +57,16 @@ class Scored:
     def labels(self) -> np.ndarray:
         return decide(self.predicted, self.threshold)
 
+    @cached_property
+    def _orders(self) -> dict[int, np.ndarray]:
+        return {}
+
+    def order_by(self, code: int) -> np.ndarray:
+        """The rows, from the likeliest to be in this class down. An interval asks many times."""
+        if code not in self._orders:
+            self._orders[code] = np.argsort(-self.predicted[:, code], kind="stable")
+        return self._orders[code]
+
     @property
     def score(self) -> np.ndarray:
         """What rows are ranked by: the value, or the probability of the event."""
