@@ -131,9 +131,10 @@ def _likenesses(old: pd.DataFrame, new: pd.DataFrame) -> Iterator[np.ndarray]:
     tallies = [np.unique(cell_hashes(new[name]), return_counts=True) for name in new]
     values, counts = (np.concatenate(each) for each in zip(*tallies, strict=True))
     column = np.repeat(np.arange(len(tallies)), [len(each) for each, _counts in tallies])
+    sought = pd.Index(values)
     for name in old:
         own, times = np.unique(cell_hashes(old[name]), return_counts=True)
-        places = pd.Index(own).get_indexer(pd.Index(values))
+        places = pd.Index(own).get_indexer(sought)
         both = np.flatnonzero(places >= 0)
         common = np.minimum(times[places[both]], counts[both])
         yield np.bincount(column[both], common, len(tallies)) / min(len(old), len(new))

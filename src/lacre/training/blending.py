@@ -26,13 +26,13 @@ def fit_mixture(
 ) -> Mixture:
     """The weights, then the calibration."""
     weight = np.ones(len(truth)) if weight is None else weight / weight.mean()
-    stack = np.array(list(predictions.values()))
-    if classes := stack.ndim == 3:
-        loss = partial(_log_loss, stack[:, np.arange(len(truth)), truth], weight)
+    members, rows = list(predictions.values()), np.arange(len(truth))
+    if classes := members[0].ndim == 2:
+        loss = partial(_log_loss, np.array([each[rows, truth] for each in members]), weight)
     else:
-        errors = (stack - truth) / (np.std(truth) or 1)
+        errors = (np.array(members) - truth) / (np.std(truth) or 1)
         loss = partial(_error_loss, errors, weight, 1 if metric == "mae" else 2)
-    shares = zip(predictions, _likeliest_shares(loss, len(stack)), strict=True)
+    shares = zip(predictions, _likeliest_shares(loss, len(members)), strict=True)
     mixture = Mixture({name: float(share) for name, share in shares if share})
     if classes:
         return _sharpened(mixture, predictions, truth, weight)
