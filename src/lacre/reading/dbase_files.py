@@ -50,4 +50,4 @@ def _encoding(path: Path) -> str | None:
     text = {field.name for field in table.fields if field.type == "C"}
     cells = (value for record in table for name, value in record if name in text)
     found = detect_encoding(b"\n".join(islice((c for c in cells if not c.isascii()), 10_000)))
-    return found.name if found else "cp850"
+    return found or "cp850"

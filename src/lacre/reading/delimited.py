@@ -25,12 +25,12 @@ def read_delimited(path: Path, request: Request, chunked: bool) -> Iterator[Piec
     """Arrow reads regular files. What it refuses is read row by row, which names the fault."""
     encoding = encoding_of(path, request)
     try:
-        layout, done = layout_of(path, encoding.name, request), 0
+        layout, done = layout_of(path, encoding, request), 0
         # In a file of one column, an empty line is a row whose one cell is blank.
         gaps = request.for_new_rows and len(layout.names) == 1
 
         def piece(rows: pd.DataFrame, decimal: str | None = None) -> Piece:
-            return Piece(rows, layout.separator, decimal, True, layout.notes, encoding.misread_as)
+            return Piece(rows, layout.separator, decimal, True, layout.notes)
 
         quick = [layout, replace(layout, floats=[])] if layout.floats else [layout]
         for attempt in quick if layout.regular else []:
@@ -43,7 +43,7 @@ def read_delimited(path: Path, request: Request, chunked: bool) -> Iterator[Piec
                 continue
         yield from map(piece, _skipping(_row_by_row(path, layout, chunked, gaps), done))
     except UnicodeError:
-        raise undecodable(path, encoding.name) from None
+        raise undecodable(path, encoding) from None
 
 
 def _table_bytes(path: Path, layout: TextLayout) -> pa.NativeFile:

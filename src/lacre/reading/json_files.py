@@ -20,16 +20,16 @@ def read_json_lines(path: Path, request: Request, chunked: bool) -> Iterator[Pie
     encoding = encoding_of(path, request)
     try:
         # A key may be missing from any stretch of lines, so only the whole file shows the columns.
-        with open_text(path, encoding.name) as file:
+        with open_text(path, encoding) as file:
             names = _names(_one_a_line(file))
             file.seek(0)
-            yield from _pieces(_one_a_line(file), names, chunked, encoding.misread_as)
+            yield from _pieces(_one_a_line(file), names, chunked)
     except UnicodeDecodeError:
-        raise undecodable(path, encoding.name) from None
+        raise undecodable(path, encoding) from None
 
 
 def read_json(path: Path, request: Request, chunked: bool) -> Iterator[Piece]:
-    encoding = encoding_of(path, request).name
+    encoding = encoding_of(path, request)
     try:
         with open_text(path, encoding) as file:
             content = json.load(file)
@@ -85,8 +85,6 @@ def _names(records: Iterable[JsonRecord]) -> list[str]:
     return names
 
 
-def _pieces(
-    records: Iterator[JsonRecord], names: list[str], chunked: bool, misread_as: str | None = None
-) -> Iterator[Piece]:
+def _pieces(records: Iterator[JsonRecord], names: list[str], chunked: bool) -> Iterator[Piece]:
     while chunk := list(islice(records, CHUNK_ROWS if chunked else None)):
-        yield Piece(pd.DataFrame(chunk, columns=names, dtype=object), misread_as=misread_as)
+        yield Piece(pd.DataFrame(chunk, columns=names, dtype=object))

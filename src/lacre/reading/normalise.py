@@ -26,8 +26,6 @@ class Respelt:
     spelling: Spelling
     """What the file has shown of its spelling so far."""
     adjustments: list[Adjustment]
-    novel: bool
-    """Whether the first release may have read the rows otherwise."""
 
 
 def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
@@ -55,7 +53,7 @@ def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
     adjustments: list[Adjustment] = []
     for name, column in pending.items():
         mark = _mark(name, column, request, shown, piece.separator)
-        if mark is None and request.matters(name) and not request.as_in_format_1:
+        if mark is None and request.matters(name):
             raise StudyError(_doubt(name, column, request))
         if mark is None or (fold(name) in request.ids and _loses_digits(column, mark)):
             continue
@@ -69,8 +67,7 @@ def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
         for name in [fold(name) for name, column in columns.items() if is_number(column)]:
             own[name] = replace(own.get(name, ORDINARY), grouped=True)
     shown = replace(shown, columns={name: each for name, each in own.items() if each != ORDINARY})
-    novel = any(column.novel for column in pending.values())
-    return Respelt(pd.DataFrame(columns, copy=False), shown, adjustments, novel)
+    return Respelt(pd.DataFrame(columns, copy=False), shown, adjustments)
 
 
 def _examined(

@@ -8,7 +8,6 @@ import pandas as pd
 from lacre.audit.reading import Adjustment
 from lacre.columns.names import fold
 from lacre.columns.spelling import PLAIN, Spelling
-from lacre.columns.text import by_value
 from lacre.reading.cell_types import as_given
 from lacre.reading.extra_rows import Trimmed, without_empty_rows, without_extra_rows
 from lacre.reading.headers import column_names
@@ -16,7 +15,7 @@ from lacre.reading.normalise import respell
 from lacre.reading.notes import dash_by
 from lacre.reading.provenance import Provenance
 from lacre.reading.request import Piece, Request, SourceTable
-from lacre.reading.value_labels import as_in_format_1, with_labels
+from lacre.reading.value_labels import with_labels
 
 
 def finished(pieces: Iterator[Piece], request: Request) -> Iterator[SourceTable]:
@@ -80,12 +79,10 @@ def _finished(
         ],
     )
     verbatim = {name: as_given(rows[name]) for name in rows if fold(name) in request.verbatim}
-    differs = (respelt.novel or coded or piece.misread_as) and request.typed is None
     return SourceTable(
         respelt.rows,
         provenance,
         pd.DataFrame(verbatim, index=rows.index) if request.verbatim else None,
-        _first_reading(piece, request) if differs else None,
     )
 
 
@@ -96,18 +93,3 @@ def _trimmed(piece: Piece, request: Request, *, first: bool, last: bool) -> Trim
     if not piece.laid_out:
         return Trimmed(rows, [], {})
     return without_extra_rows(rows, request, first=first, last=last, has_notes=bool(piece.notes))
-
-
-def _first_reading(piece: Piece, request: Request) -> pd.DataFrame:
-    rows = piece.rows.copy(deep=False)
-    for name, labels in piece.value_labels.items():
-        rows[name] = as_in_format_1(rows[name], labels)
-    if encoding := piece.misread_as:
-
-        def misread(text: object) -> object:
-            return text.encode().decode(encoding, "replace") if isinstance(text, str) else text
-
-        for name in [name for name in rows if rows[name].dtype in ("str", object)]:
-            rows[name] = by_value(rows[name], lambda values: values.map(misread))
-        rows.columns = pd.Index(column_names([misread(name) for name in rows]))
-    return respell(replace(piece, rows=rows), replace(request, as_in_format_1=True), PLAIN).rows

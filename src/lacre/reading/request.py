@@ -139,8 +139,6 @@ class Piece:
     """Whether the file is laid out for people, and so may hold totals and more header lines."""
     notes: Sequence[str] = ()
     """The lines below the table."""
-    misread_as: str | None = None
-    """The encoding that the first release took this UTF-8 file for."""
     value_labels: Mapping[str, Mapping[object, str]] = field(default_factory=dict)
     variable_labels: Mapping[str, str] = field(default_factory=dict)
 
@@ -151,8 +149,3 @@ class SourceTable:
     provenance: Provenance
     verbatim: pd.DataFrame | None = None
     """The columns of `Request.verbatim` that the source has, as it has them."""
-    first_reading: pd.DataFrame | None = None
-    """The same rows as the first release read them, where that differs.
-
-    A ledger of format 1 holds hashes of those values, so its rows are recognised by them.
-    """

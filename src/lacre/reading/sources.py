@@ -89,9 +89,7 @@ def _read_file(file: File, request: Request, chunked: bool) -> Iterator[SourceTa
 def _without_padding(table: SourceTable) -> SourceTable:
     """Without the columns that have neither a name nor a value."""
     padding = [n for n in table.rows if n.startswith(UNNAMED) and table.rows[n].isna().all()]
-    first = table.first_reading
-    first = None if first is None else first.drop(columns=padding, errors="ignore")
-    return replace(table, rows=table.rows.drop(columns=padding), first_reading=first)
+    return replace(table, rows=table.rows.drop(columns=padding))
 
 
 def content_hash(rows: pd.DataFrame) -> str:

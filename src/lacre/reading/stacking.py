@@ -34,9 +34,6 @@ def stacked(parts: list[SourceTable]) -> SourceTable:
         adjustments=[adjustment for part in each for adjustment in part.adjustments],
     )
     table = SourceTable(rows, provenance)
-    if any(part.first_reading is not None for part in full):
-        first = [part.rows if part.first_reading is None else part.first_reading for part in full]
-        table = replace(table, first_reading=_one_below_another(_named_alike(first)))
     if given := [part.verbatim for part in full if part.verbatim is not None]:
         table = replace(table, verbatim=_one_below_another(_named_alike(given)))
     return table

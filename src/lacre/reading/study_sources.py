@@ -32,7 +32,7 @@ def read_sources(study: Study, data: pd.DataFrame | None, resolver: Resolver) ->
         joined.append(rows := align_names(study, other.rows))
         theirs = other.provenance.renamed(dict(zip(other.rows, rows, strict=True)))
         provenance = _with_joined(provenance, theirs, [n for n in rows if n not in table.rows])
-    return ReadSources(table.rows, joined, table.first_reading, provenance=provenance)
+    return ReadSources(table.rows, joined, provenance=provenance)
 
 
 def _with_joined(ours: Provenance, theirs: Provenance, added: list[str]) -> Provenance:

@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import IO
 
 from lacre.reading.request import Request
-from lacre.study.encodings import Encoding, detect_encoding
+from lacre.study.encodings import detect_encoding
 from lacre.study.errors import StudyError
 
 _BLOCK = 8 << 20
 
 
-def encoding_of(path: Path, request: Request) -> Encoding:
+def encoding_of(path: Path, request: Request) -> str:
     if request.options.encoding:
-        return Encoding(request.options.encoding)
+        return request.options.encoding
     with path.open("rb") as file:
         sample = _telling_block(file)
     found = detect_encoding(sample)
-    if b"\0" in sample and not (found and found.name == "utf_16"):
+    if b"\0" in sample and found != "utf_16":
         raise StudyError(
             "the file is not text. If it has another format than its name says, set data.format; "
             "if it is UTF-16 without the usual mark, set data.encoding: utf-16-le."

@@ -111,12 +111,3 @@ def _adjustments(
             yield Adjustment(
                 rule=rule, count=count, example=labels[first], column=name, became=cell_text(first)
             )
-
-
-def as_in_format_1(column: pd.Series, labels: Mapping[object, str]) -> pd.Series:
-    """The first release's rule, by which its ledgers know the rows. It must never change."""
-    values = column.dropna().unique()
-    if sum(value in labels for value in values) * 2 >= len(values) or len(values) <= 12:
-        return column.map({value: labels.get(value, cell_text(value)) for value in values})
-    words = {code: text for code, text in labels.items() if not re.search(r"\d", text)}
-    return column.astype(object).replace(words)

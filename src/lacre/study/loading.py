@@ -23,7 +23,7 @@ def load_study(path: Path) -> Study:
     raw = path.read_bytes()
     if (encoding := detect_encoding(raw)) is None:
         raise StudyError("the file is not text. A study is YAML, saved as UTF-8.")
-    text = raw.decode(encoding.name).removeprefix("\ufeff")
+    text = raw.decode(encoding).removeprefix("\ufeff")
     keys = _parse(text)
     if not isinstance(keys, dict):
         raise StudyError("a study is a list of keys, such as `data:` and `target:`.")
