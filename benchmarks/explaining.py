@@ -28,12 +28,13 @@ def main(path, target):
     import lacre
     from lacre.explaining.reasons import Reasoner
     from lacre.records.registry import Registry
-    from lacre.stages import evaluate, publishing, register
+    from lacre.runs import results
+    from lacre.stages import evaluate, register
 
     explaining, reporting, running, predicting, reasoning = [], [], [], [], []
     evaluate.explain = timed(evaluate.explain, explaining)
     register.background_of = timed(register.background_of, explaining)
-    publishing.publish = timed(publishing.publish, reporting)
+    results.publish = timed(results.publish, reporting)
     study = lacre.Study(data={"source": path}, target=target)
     result = timed(lacre.run, running)(study)
     version = Registry(study.name).load(result.model_version)

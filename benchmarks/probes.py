@@ -62,12 +62,12 @@ def prepare(path):
     import lacre.stages.ingest
     import lacre.stages.split  # noqa: F401
     from lacre.records.tracking import Tracker
-    from lacre.stages.pipeline import Order, perform
+    from lacre.stages import RunRequest, perform
 
     study = _study(path)
     Tracker(study.name).experiment()
     idle, start = _peak(), time.perf_counter()
-    perform("ingest", study.name, "run", order=Order(study, None))
+    perform("ingest", study.name, "run", request=RunRequest(study, None))
     perform("clean", study.name, "run")
     perform("split", study.name, "run")
     return {"seconds": time.perf_counter() - start, "idle": idle}
@@ -84,7 +84,8 @@ def budget(path, seconds):
 def report(path):
     """A default run, and the parts of it that go to the audit, and to the report with its importances."""
     import lacre
-    from lacre.stages import evaluate, preparing, publishing
+    from lacre.runs import preparing, results
+    from lacre.stages import evaluate
 
     spent, auditing = [], []
 
@@ -97,7 +98,7 @@ def report(path):
 
         return call
 
-    publishing.publish, evaluate.explain = timed(publishing.publish), timed(evaluate.explain)
+    results.publish, evaluate.explain = timed(results.publish), timed(evaluate.explain)
     preparing.findings_about = timed(preparing.findings_about, auditing)
     start = time.perf_counter()
     lacre.run(path, force=True)

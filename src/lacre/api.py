@@ -19,7 +19,7 @@ from lacre.judging.result import Exploration, Result
 from lacre.orchestration.connections import resolve
 from lacre.orchestration.remote import announce_champion
 from lacre.records.moves import Move
-from lacre.stages.pipeline import Order
+from lacre.stages import RunRequest
 
 log = logging.getLogger("lacre")
 
@@ -30,7 +30,7 @@ def run(study: StudyLike, data: pd.DataFrame | None = None, *, force: bool = Fal
     A fault in the study or the data raises `StudyError`. A `rejected` verdict raises nothing.
     """
     with opened(study) as loaded:
-        result = run_direct(Order(loaded, resolve, _frame(data), force), log.info)
+        result = run_direct(RunRequest(loaded, resolve, _frame(data), force), log.info)
     if result.verdict.outcome == "promoted" and not result.unchanged:
         announce_champion(loaded.name, result.model_version)
     return result
@@ -41,7 +41,7 @@ def explore(
 ) -> Exploration:
     """Run a study as far as `evaluate`. Opens no validation row, and registers nothing."""
     with opened(study) as loaded:
-        return explore_direct(Order(loaded, resolve, _frame(data), label=label), log.info)
+        return explore_direct(RunRequest(loaded, resolve, _frame(data), label=label), log.info)
 
 
 def check(study: StudyLike, data: pd.DataFrame | None = None) -> Check:

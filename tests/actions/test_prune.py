@@ -7,13 +7,13 @@ import pytest
 from support.tables import study, table
 
 import lacre
-from lacre.stages.pipeline import Order, perform
+from lacre.stages import RunRequest, perform
 
 ROWS = table(600)
 
 
 def ingest(run):
-    return perform("ingest", "study", run, order=Order(study(), None, ROWS, True))
+    return perform("ingest", "study", run, request=RunRequest(study(), None, ROWS, True))
 
 
 def test_an_unfinished_run_goes_by_when_it_last_wrote_and_not_by_its_name(home):

@@ -20,7 +20,7 @@ from lacre.actions.run import result_of
 from lacre.orchestration.services.served import Airflow
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore, run_id
-from lacre.stages.pipeline import STAGES
+from lacre.stages import STAGES
 
 pytestmark = pytest.mark.cluster
 MODELS = [

@@ -15,7 +15,7 @@ from lacre.actions.run import result_of
 from lacre.records.moves import Champion
 from lacre.records.registry import Registry
 from lacre.records.study_store import StudyStore
-from lacre.stages.pipeline import Order, perform
+from lacre.stages import RunRequest, perform
 
 pytestmark = pytest.mark.slow
 
@@ -24,12 +24,12 @@ STEPS += [("evaluate", None), ("validate", None), ("register", None)]
 
 
 def step(stage, candidate, run="r1", rows=None, plan=None):
-    order = (
-        Order(plan or study(), None, table(1000) if rows is None else rows, True)
+    request = (
+        RunRequest(plan or study(), None, table(1000) if rows is None else rows, True)
         if stage == "ingest"
         else None
     )
-    return perform(stage, "study", run, order=order, candidate=candidate)
+    return perform(stage, "study", run, request=request, candidate=candidate)
 
 
 def runs(client):

@@ -17,8 +17,8 @@ from lacre.records.registered import open_registered
 from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore
-from lacre.stages.manifests import TrainManifest
-from lacre.stages.pipeline import Order, perform
+from lacre.runs.manifests import TrainManifest
+from lacre.stages import RunRequest, perform
 from lacre.study.loading import load_study
 
 STORED = ROOT / "tests/stored/format1"
@@ -115,7 +115,7 @@ def test_each_candidate_predicts_what_it_did(name):
 @pytest.mark.parametrize("split", SPLITS)
 def test_each_ledger_moves_no_row(project, split, ids):
     name, rows = f"{split}_{ids}", pd.read_csv("people.csv").sample(frac=1, random_state=0)
-    perform("ingest", name, "third", order=Order(load_study(Path(f"{name}.yaml")), None, rows))
+    perform("ingest", name, "third", request=RunRequest(load_study(Path(f"{name}.yaml")), None, rows))
     perform("clean", name, "third")
     findings = perform("split", name, "third").layout.findings
     runs = project / f".lacre/studies/{name}/runs"

@@ -13,7 +13,7 @@ from lacre.records.ledger_store import read_ledger
 from lacre.records.registered import open_registered
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore
-from lacre.stages.manifests import TrainManifest
+from lacre.runs.manifests import TrainManifest
 
 STORED = ROOT / "tests/stored/format1"
 STUDY = STORED / "penguins.yaml"

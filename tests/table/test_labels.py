@@ -4,8 +4,8 @@ from support.tables import codes, finding, numbers, study, table
 
 import lacre
 from lacre.reading.provenance import Provenance
+from lacre.runs.preparing import prepare
 from lacre.samples.ledger import Ledger
-from lacre.stages.preparing import prepare
 from lacre.table.built import Sources
 
 
@@ -150,12 +150,12 @@ def test_a_corrected_study_infers_its_target_afresh(labels, before, after):
             study(id="n", models=None, **keys), Sources(rows), Provenance(), None, ledger
         )
 
-    first, fresh = prepared(before, Ledger()), prepared(after, Ledger()).layout.target
-    assert prepared(after, first.assignment.ledger).layout.target == fresh != first.layout.target
+    first, fresh = prepared(before, Ledger()), prepared(after, Ledger()).dataset.target
+    assert prepared(after, first.assignment.ledger).dataset.target == fresh != first.dataset.target
 
 
 def test_columns_that_only_one_model_names_are_reserved_for_it():
     models = ["logistic", {"learner": "logistic", "name": "wide", "features": ["a", "b"]}]
     plan = study(models=models, features={"include": ["a"]})
-    layout = prepare(plan, Sources(table()), Provenance(), None, Ledger()).layout
-    assert (layout.features, layout.reserved) == (["a", "b"], ["b"])
+    dataset = prepare(plan, Sources(table()), Provenance(), None, Ledger()).dataset
+    assert (dataset.features, dataset.reserved) == (["a", "b"], ["b"])

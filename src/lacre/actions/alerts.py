@@ -13,7 +13,7 @@ from lacre.records import settings
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, now
 from lacre.report.words import final_score
-from lacre.stages.context import Context
+from lacre.runs.context import Context
 from lacre.study.errors import RunError, StudyError
 from lacre.study.language import N_, _, speaking
 from lacre.study.schema import Study

@@ -14,7 +14,7 @@ from lacre.records.ledger_store import read_ledger
 from lacre.records.outputs import write_rows
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
-from lacre.stages.preparing import prepare
+from lacre.runs.preparing import prepare
 from lacre.study.schema import Study
 
 
@@ -46,25 +46,25 @@ def check_study(
         sources = read_sources(study, data, resolver)
         ledger = read_ledger(StudyStore(study.name))[1]
         prepared = prepare(study, sources, sources.provenance, None, ledger)
-    layout, rows, seen = prepared.layout, prepared.rows, prepared.assignment.seen
+    dataset, rows, seen = prepared.dataset, prepared.rows, prepared.assignment.seen
     if table is not None:
         label = "sample"
         while match_names([label], rows.columns):
             label = f"lacre_{label}"
         samples = np.array(SAMPLES)[prepared.assignment.sample[seen]]
         write_rows(StoragePath(table), iter([rows[seen].assign(**{label: samples})]))
-    target_kind = "number" if layout.target.task == "regression" else "category"
+    target_kind = "number" if dataset.target.task == "regression" else "category"
     return Check(
         study=study.name,
         rows=len(rows),
         dropped=prepared.cleaned.dropped,
-        columns={name: layout.columns.kinds.get(name, target_kind) for name in rows},
+        columns={name: dataset.columns.kinds.get(name, target_kind) for name in rows},
         blanks={name: int(rows[name].isna().to_numpy()[seen].sum()) for name in rows},
         target=study.target,
-        task=layout.target.task,
-        positive=layout.target.positive,
-        classes=layout.target.classes,
-        features=layout.features,
-        samples=layout.samples,
-        findings=layout.findings,
+        task=dataset.target.task,
+        positive=dataset.target.positive,
+        classes=dataset.target.classes,
+        features=dataset.features,
+        samples=dataset.samples,
+        findings=dataset.findings,
     )

@@ -15,8 +15,8 @@ from lacre.judging.result import Estimate, Record
 from lacre.judging.scored import Scored
 from lacre.records.explorations import explorations
 from lacre.records.study_store import StudyStore
-from lacre.stages.context import Context
-from lacre.stages.manifests import EvaluateManifest
+from lacre.runs.context import Context
+from lacre.runs.manifests import EvaluateManifest
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import _
 
@@ -51,7 +51,7 @@ class _Attempt:
 
     @property
     def question(self) -> tuple[object, ...]:
-        target = self.context.split.layout.target
+        target = self.context.dataset.target
         return target.task, [label_key(label) for label in target.classes]
 
     @property

@@ -8,8 +8,8 @@ from lacre.actions.overwriting import protect_inputs
 from lacre.actions.studies import StudyLike, opened
 from lacre.records.study_store import StudyStore
 from lacre.report.exports import exported
-from lacre.stages.context import Context
-from lacre.stages.results import details_of
+from lacre.runs.context import Context
+from lacre.runs.results import details_of
 from lacre.study.errors import StudyError
 
 

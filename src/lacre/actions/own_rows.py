@@ -9,7 +9,7 @@ from lacre.reading.request import Resolver
 from lacre.reading.study_sources import read_sources
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore
-from lacre.stages.frozen_sources import frozen_sources
+from lacre.runs.frozen_sources import frozen_sources
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.table.building import build

@@ -7,29 +7,29 @@ from lacre.actions.alerts import alerting
 from lacre.judging.result import Exploration, Result
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, load, run_id
-from lacre.stages.pipeline import EXPLORING, MAPPED, STAGES, Order, perform
+from lacre.stages import EXPLORING, MAPPED, STAGES, RunRequest, perform
 from lacre.study.errors import RunError, StudyError
 
 Progress = Callable[[str], None]
 
 
-def run_direct(order: Order, progress: Progress = lambda step: None) -> Result:
+def run_direct(request: RunRequest, progress: Progress = lambda step: None) -> Result:
     run = run_id()
-    with alerting(order.study, run, order.resolver):
-        _perform_all(list(STAGES), run, order, progress)
-    return result_of(order.study.name, run)
+    with alerting(request.study, run, request.resolver):
+        _perform_all(list(STAGES), run, request, progress)
+    return result_of(request.study.name, run)
 
 
-def explore_direct(order: Order, progress: Progress = lambda step: None) -> Exploration:
+def explore_direct(request: RunRequest, progress: Progress = lambda step: None) -> Exploration:
     run = run_id()
-    _perform_all(EXPLORING, run, replace(order, explore=True), progress)
-    return _exploration(RunFolder(StudyStore(order.study.name), run))
+    _perform_all(EXPLORING, run, replace(request, explore=True), progress)
+    return _exploration(RunFolder(StudyStore(request.study.name), run))
 
 
-def _perform_all(stages: list[str], run: str, order: Order, progress: Progress) -> None:
-    study, (first, *rest) = order.study.name, stages
+def _perform_all(stages: list[str], run: str, request: RunRequest, progress: Progress) -> None:
+    study, (first, *rest) = request.study.name, stages
     progress(first)
-    manifest = perform(first, study, run, order=order)
+    manifest = perform(first, study, run, request=request)
     for stage in [] if manifest.repeats else rest:
         if stage != MAPPED:
             progress(stage)

@@ -25,7 +25,7 @@ from lacre.records.moves import Champion
 from lacre.records.registered import Registered
 from lacre.records.registry import Registry
 from lacre.records.study_store import StudyStore
-from lacre.stages.prediction_files import beside
+from lacre.runs.prediction_files import beside
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_, _
 from lacre.study.schema import Study

@@ -15,8 +15,8 @@ from lacre.audit.column_roles import looks_like_id, looks_like_time
 from lacre.columns.text import cell_text
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_study
+from lacre.runs.preparing import Prepared, prepare
 from lacre.samples.ledger import Ledger
-from lacre.stages.preparing import Prepared, prepare
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.loading import name_for
 from lacre.study.schema import Study
@@ -119,7 +119,7 @@ def _quoted(value: object) -> str:
 
 
 def _lines(path: Path, data: dict[str, object], prepared: Prepared, roles: _Roles) -> Iterator[str]:
-    layout, target = prepared.layout, prepared.layout.target
+    dataset, target = prepared.dataset, prepared.dataset.target
     yield f"# Check with `lacre check {path.name}`; run with `lacre run {path.name}`."
     yield "data:"
     yield from (f"  {key}: {_quoted(value)}" for key, value in data.items())
@@ -136,13 +136,16 @@ def _lines(path: Path, data: dict[str, object], prepared: Prepared, roles: _Role
     yield "features:"
     yield "  include:"
     notes = {
-        name: f.code for f in reversed(layout.findings) for name in f.columns if f.code in _LEFT_OUT
+        name: f.code
+        for f in reversed(dataset.findings)
+        for name in f.columns
+        if f.code in _LEFT_OUT
     }
     notes |= dict.fromkeys(roles.id, "identifier_feature")
-    strong = {name for f in layout.findings if f.code == "strong_predictor" for name in f.columns}
-    if not set(layout.features) - set(notes):
-        notes = {name: code for name, code in notes.items() if name not in layout.features}
-    for name, kind in layout.columns.kinds.items():
+    strong = {name for f in dataset.findings if f.code == "strong_predictor" for name in f.columns}
+    if not set(dataset.features) - set(notes):
+        notes = {name: code for name, code in notes.items() if name not in dataset.features}
+    for name, kind in dataset.columns.kinds.items():
         remark = _LEFT_OUT[notes[name]] if name in notes else kind
         remark += "; very strong: was it known beforehand?" * (name in strong and name not in notes)
         yield f"    {'# ' * (name in notes)}- {_quoted(name)}  # {remark}"

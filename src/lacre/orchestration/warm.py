@@ -10,7 +10,7 @@ import os
 import sys
 
 from lacre.records import mlflow_client
-from lacre.stages.pipeline import STAGES
+from lacre.stages import STAGES
 
 _LIBRARIES = ["lightgbm", "catboost", "matplotlib.figure", "matplotlib.backends.backend_svg"]
 

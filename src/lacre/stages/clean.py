@@ -1,10 +1,10 @@
 """Decide which rows take part."""
 
 from lacre.records.ledger_store import read_ledger
-from lacre.stages.context import Context
-from lacre.stages.earlier_target import earlier_target
-from lacre.stages.frozen_sources import frozen_sources
-from lacre.stages.manifests import CleanManifest as Manifest
+from lacre.runs.context import Context
+from lacre.runs.frozen_sources import frozen_sources
+from lacre.runs.manifests import CleanManifest as Manifest
+from lacre.runs.preparing import earlier_target
 from lacre.table.building import build
 from lacre.table.cleaning import clean
 

@@ -16,13 +16,13 @@ from lacre.judging.scored import Scored
 from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.model.model import Model
 from lacre.model.predictors import Predictor, one_fit_each
+from lacre.runs.context import Context
+from lacre.runs.explanations import explain
+from lacre.runs.leaderboard import log_leaderboard, write_leaderboard
+from lacre.runs.manifests import EvaluateManifest as Manifest
+from lacre.runs.prediction_files import worst_errors
 from lacre.samples.folds import held_rows
 from lacre.samples.training_rows import TrainingRows
-from lacre.stages.context import Context
-from lacre.stages.explanations import explain
-from lacre.stages.leaderboard import log_leaderboard, write_leaderboard
-from lacre.stages.manifests import EvaluateManifest as Manifest
-from lacre.stages.prediction_files import worst_errors
 from lacre.study.errors import StudyError
 from lacre.training.candidates import TrainedCandidate, folds_for
 from lacre.training.choosing import ScoredCandidate, rank, score_candidates, with_blends
@@ -55,7 +55,7 @@ def _evaluate(context: Context) -> Manifest:
     start = time.thread_time()
     trained, findings = _candidates(context)
     both = spec.examples(context.rows("train", "test"))
-    train = both.head(context.split.layout.samples["train"].rows)
+    train = both.head(context.dataset.samples["train"].rows)
     if study.horizon:
         # When a target is known depends on the rows in view, and the folds must be those of train.
         train = spec.examples(context.rows("train"))
@@ -108,7 +108,7 @@ def _candidates(context: Context) -> tuple[dict[str, TrainedCandidate], list[Fin
 
 def _columns(context: Context, candidate: ScoredCandidate) -> list[str]:
     own = candidate.trained.columns
-    return context.split.layout.features if own is None else own
+    return context.dataset.features if own is None else own
 
 
 def _refit(
@@ -138,7 +138,7 @@ def _model(
     train: TrainingRows,
     held: np.ndarray,
 ) -> Model:
-    study, spec, layout = context.study, context.spec, context.split.layout
+    study, spec, dataset = context.study, context.spec, context.dataset
     columns, interval, quota = _columns(context, candidate), PredictionInterval(), quota_of(study)
     if not train.classes:
         rows = train.only(columns).take(held)
@@ -151,9 +151,9 @@ def _model(
         spec.scale,
         candidate.scored.threshold,
         interval.radius,
-        {name: layout.columns.kinds[name] for name in ids},
+        {name: dataset.columns.kinds[name] for name in ids},
         error_size=interval.error_size,
-        steps=layout.steps and layout.steps.only([*columns, *(quota.columns if quota else [])]),
+        steps=dataset.steps and dataset.steps.only([*columns, *(quota.columns if quota else [])]),
         ranking=quota,
     )
 

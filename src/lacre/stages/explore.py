@@ -3,10 +3,9 @@
 from lacre.records.explorations import Explored, mark_explored
 from lacre.records.study_store import now
 from lacre.report.page import pictures_of
-from lacre.stages import manifests
-from lacre.stages.context import Context
-from lacre.stages.publishing import log_result, publish_run
-from lacre.stages.results import build_exploration, details_of
+from lacre.runs import manifests
+from lacre.runs.context import Context
+from lacre.runs.results import build_exploration, details_of, log_result, publish_run
 
 Manifest = manifests.Manifest
 

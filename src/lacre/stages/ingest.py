@@ -14,19 +14,19 @@ from lacre.records.mlflow_client import has_store
 from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import Finished, Receipt, now
-from lacre.stages.context import FROZEN_STUDY, Context
-from lacre.stages.frozen_sources import freeze_sources
-from lacre.stages.manifests import IngestManifest as Manifest
-from lacre.stages.pipeline import Order
+from lacre.runs.context import FROZEN_STUDY, Context
+from lacre.runs.frozen_sources import freeze_sources
+from lacre.runs.manifests import IngestManifest as Manifest
+from lacre.stages import RunRequest
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 from lacre.version import __version__
 
 
-def run(context: Context, order: Order) -> Manifest:
-    study, started = order.study, now()
-    table = read_sources(study, order.data, order.resolver)
+def run(context: Context, request: RunRequest) -> Manifest:
+    study, started = request.study, now()
+    table = read_sources(study, request.data, request.resolver)
     frozen, data_hash = _freeze(study), content_hash(table.rows)
     for joined in table.joined:
         data_hash = _hash(data_hash + content_hash(joined))
@@ -39,7 +39,9 @@ def run(context: Context, order: Order) -> Manifest:
         "provenance": table.provenance,
     }
     last = context.store.latest()
-    repeats = last and not order.force and last.fingerprint == fingerprint and _whole(context, last)
+    repeats = (
+        last and not request.force and last.fingerprint == fingerprint and _whole(context, last)
+    )
     if not repeats:
         context.folder.writing(FROZEN_STUDY).write(frozen.encode())
         context.folder.writing("study.yaml").write(redact(study.text).encode())
@@ -52,16 +54,16 @@ def run(context: Context, order: Order) -> Manifest:
         ids = {"mlflow_experiment_id": experiment, "mlflow_run_id": last.mlflow_run_id}
         return Manifest(**known, **ids, repeats=last.run)
 
-    source = _source_name(order)
+    source = _source_name(request)
     tags = {
         "data_hash": data_hash,
         "run_dir": str(context.folder.place),
         "lacre.version": __version__,
     }
-    if order.airflow_url:
+    if request.airflow_url:
         tags |= {
-            "airflow_run": order.airflow_url,
-            "mlflow.note.content": f"[Airflow run]({order.airflow_url})",
+            "airflow_run": request.airflow_url,
+            "mlflow.note.content": f"[Airflow run]({request.airflow_url})",
         }
     tags["mlflow.source.name"] = study.file.name if study.file else "python"
     run_id = tracker.start(experiment, context.run, context.run, tags)
@@ -106,8 +108,8 @@ def _whole(context: Context, last: Finished) -> bool:
     return ours and context.tracker.is_active(last.mlflow_run_id)
 
 
-def _source_name(order: Order) -> str:
-    source = order.study.data.source
-    if order.data is not None or source is None:
+def _source_name(request: RunRequest) -> str:
+    source = request.study.data.source
+    if request.data is not None or source is None:
         return "DataFrame"
     return redact(source) if isinstance(source, str) else f"connection {source.connection}"

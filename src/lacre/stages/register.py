@@ -17,11 +17,10 @@ from lacre.records.study_store import Finished, now
 from lacre.records.tracking import flat
 from lacre.report.page import pictures_of
 from lacre.report.words import summary
+from lacre.runs import manifests
+from lacre.runs.context import FROZEN_STUDY, Context
+from lacre.runs.results import build_result, details_of, log_result, publish_run
 from lacre.side_process import meanwhile
-from lacre.stages import manifests
-from lacre.stages.context import FROZEN_STUDY, Context
-from lacre.stages.publishing import log_result, publish_run
-from lacre.stages.results import build_result, details_of
 from lacre.study.language import _
 
 Manifest = manifests.RegisterManifest

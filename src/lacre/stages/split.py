@@ -5,10 +5,10 @@ import numpy as np
 from lacre.judging.result import SAMPLES, Label
 from lacre.records.ledger_store import copy_looks, extend_ledger, read_ledger
 from lacre.records.study_store import StudyStore
-from lacre.stages import manifests
-from lacre.stages.context import BORDERS, Context
-from lacre.stages.frozen_sources import frozen_sources, keep_inputs
-from lacre.stages.preparing import Prepared, prepare
+from lacre.runs import manifests
+from lacre.runs.context import BORDERS, Context
+from lacre.runs.frozen_sources import frozen_sources, keep_inputs
+from lacre.runs.preparing import Prepared, prepare
 from lacre.study.schema import Study
 from lacre.table.cleaning import Cleaned
 from lacre.table.periods import Timeline
@@ -42,10 +42,10 @@ def run(context: Context) -> Manifest:
             f"work/{name.removeprefix('work/')}_keys.npy", prepared.assignment.keys[rows]
         )
     keep_inputs(folder, prepared)
-    layout = prepared.layout
-    spec = TaskSpec(study, layout.target, layout.columns.only(layout.features))
-    plan = make_plan(spec, layout.samples["train"].rows)
-    return Manifest(layout=layout, plan=plan, periods=_periods(study, prepared))
+    dataset = prepared.dataset
+    spec = TaskSpec(study, dataset.target, dataset.columns.only(dataset.features))
+    plan = make_plan(spec, dataset.samples["train"].rows)
+    return Manifest(layout=dataset, plan=plan, periods=_periods(study, prepared))
 
 
 def _periods(study: Study, prepared: Prepared) -> dict[str, tuple[Label, Label]]:

@@ -1,15 +1,18 @@
-"""Fit one candidate."""
+"""Fit one candidate, or take its fit from an exploration of the same study and rows."""
 
 import math
 import secrets
 import time
 from dataclasses import replace
 
+import numpy as np
+
 from lacre.audit.fitting import reason
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Unsuitable
-from lacre.stages.context import Context
-from lacre.stages.manifests import TrainManifest as Manifest
+from lacre.records.explorations import explorations
+from lacre.runs.context import Context
+from lacre.runs.manifests import TrainManifest as Manifest
 from lacre.training.candidates import TrainingData, folds_for, outer_folds, train_candidate
 from lacre.training.lineup import fitted_models
 from lacre.training.planning import candidate_allowance
@@ -19,6 +22,8 @@ _CHOSEN = "work/chosen_columns.pkl"
 
 
 def run(context: Context, candidate: int) -> Manifest:
+    if reused := _reused_fit(context):
+        return reused
     plan = context.split.plan
     name = list(plan.candidates)[candidate]
     child = context.start_child(name)
@@ -52,12 +57,12 @@ def run(context: Context, candidate: int) -> Manifest:
 
 
 def _training_data(context: Context) -> TrainingData:
-    spec, layout = context.spec, context.split.layout
+    spec, dataset = context.spec, context.dataset
     train = spec.examples(context.rows("train"))
     both = spec.examples(context.rows("train", "test")) if context.study.resample else None
-    shared = [name for name in layout.features if name not in layout.reserved]
+    shared = [name for name in dataset.features if name not in dataset.reserved]
     folds = folds_for(spec, context.split.plan, train)
-    return TrainingData(spec, train, folds, both, shared if layout.reserved and shared else None)
+    return TrainingData(spec, train, folds, both, shared if dataset.reserved and shared else None)
 
 
 def _with_chosen_columns(context: Context, data: TrainingData) -> tuple[TrainingData, float]:
@@ -74,3 +79,32 @@ def _with_chosen_columns(context: Context, data: TrainingData) -> tuple[Training
     )
     context.folder.pickle(_CHOSEN, chosen)
     return replace(data, chosen=chosen), time.perf_counter() - start
+
+
+def _reused_fit(context: Context) -> Manifest | None:
+    """This task's manifest, with its file copied here, if an exploration has done the same fit."""
+    if context.intent.force:
+        return None
+    for explored in reversed(explorations(context.store)):
+        earlier = Context(context.store.study, explored.run, None)
+        same = explored.fingerprint == context.ingested.fingerprint
+        if not (same and earlier.folder.has_done(context.task) and _same_deal(context, earlier)):
+            continue
+        done = earlier.folder.manifest(context.task, Manifest)
+        if done.file is None:
+            return None
+        context.folder.writing(done.file).write(earlier.folder.reading(done.file).read())
+        child = context.start_child(done.name)
+        context.tracker.log(child, tags={"reused_from": explored.run})
+        context.tracker.end(child, "FINISHED")
+        return done.model_copy(update={"mlflow_run_id": child})
+    return None
+
+
+def _same_deal(ours: Context, theirs: Context) -> bool:
+    """The same study and table may have been dealt otherwise, if other runs came between."""
+    same_rows = all(
+        np.array_equal(ours.keys(name), theirs.keys(name)) for name in ("train", "test")
+    )
+    same_target = ours.dataset.target == theirs.dataset.target
+    return same_rows and same_target and ours.split.plan == theirs.split.plan

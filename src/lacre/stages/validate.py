@@ -15,15 +15,15 @@ from lacre.judging.scored import Scored
 from lacre.judging.verdict import Evidence, judge
 from lacre.model.model import Model
 from lacre.records.ledger_store import record_look
-from lacre.stages import manifests
-from lacre.stages.champion_comparison import Challenger, contest, hand_on_anchor
-from lacre.stages.context import Context
-from lacre.stages.explanations import conclude
-from lacre.stages.frozen_sources import as_inputs
-from lacre.stages.persistence import persistence_scores
-from lacre.stages.prediction_files import beside
-from lacre.stages.refits import after_verdict
-from lacre.stages.second_look import findings_with_scores, unused_features
+from lacre.runs import manifests
+from lacre.runs.champion_comparison import Challenger, contest, hand_on_anchor
+from lacre.runs.context import Context
+from lacre.runs.explanations import conclude
+from lacre.runs.frozen_sources import as_inputs
+from lacre.runs.leaderboard import persistence_scores
+from lacre.runs.prediction_files import beside
+from lacre.runs.refits import after_verdict
+from lacre.runs.winner_audit import findings_with_scores, unused_features
 from lacre.training.task_spec import TaskSpec
 
 Manifest = manifests.ValidateManifest
@@ -64,7 +64,7 @@ def run(context: Context) -> Manifest:
     findings += judged.findings
     if not context.study.split.in_sample:
         findings += findings_about(JudgedScores(judged.scored, spec.metric, len(judged.rows)))
-    so_far = merged(context.split.layout.findings, evaluated.findings, findings)
+    so_far = merged(context.dataset.findings, evaluated.findings, findings)
     winner = evaluated.leaderboard[0].name
     verdict = _verdict(context, spec, judged, so_far, winner)
     folder.write_record("verdict.json", verdict)
@@ -120,7 +120,7 @@ def _final(
     bounds = None
     if not classes:
         bounds = predictions["prediction_low"].to_numpy(), predictions["prediction_high"].to_numpy()
-    tilted = any(each.code == "weights_follow_target" for each in context.split.layout.findings)
+    tilted = any(each.code == "weights_follow_target" for each in context.dataset.findings)
     final = ValidationScores(
         **dict(scorecard(scored, spec.metrics, classes)),
         looks=looks,

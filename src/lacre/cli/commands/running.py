@@ -19,7 +19,7 @@ REJECTED = 3
 _NEEDED_LATER = [
     "lacre.stages.split",
     "lacre.stages.evaluate",
-    "lacre.stages.publishing",
+    "lacre.runs.results",
     "matplotlib",
     "matplotlib.figure",
     "matplotlib.backends.backend_svg",
@@ -57,9 +57,9 @@ def explore(
         from lacre.actions.run import explore_direct
         from lacre.cli.views import running as views
         from lacre.orchestration.connections import resolve
-        from lacre.stages.pipeline import Order
+        from lacre.stages import RunRequest
 
-        found = explore_direct(Order(loaded, resolve, label=label), screen.step)
+        found = explore_direct(RunRequest(loaded, resolve, label=label), screen.step)
         screen.show(found, views.result, as_json)
 
 
@@ -99,10 +99,10 @@ def run(
         from lacre.actions.run import result_of, run_direct
         from lacre.cli.views import running as views
         from lacre.orchestration.connections import resolve
-        from lacre.stages.pipeline import Order
+        from lacre.stages import RunRequest
 
         if direct:
-            result = run_direct(Order(loaded, resolve, force=force), screen.step)
+            result = run_direct(RunRequest(loaded, resolve, force=force), screen.step)
         else:
             from lacre.orchestration.launch import run_dag
 

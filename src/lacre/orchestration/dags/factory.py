@@ -10,7 +10,7 @@ from airflow.sdk import DAG, AssetOrTimeSchedule, CronTriggerTimetable, Param
 from lacre.orchestration.dags import operators
 from lacre.orchestration.dags.failures import alert_of_failure
 from lacre.orchestration.dags.outline import BROKEN_TAG, SCORE_SUFFIX, SCORE_TAG, TAG, Outline
-from lacre.stages.pipeline import MAPPED, STAGES
+from lacre.stages import MAPPED, STAGES
 
 _OPERATORS = {
     "ingest": operators.IngestOperator,

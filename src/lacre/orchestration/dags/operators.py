@@ -20,7 +20,7 @@ from lacre.orchestration.dags.failures import (
     whom_to_alert,
 )
 from lacre.records import settings
-from lacre.stages.pipeline import Order, perform
+from lacre.stages import RunRequest, perform
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 
@@ -95,7 +95,7 @@ class LacreOperator(BaseOperator):
         )
 
     def stored(self, run: str) -> Any:
-        from lacre.stages.context import Context
+        from lacre.runs.context import Context
 
         return Context(study_of(self), run, None)
 
@@ -108,8 +108,8 @@ class IngestOperator(LacreOperator):
 
         with self.working(self.task_id, context) as run:
             with recorded(partial(self.stored(run).store.leave_receipt, run)):
-                order = self._order(context)
-            repeats = perform(self.task_id, self.dag_id, run, order=order).repeats
+                request = self._request(context)
+            repeats = perform(self.task_id, self.dag_id, run, request=request).repeats
             self.link_to(repeats or run)
             if repeats:
                 self.log.info("Nothing has changed since run %s. Force trains again.", repeats)
@@ -118,7 +118,7 @@ class IngestOperator(LacreOperator):
                 raise AirflowSkipException(f"Nothing has changed since run {repeats}.")
         return run
 
-    def _order(self, context: Any) -> Order:
+    def _request(self, context: Any) -> RunRequest:
         form = context["params"]
         with self.opened_study() as study:
             if form["label"] and not form["explore"]:
@@ -128,7 +128,7 @@ class IngestOperator(LacreOperator):
                 )
             if form["budget"]:
                 study = study.model_copy(update={"budget": float(form["budget"])})
-        return Order(
+        return RunRequest(
             study,
             resolve_in_task,
             force=form["force"],

@@ -9,22 +9,22 @@ from lacre.audit.catalogue import findings_about, holding, will_be_retold
 from lacre.audit.subjects import Audited, AuditedScores
 from lacre.judging.result import Finding
 from lacre.judging.scored import Scored
-from lacre.stages import manifests
-from lacre.stages.context import Context
+from lacre.runs import manifests
+from lacre.runs.context import Context
 
 _MOST_ROWS = 200_000
 
 
 def findings_with_scores(context: Context) -> list[Finding]:
     """Twins, shared entities and telling weights, with the winner's score with and without them."""
-    if context.study.split.in_sample or not will_be_retold(context.split.layout.findings):
+    if context.study.split.in_sample or not will_be_retold(context.dataset.findings):
         return []
     return findings_about(_scores(context))
 
 
 def unused_features(context: Context) -> set[str]:
     used = context.folder.manifest("evaluate", manifests.EvaluateManifest).columns
-    return set(context.split.layout.features) - set(used)
+    return set(context.dataset.features) - set(used)
 
 
 def repaired_flaw(earlier: Context, today: Context, findings: list[Finding]) -> Finding | None:
@@ -35,10 +35,10 @@ def repaired_flaw(earlier: Context, today: Context, findings: list[Finding]) -> 
     """
     if not earlier.folder.has_done("evaluate") or earlier.study.split.in_sample:
         return None
-    used = set(today.split.layout.features) - unused_features(today)
+    used = set(today.dataset.features) - unused_features(today)
     unused = unused_features(earlier)
     same_rules = earlier.ingested.study_hash == today.ingested.study_hash
-    if same_rules and set(earlier.split.layout.features) - unused <= used:
+    if same_rules and set(earlier.dataset.features) - unused <= used:
         return None
     scores = _scores(earlier)
     features = earlier.study.features.model_copy(update={"trusted": today.study.features.trusted})
@@ -52,14 +52,14 @@ def repaired_flaw(earlier: Context, today: Context, findings: list[Finding]) -> 
 
 
 def _scores(context: Context) -> AuditedScores:
-    layout, train, test = context.split.layout, context.rows("train"), context.rows("test")
+    dataset, train, test = context.dataset, context.rows("train"), context.rows("test")
     winner: Scored = context.folder.unpickle("work/selection.pkl")[0]
     # With resample the winner has scored train and then test, once for each repeat.
     first = len(train) if context.study.resample else 0
     step = (len(train) + len(test)) // _MOST_ROWS + 1
     rows = pd.concat([train.iloc[::step], test.iloc[::step]], ignore_index=True)
-    truth = layout.target.encode(rows[layout.target.name])
+    truth = dataset.target.encode(rows[dataset.target.name])
     in_train = np.arange(len(rows)) < len(train.iloc[::step])
-    seen = Audited(context.study, layout.target, rows, truth, layout.features, in_train)
+    seen = Audited(context.study, dataset.target, rows, truth, dataset.features, in_train)
     on_test = winner.take(first + np.arange(0, len(test), step))
-    return AuditedScores(seen.screened(layout.columns.kinds), on_test, context.spec.metric)
+    return AuditedScores(seen.screened(dataset.columns.kinds), on_test, context.spec.metric)

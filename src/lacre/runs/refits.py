@@ -13,8 +13,8 @@ from lacre.judging.result import SAMPLES, BacktestScores, Finding, PeriodScore
 from lacre.judging.scorecards import scorecard
 from lacre.learners.deadline import Unsuitable
 from lacre.model.model import Model, prediction_columns
-from lacre.stages.context import Context
-from lacre.stages.prediction_files import beside
+from lacre.runs.context import Context
+from lacre.runs.prediction_files import beside
 from lacre.table.periods import Timeline
 from lacre.training.backtesting import backtest
 from lacre.training.competitions import competition_of
@@ -34,7 +34,7 @@ class Refits:
 
 def after_verdict(context: Context, spec: TaskSpec, model: Model, seconds: float) -> Refits:
     study, outcome = context.study, Refits(seconds)
-    refit_all = study.refit == "all" and context.split.layout.samples["validation"].rows
+    refit_all = study.refit == "all" and context.dataset.samples["validation"].rows
     if study.backtest or refit_all:
         everything = context.rows(*SAMPLES)
         with context.all_cores():
@@ -59,7 +59,7 @@ def _backtest(
     outcome.findings += findings_about(BacktestFits([period.dropped for period in done]))
     positions = np.concatenate([period.positions for period in done])
     scores = np.concatenate([period.predicted for period in done])
-    chose = positions < len(rows) - context.split.layout.samples["validation"].rows
+    chose = positions < len(rows) - context.dataset.samples["validation"].rows
     rows = rows.iloc[positions]
     rivals = competition_of(context.study, rows, spec.features.types, each_period=True)
     scored = replace(spec.scored(rows, scores, model.threshold), competition=rivals)

@@ -14,9 +14,9 @@ from lacre.judging.result import SAMPLES, Finding
 from lacre.judging.scored import Scored
 from lacre.learners.screening import most_promising
 from lacre.model.predictors import Predictor
+from lacre.runs.context import Context
 from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
-from lacre.stages.context import Context
 from lacre.training.choosing import ScoredCandidate
 from lacre.training.planning import allowance
 

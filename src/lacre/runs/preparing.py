@@ -2,20 +2,25 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
+from ruamel.yaml import YAML
 
 from lacre.audit.catalogue import findings_about
+from lacre.audit.deciding import RankedSamples
 from lacre.audit.subjects import Audited, SampleCounts
 from lacre.audit.table import AbsentPositives, rows_to_audit
 from lacre.columns.target import Target, classes_in
 from lacre.columns.types import Schema
+from lacre.explaining.vetting import vet_deciding
 from lacre.judging.result import SAMPLES, Finding, Record, SampleSize
 from lacre.model.row_steps import RowSteps
 from lacre.reading.provenance import Provenance
+from lacre.records.run_folder import RunFolder
+from lacre.records.study_store import StudyStore
 from lacre.samples.assignment import Assignment, assign
 from lacre.samples.ledger import TRAIN, Ledger
-from lacre.stages.deciding import check_deciding
-from lacre.stages.earlier_target import earlier_target
+from lacre.samples.splits import split_of
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.table.building import build
@@ -25,13 +30,14 @@ from lacre.table.conditions import vet_model_conditions
 from lacre.table.features import choose_features, type_table
 from lacre.table.labels import own_labels, require_contrast
 from lacre.table.periods import Timeline
-from lacre.table.targets import absent_positives, decide_target
+from lacre.table.targets import absent_positives, decide_target, target_basis
 from lacre.training.backtesting import backtest_periods
+from lacre.training.competitions import competition_of
 from lacre.training.study_checks import vet_for_task, vet_params
 
 
-class Layout(Record):
-    """What `split` decided."""
+class Dataset(Record):
+    """The target, the columns and the samples of a run, as `split` fixed them."""
 
     target: Target
     columns: Schema
@@ -46,7 +52,7 @@ class Layout(Record):
 
 @dataclass(frozen=True)
 class Prepared:
-    layout: Layout
+    dataset: Dataset
     rows: pd.DataFrame
     """The typed rows that have a target."""
     assignment: Assignment
@@ -115,7 +121,7 @@ def prepare(
         cleaned,
     )
     findings += check_deciding(study, target, choice.features, typed.rows, sample)
-    layout = Layout(
+    dataset = Dataset(
         target=target,
         columns=columns,
         steps=built.steps,
@@ -124,4 +130,35 @@ def prepare(
         samples=samples,
         findings=findings,
     )
-    return Prepared(layout, typed.rows, assignment, built, cleaned)
+    return Prepared(dataset, typed.rows, assignment, built, cleaned)
+
+
+def check_deciding(
+    study: Study, target: Target, features: list[str], rows: pd.DataFrame, sample: np.ndarray
+) -> list[Finding]:
+    """`rows` are typed, and include validation, of which only the groups and levels are counted."""
+    vet_deciding(study, target, features, rows)
+    if (competition := competition_of(study, rows, features)) is None:
+        return []
+    dealt, moments = np.isin(sample, range(len(SAMPLES))), split_of(study).moments(rows)
+    period = None if moments is None else moments[dealt]
+    return findings_about(RankedSamples(study, competition.take(dealt), sample[dealt], period))
+
+
+def earlier_target(study: Study, ledger: Ledger) -> Target | None:
+    """None once the user has corrected a key that bears on the target."""
+    if ledger.terms is None:
+        return None
+    basis = ledger.terms.target_basis or _basis_of_last_run(study)
+    return ledger.terms.target if basis in (None, target_basis(study)) else None
+
+
+def _basis_of_last_run(study: Study) -> str | None:
+    """A ledger of the first format does not say which keys its target was inferred under."""
+    store = StudyStore(study.name)
+    if (last := store.latest()) is None:
+        return None
+    frozen = RunFolder(store, last.run).reading("work/study.yaml")
+    if not frozen.exists():
+        return None
+    return target_basis(Study(**YAML(typ="safe", pure=True).load(frozen.read())))

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from lacre.records.run_folder import RunFolder
+from lacre.runs.preparing import Prepared
 from lacre.samples.ledger import VALIDATION
-from lacre.stages.preparing import Prepared
 from lacre.study.schema import Study
 from lacre.table.built import Sources
 
@@ -30,7 +30,7 @@ def frozen_sources(folder: RunFolder, study: Study, columns: list[str] | None = 
 
 def keep_inputs(folder: RunFolder, prepared: Prepared) -> None:
     """A champion recodes and derives in its own way, so it needs the rows from before ours."""
-    if prepared.layout.steps is None:
+    if prepared.dataset.steps is None:
         return
     sealed = prepared.assignment.sample == VALIDATION
     judged = np.flatnonzero(sealed if sealed.any() else ~sealed)

@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 
 from lacre.judging.comparison import compare
-from lacre.judging.result import LeaderboardRow
+from lacre.judging.result import SAMPLES, LeaderboardRow
 from lacre.judging.scorecards import confusion, scorecard
 from lacre.judging.scored import Scored
 from lacre.model.model import prediction_columns
 from lacre.records.tracking import flat
-from lacre.stages.context import Context
-from lacre.stages.persistence import persistence_scores
-from lacre.stages.prediction_files import beside
+from lacre.runs.context import Context
+from lacre.runs.prediction_files import beside
 from lacre.training.candidates import TrainedCandidate
 from lacre.training.choosing import ScoredCandidate
-from lacre.training.persistence import PERSISTENCE
+from lacre.training.persistence import PERSISTENCE, persistence
 from lacre.training.task_spec import TaskSpec
 
 
@@ -86,3 +85,17 @@ def log_leaderboard(context: Context, leaderboard: list[LeaderboardRow]) -> None
         context.tracker.log(child, metrics, {"learner": entry.learner, **entry.params}, tags)
         if entry.name not in children:
             context.tracker.end(child, "FINISHED")
+
+
+def persistence_scores(context: Context, spec: TaskSpec, sample: str) -> Scored | None:
+    """On test or on validation; None unless the study has an entity and a time."""
+    study, sizes = context.study, context.dataset.samples
+    if not (study.entity and study.time_column and sizes[sample].rows):
+        return None
+    train, test = sizes["train"].rows, sizes["test"].rows
+    if sample == "test":
+        rows = context.rows("train", "test")
+        return persistence(spec, rows, np.arange(train), train + np.arange(test))
+    rows = context.rows(*SAMPLES)
+    final = np.arange(len(rows) - sizes[sample].rows, len(rows))
+    return persistence(spec, rows, np.arange(train + test), final)

@@ -15,7 +15,8 @@ from lacre.records import settings
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, load
 from lacre.records.tracking import Tracker
-from lacre.stages import manifests
+from lacre.runs import manifests
+from lacre.runs.preparing import Dataset
 from lacre.study.schema import Study
 from lacre.training.planning import waiting_time
 from lacre.training.task_spec import TaskSpec
@@ -67,14 +68,18 @@ class Context:
     def split(self) -> manifests.SplitManifest:
         return self.folder.manifest("split", manifests.SplitManifest)
 
+    @property
+    def dataset(self) -> Dataset:
+        return self.split.layout
+
     @cached_property
     def spec(self) -> TaskSpec:
-        layout = self.split.layout
-        return TaskSpec(self.study, layout.target, layout.columns.only(layout.features))
+        dataset = self.dataset
+        return TaskSpec(self.study, dataset.target, dataset.columns.only(dataset.features))
 
     def rows(self, *samples: str) -> pd.DataFrame:
-        layout = self.split.layout
-        return_memory(8 * layout.samples["train"].rows * len(layout.features))
+        dataset = self.dataset
+        return_memory(8 * dataset.samples["train"].rows * len(dataset.features))
         return self.folder.tables([f"{name}.parquet" for name in self._with_borders(samples)])
 
     def keys(self, *samples: str) -> np.ndarray:

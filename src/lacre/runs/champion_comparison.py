@@ -22,8 +22,8 @@ from lacre.records.gate_store import GateStore
 from lacre.records.moves import Champion
 from lacre.records.registered import Registered
 from lacre.records.registry import Registry
-from lacre.stages.context import Context
-from lacre.stages.second_look import repaired_flaw, unused_features
+from lacre.runs.context import Context
+from lacre.runs.winner_audit import repaired_flaw, unused_features
 from lacre.study.errors import StudyError, listing
 from lacre.study.language import _
 from lacre.study.secrets import redact
@@ -92,7 +92,7 @@ def _compared(
     met, gate, wear = _meet(champion, challenger), GateStore(context.store), 0.0
     if not np.array_equal(met.ours.predicted, met.theirs.predicted):
         wear = wear_of(met.keys, gate.challenge(champion.version, met.keys, met.ours.predicted))
-    used = set(context.split.layout.features) - unused_features(context)
+    used = set(context.dataset.features) - unused_features(context)
     left_out = tuple(name for name in champion.model.features.types if name not in used)
     found = ChampionComparison(champion.version, met.ours, met.theirs, wear=wear, left_out=left_out)
     if context.study.promotion != "not_worse":

@@ -14,7 +14,7 @@ from lacre.judging.result import (
     Verdict,
 )
 from lacre.reading.provenance import Provenance
-from lacre.stages.preparing import Layout
+from lacre.runs.preparing import Dataset
 from lacre.training.planning import Plan
 
 
@@ -49,7 +49,7 @@ class CleanManifest(Manifest):
 
 
 class SplitManifest(Manifest):
-    layout: Layout
+    layout: Dataset
     plan: Plan
     periods: dict[str, tuple[Label, Label]] = {}
     """In a time split, the first and the last period of each sample."""
