@@ -111,6 +111,18 @@ def test_files_that_r_itself_wrote(name):
     assert values(rows["string"]) == ["x", "y", "z", None]
 
 
+def test_the_periods_of_tsibble_and_zoo_are_dates():
+    frame = r_tibble(
+        month=r_object([4473.0, 4564.0, 0.0], class_=r_object(["yearmonth", "vctrs_vctr"])),
+        quarter=r_object([4473.0, 4564.0, 0.0], class_=r_object(["yearquarter", "vctrs_vctr"])),
+        mon=r_object([1982 + 3 / 12, 1982.5, 1970.0], class_=r_object(["yearmon"])),
+        qtr=r_object([1982.25, 1982.5, 1970.0], class_=r_object(["yearqtr"])),
+    )
+    starts = list(pd.to_datetime(["1982-04-01", "1982-07-01", "1970-01-01"]))
+    for _, column in read(r_file(frame, "t.rds")).rows.items():
+        assert values(column) == starts
+
+
 def two_tables(name):
     if name.endswith("RData"):
         frames = {

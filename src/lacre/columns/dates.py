@@ -5,6 +5,7 @@ import pandas as pd
 
 from lacre.columns.frozen.dates import DateReadings as DateReadings
 from lacre.columns.frozen.dates import naive
+from lacre.columns.periods import period_starts
 from lacre.columns.text import as_text, by_value, is_date, plain_dtype
 
 # Hours ahead of UTC. A name with no one usual meaning, such as IST, is left unread.
@@ -31,6 +32,7 @@ _ZONES = {
     "eet": 2,
     "eest": 3,
 }
+_LAST_SERIAL = 73051
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun|seg|ter|qua|qui|sex|sáb|dom)[a-zç-]*\.?,? )?"
 _TIMED = (
     rf"^{_WEEKDAY}(?P<date>.{{6,30}}?)(?:,? |t| às | at | - )"
@@ -69,8 +71,25 @@ def _since_midnight(parts: pd.DataFrame) -> np.ndarray:
     return (seconds * 1e6).round().to_numpy(np.int64).astype("timedelta64[us]")
 
 
+def completed(readings: DateReadings, dates: np.ndarray) -> DateReadings:
+    """The readings, with these dates in the places that they leave unread."""
+    both = readings.day_first, readings.month_first
+    return DateReadings(*(np.where(readings.readable, each, dates) for each in both))
+
+
+def with_periods(readings: DateReadings, text: pd.Series) -> DateReadings:
+    return completed(readings, period_starts(text.mask(readings.readable)))
+
+
+def serial_dates(text: pd.Series) -> np.ndarray:
+    """The dates that a spreadsheet writes as numbers of five digits, from 1927 to 2099."""
+    days = text.where(text.str.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?")).str.replace(",", ".")
+    seconds = (days.astype(float) * 86400).round().where(lambda s: s < _LAST_SERIAL * 86400)
+    return naive(pd.to_datetime(seconds, unit="s", origin="1899-12-30")).to_numpy()
+
+
 def read_dates(text: pd.Series, pattern: str | None = None) -> DateReadings:
-    return with_times(DateReadings.of(text, pattern), text)
+    return with_periods(with_times(DateReadings.of(text, pattern), text), text)
 
 
 def as_dates(column: pd.Series, order: str | None = None, pattern: str | None = None) -> pd.Series:

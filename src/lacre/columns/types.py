@@ -9,12 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lacre.columns.dates import as_dates
+from lacre.columns.dates import as_dates, serial_dates
 from lacre.columns.doubts import settled
 from lacre.columns.durations import seconds_in
 from lacre.columns.frames import cells_of, frame_of
 from lacre.columns.names import Missing, missing_in
 from lacre.columns.numbers import CODE, DASH, LONE_FOOTNOTE, as_numbers
+from lacre.columns.periods import only_look_like_months
 from lacre.columns.spelling import PLAIN as PLAIN
 from lacre.columns.spelling import Spelling as Spelling
 from lacre.columns.text import (
@@ -69,10 +70,7 @@ class ColumnType:
             return Typed(as_text(raw), 0)
         if self.kind == "category":
             return self._categories(raw, spelling, name)
-        if self.kind == "number":
-            values = _numbers(raw, spelling, name)
-        else:
-            values = as_dates(raw, spelling.date_order, spelling.date_format)
+        values = _numbers(raw, spelling, name) if self.kind == "number" else _dates(raw, spelling)
         return Typed(values, len(words_in(raw, values)))
 
     @cached_property
@@ -173,6 +171,15 @@ def _numbers(raw: pd.Series, spelling: Spelling, name: str) -> pd.Series:
     return values.mask(huge) if huge.any() else values
 
 
+def _dates(raw: pd.Series, spelling: Spelling) -> pd.Series:
+    values = as_dates(raw, spelling.date_order, spelling.date_format)
+    unread = pd.isna(values.array) & ~pd.isna(raw.array)
+    if unread.any():
+        values = values.copy()
+        values[unread] = serial_dates(as_text(raw[unread]))
+    return values
+
+
 def words_in(raw: pd.Series, values: pd.Series) -> pd.Series:
     """The cells that were lost in reading `raw` as `values`, other than the usual blanks."""
     unread = pd.isna(values.array) & ~pd.isna(raw.array)
@@ -201,7 +208,7 @@ def _kind(column: pd.Series) -> Kind:
         coded = text.str.fullmatch(CODE).any()
         if not coded and mostly(as_numbers(text).notna().to_numpy(), cells):
             return "number"
-        if mostly(as_dates(text).notna().to_numpy(), cells):
+        if mostly(as_dates(text).notna().to_numpy(), cells) and not only_look_like_months(text):
             return "date"
     words = text.str.count(" ").mean() + 1
     unique = len(text) >= max(10, UNIQUE_SHARE * cells.sum())

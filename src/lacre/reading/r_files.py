@@ -6,6 +6,7 @@ import lzma
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,14 @@ class _HavenColumn:
     description: str
 
 
+@dataclass(frozen=True)
+class _PeriodColumn:
+    """Months, quarters or weeks of the packages tsibble and zoo, which R holds as numbers."""
+
+    numbers: np.ndarray
+    starts: Any
+
+
 def read_r(path: Path, request: Request, chunked: bool) -> Iterator[Piece]:
     content = _content(path, request)
     saved = content if isinstance(content, dict) else {"": content}
@@ -49,10 +58,12 @@ def _content(path: Path, request: Request) -> Any:
     import rdata
 
     constructors: dict[Any, Any] = {
-        "data.frame": _data_frame,
+        "data.frame": partial(_data_frame, request),
         "factor": _factor,
         "Date": lambda days, _: pd.to_datetime(_finite(days), unit="D"),
         "POSIXct": lambda seconds, _: pd.to_datetime(_finite(seconds), unit="s"),
+        **dict.fromkeys(["yearmonth", "yearquarter", "yearweek"], _tsibble_periods),
+        **dict.fromkeys(["yearmon", "yearqtr"], _zoo_periods),
         "difftime": _difftime,
         "integer64": _integer64,
         "haven_labelled": _haven_column,
@@ -82,6 +93,15 @@ def _factor(codes: Any, attributes: Attributes) -> pd.Categorical:
     return pd.Categorical(levels[np.ma.filled(np.asanyarray(codes), 0)])
 
 
+def _tsibble_periods(days: Any, attributes: Attributes) -> _PeriodColumn:
+    return _PeriodColumn(_finite(days), pd.to_datetime(_finite(days), unit="D"))
+
+
+def _zoo_periods(years: Any, attributes: Attributes) -> _PeriodColumn:
+    months = np.round((_finite(years) - 1970) * 12).astype("datetime64[M]")
+    return _PeriodColumn(_finite(years), months.astype("datetime64[us]"))
+
+
 def _difftime(values: Any, attributes: Attributes) -> pd.TimedeltaIndex:
     return pd.to_timedelta(_finite(values) * _SECONDS[attributes["units"][0]], unit="s")
 
@@ -105,12 +125,12 @@ def _haven_column(values: Any, attributes: Attributes) -> _HavenColumn:
     return _HavenColumn(column, labels, str(attributes.get("label", [""])[0]))
 
 
-def _data_frame(columns: Any, attributes: Attributes) -> Piece | None:
+def _data_frame(request: Request, columns: Any, attributes: Attributes) -> Piece | None:
     if not isinstance(columns, dict):
         return None
     haven = {str(name): each for name, each in columns.items() if isinstance(each, _HavenColumn)}
     cells = {
-        str(name): _column(each.values if isinstance(each, _HavenColumn) else each)
+        str(name): _column(_values(each, request.kind_of(str(name)) == "number"))
         for name, each in columns.items()
     }
     row_names = np.asanyarray(attributes["row.names"])
@@ -125,6 +145,13 @@ def _data_frame(columns: Any, attributes: Attributes) -> Piece | None:
             name: each.description for name, each in haven.items() if each.description
         },
     )
+
+
+def _values(column: Any, as_numbers: bool) -> Any:
+    """Periods are dates, except to a model that has learned the column as numbers."""
+    if isinstance(column, _PeriodColumn):
+        return column.numbers if as_numbers else pd.Series(column.starts)
+    return column.values if isinstance(column, _HavenColumn) else column
 
 
 def _column(values: Any) -> pd.Series:

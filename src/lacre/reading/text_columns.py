@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.reading import Rule
-from lacre.columns.dates import DateReadings, with_times
+from lacre.columns.dates import (
+    DateReadings,
+    completed,
+    read_dates,
+    serial_dates,
+    with_periods,
+    with_times,
+)
 from lacre.columns.durations import Lead, lead_of, seconds_in
 from lacre.columns.names import fold
 from lacre.columns.numbers import (
@@ -19,6 +26,7 @@ from lacre.columns.numbers import (
     Readings,
     with_spellings,
 )
+from lacre.columns.periods import only_look_like_months
 from lacre.columns.spelling import ColumnSpelling, Dash
 from lacre.columns.text import NOT_AVAILABLE, folded
 from lacre.columns.types import mostly
@@ -27,6 +35,7 @@ from lacre.reading.request import Request
 
 _WHOLE = r"-?(?:0|[1-9]\d{0,14})"
 _NO_NUMBER = r"\d[-/]\d|[A-Za-z]{2}(?:[^$]|$)"
+_ERA = pd.Timedelta(days=30 * 365)
 _DOTS = ["..", "...", "\N{HORIZONTAL ELLIPSIS}"]
 # Only in a statistical table: elsewhere X may be a draw, or a class.
 _WITHHELD = ["X", "x", "(X)", "(x)"]
@@ -99,6 +108,10 @@ def examine(
     def seen_as(readings: Readings | DateReadings) -> TextColumn:
         return TextColumn(codes, text, cells, blank, real, readings)
 
+    if lenient and kind is None and (serials := _with_serials(text.where(real), request)):
+        found = replace(seen_as(serials), novel=True)
+        if found.mostly_read:
+            return found
     if kind == "number" or (kind is None and _may_be_numbers(text[real], cells[real])):
         found = seen_as(Readings.of(text))
         if lenient and not found.readings.readable[real].all():
@@ -116,8 +129,23 @@ def examine(
             return found
     first = DateReadings.of(text, request.options.date_format)
     dates = first if request.as_in_format_1 else with_times(first, text)
+    if lenient and dates.readable.any() and not dates.readable[real].all():
+        dates = with_periods(dates, text)
+    # A column of periods alone keeps their names, which filters and joins may use.
     found = replace(seen_as(dates), novel=dates is not first)
-    return found if kind or found.mostly_read else column
+    months = request.as_in_format_1 or not only_look_like_months(text[real])
+    return found if kind or (found.mostly_read and months) else column
+
+
+def _with_serials(text: pd.Series, request: Request) -> DateReadings | None:
+    """The readings, if there are dates and numbers that as serials are dates of the same era."""
+    written = text.str.contains(r"\d[-/.]\d+[-/.]\d|[A-Za-z].*\d|\d[-/]\d")
+    if not written.any() or np.isnat(serials := serial_dates(text)).all():
+        return None
+    readings = read_dates(text.where(written), request.options.date_format)
+    dates, middle = pd.Series(readings.under("day")), pd.Series(serials).median()
+    near = dates.min() - _ERA <= middle <= dates.max() + _ERA
+    return completed(readings, serials) if near else None
 
 
 def _may_be_numbers(text: pd.Series, cells: np.ndarray) -> bool:
