@@ -1,0 +1,97 @@
+"""Predicting whether an event happens."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from lacre.columns.target import Label
+from lacre.columns.text import cell_text
+from lacre.study.language import N_, _, percent
+from lacre.tasks.classification import ClassificationTask
+from lacre.tasks.task import RankingWords, Scores
+
+
+class BinaryTask(ClassificationTask):
+    """The positive class, which is the event, has the code 1."""
+
+    name = learned_as = "binary"
+    title = N_("binary classification")
+    keys = ("threshold", "positive", "ranking", "effects")
+    metrics = (
+        *ClassificationTask.metrics,
+        *("specificity", "average_precision", "brier", "precision_at_top", "recall_at_top"),
+    )
+    headline = ("roc_auc", "average_precision", "recall", "precision", "accuracy")
+    ranking_words = RankingWords(
+        N_("Events"),
+        N_("A hit is a selected row that had the event."),
+        N_(
+            "Of the rows that the ranking selected, {precision} had the event, where drawing lots "
+            "would give {chance}. They include {recall} of all the events."
+        ),
+    )
+
+    @property
+    def positive(self) -> Label:
+        return self.classes[1]
+
+    def events(self, truth: np.ndarray) -> int:
+        return int(truth.sum())
+
+    def effective_rows(self, truth: np.ndarray) -> int:
+        return int(np.bincount(truth, minlength=2).min())
+
+    def decide(self, predicted: np.ndarray, threshold: float | None) -> np.ndarray:
+        return (predicted[:, 1] >= (0.5 if threshold is None else threshold)).astype(int)
+
+    def hits(self, truth: np.ndarray, group: np.ndarray, places: np.ndarray) -> np.ndarray:
+        return truth == 1
+
+    def metric_input(self, predicted: np.ndarray) -> np.ndarray:
+        return predicted[:, 1]
+
+    def main_classes(
+        self, truth: np.ndarray, weight: np.ndarray | None = None, most: int | None = None
+    ) -> list[int]:
+        return [1]
+
+    def over_classes(self, values: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return values[:, 1]
+
+    def confusion_cells(self, matrix: list[list[Any]]) -> dict[str, Any]:
+        (tn, fp), (fn, tp) = matrix
+        return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
+
+    def explained_class(self, predicted: np.ndarray) -> np.ndarray:
+        return np.ones(len(predicted), dtype=int)
+
+    def effect_label(self) -> str:
+        return _("Probability of {label}", label=f"{self.target.name} = {cell_text(self.positive)}")
+
+    def plain_score(self, rows: int, cells: dict[str, Any], ours: Scores, theirs: Scores) -> str:
+        text = _(
+            "The model caught {caught} of {events} events, with {alarms} false alarms among "
+            "{others} other rows.",
+            caught=round(cells["tp"]),
+            events=round(cells["tp"] + cells["fn"]),
+            alarms=round(cells["fp"]),
+            others=round(cells["fp"] + cells["tn"]),
+        )
+        if not cells["tp"] + cells["fp"]:
+            text += " " + _("No probability reached the threshold, which the study can lower.")
+        return text + (" " + _("These counts are weighted.")) * isinstance(cells["tp"], float)
+
+    def describe_target(self, events: int, rows: int) -> Iterator[str]:
+        yield _(
+            "A row counts as an event when its value is “{positive}”, as in {share} of the rows.",
+            positive=cell_text(self.positive),
+            share=percent(events / rows),
+        )
+
+    def starter_lines(self, quoted: Callable[[object], str]) -> Iterator[str]:
+        yield f"positive: {quoted(self.positive)}  # the rarer class; it counts as the event"
+
+
+YES_OR_NO = BinaryTask.of("", [False, True])
+"""For a question that Lacre asks itself, such as whether a row is in one class of many."""

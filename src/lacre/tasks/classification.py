@@ -1,0 +1,126 @@
+"""What the tasks share that predict a probability for each class."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.target import UNSEEN_CLASS
+from lacre.columns.text import as_text, cell_text
+from lacre.tasks.task import Centre, Task, rounded
+
+_CLASSES_DRAWN = 6
+
+
+class ClassificationTask(Task):
+    """The truth is a class's place in `classes`, and -1 for a label that is not among them."""
+
+    label_kind = "category"
+    metrics: ClassVar[tuple[str, ...]] = (
+        *("accuracy", "balanced_accuracy", "precision", "recall", "f1", "mcc"),
+        *("roc_auc", "log_loss"),
+    )
+    default_metric, skill_metric, suggested_metric = "log_loss", "roc_auc", "roc_auc"
+
+    @property
+    def probability_columns(self) -> list[str]:
+        return [f"probability_{cell_text(label)}" for label in self.classes]
+
+    def encode(self, labels: pd.Series) -> np.ndarray:
+        return self.target.encode(labels)
+
+    def decode(self, codes: np.ndarray) -> pd.Series:
+        return pd.Series(self.classes).take(codes).reset_index(drop=True)
+
+    def is_known(self, truth: np.ndarray) -> np.ndarray:
+        return truth >= 0
+
+    def stored_labels(self, labels: pd.Series, truth: np.ndarray) -> pd.Series:
+        """Each class has one spelling."""
+        known = self.decode(truth.clip(0))
+        if (truth >= 0).all():
+            return known
+        if known.dtype == "str":
+            return known.where(truth >= 0, as_text(labels))
+        return labels if (labels % 1).any() else labels.astype(int)
+
+    def outcomes(self, truth: np.ndarray) -> np.ndarray:
+        return np.eye(len(self.classes))[truth]
+
+    def strata(self, labels: pd.Series, edges: list[float]) -> np.ndarray:
+        return self.encode(labels).astype(np.uint64)
+
+    def groups(self, truth: np.ndarray) -> np.ndarray:
+        return truth
+
+    def effective_rows(self, truth: np.ndarray) -> int:
+        """Those of the rarest class that is there."""
+        return int(np.unique(truth, return_counts=True)[1].min())
+
+    def baseline(self, truth: np.ndarray, weight: np.ndarray | None, centre: Centre) -> np.ndarray:
+        shares = np.bincount(truth, weight, len(self.classes))
+        shares = np.maximum(shares / shares.sum(), UNSEEN_CLASS * (shares == 0))
+        return shares / shares.sum()
+
+    def persistence(
+        self, guess: np.ndarray, before: np.ndarray, after: np.ndarray, weight: np.ndarray
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """How often each class followed the last one."""
+        # One row's worth of the usual shares keeps a class that never followed from being ruled out.
+        follows = np.tile(guess, (len(guess), 1))
+        np.add.at(follows, (before, after), weight)
+        follows /= follows.sum(axis=1, keepdims=True)
+        return lambda last: follows[last]
+
+    def likelihood(self, truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """The probability that each row's prediction gave to what happened."""
+        return predicted[np.arange(len(truth)), truth]
+
+    def loss(self, truth: np.ndarray, predicted: np.ndarray, floor: float = 1e-15) -> np.ndarray:
+        return -np.log(np.maximum(self.likelihood(truth, predicted), floor))
+
+    def misses(
+        self, truth: np.ndarray, predicted: np.ndarray, threshold: float | None
+    ) -> np.ndarray:
+        wrong = self.decide(predicted, threshold) != truth
+        return (1 - self.likelihood(truth, predicted)) * wrong
+
+    def decide(self, predicted: np.ndarray, threshold: float | None) -> np.ndarray:
+        return predicted.argmax(axis=1)
+
+    def prediction_columns(self, predicted: np.ndarray, threshold: float | None) -> pd.DataFrame:
+        frame = pd.DataFrame(predicted, columns=self.probability_columns)
+        frame.insert(0, "prediction", self.decode(self.decide(predicted, threshold)))
+        return frame
+
+    def predicted_in(self, columns: pd.DataFrame) -> np.ndarray:
+        return columns[self.probability_columns].to_numpy()
+
+    def from_matrix(self, matrix: np.ndarray) -> np.ndarray:
+        return matrix
+
+    @property
+    def output_types(self) -> dict[str, type]:
+        return {"prediction": type(self.classes[0])} | dict.fromkeys(
+            self.probability_columns, float
+        )
+
+    def score(self, predicted: np.ndarray) -> np.ndarray:
+        return predicted[:, -1]
+
+    def main_classes(
+        self, truth: np.ndarray, weight: np.ndarray | None = None, most: int | None = None
+    ) -> list[int]:
+        sizes = np.bincount(truth, weight)
+        return sorted(int(code) for code in np.argsort(-sizes, kind="stable")[:most] if sizes[code])
+
+    def error_columns(
+        self, truth: np.ndarray, predicted: np.ndarray, threshold: float | None
+    ) -> pd.DataFrame:
+        named = self.prediction_columns(predicted, threshold)[["prediction"]]
+        return named.assign(probability=rounded(self.likelihood(truth, predicted), 4))
+
+    def effect_lines(self, truth: np.ndarray, predicted: np.ndarray) -> dict[str, list[float]]:
+        codes = self.main_classes(truth, most=_CLASSES_DRAWN)
+        return {cell_text(self.classes[code]): predicted[:, code].tolist() for code in codes}

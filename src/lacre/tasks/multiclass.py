@@ -1,0 +1,61 @@
+"""Predicting one of several classes that have no order."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.fingerprints import cell_hashes
+from lacre.columns.target import UNSEEN_CLASS, Label, classes_in
+from lacre.columns.text import cell_text
+from lacre.study.language import N_, _, percent
+from lacre.tasks.classification import ClassificationTask
+from lacre.tasks.task import Scores, Task
+
+
+class MulticlassTask(ClassificationTask):
+    name = learned_as = "multiclass"
+    title = N_("multiclass classification")
+    headline = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
+
+    def learned_from(self, labels: pd.Series) -> Self:
+        return self.of(self.target.name, list(classes_in(labels)))
+
+    def widened(self, labels: pd.Series) -> Self:
+        unseen = classes_in(labels[self.encode(labels) < 0])
+        return self.of(self.target.name, [*self.classes, *unseen])
+
+    def strata(self, labels: pd.Series, edges: list[float]) -> np.ndarray:
+        """By the label itself, since a class's code changes when another class appears."""
+        return cell_hashes(labels)
+
+    def adopt(self, predicted: np.ndarray, source: Task) -> np.ndarray:
+        if source.classes == self.classes:
+            return predicted
+        theirs = source.encode(pd.Series(self.classes))
+        predicted = np.where(theirs >= 0, predicted[:, theirs], UNSEEN_CLASS)
+        return predicted / predicted.sum(axis=1, keepdims=True)
+
+    def sort_keys(self, predicted: np.ndarray) -> list[np.ndarray]:
+        """Class by class, and the surest predictions first."""
+        return [-predicted.max(axis=1), predicted.argmax(axis=1)]
+
+    @property
+    def classes_scored_apart(self) -> list[Label]:
+        return self.classes
+
+    def effect_label(self) -> str:
+        return _("Probability")
+
+    def plain_score(self, rows: int, cells: dict[str, Any], ours: Scores, theirs: Scores) -> str:
+        return _(
+            "The model named the right class for {share} of {rows} rows; the baseline, for {theirs}.",
+            share=percent(ours["accuracy"] or 0),
+            rows=rows,
+            theirs=percent(theirs["accuracy"] or 0),
+        )
+
+    def starter_lines(self, quoted: Callable[[object], str]) -> Iterator[str]:
+        yield f"# Classes: {quoted([cell_text(label) for label in self.classes[:20]])}"
+        yield "# To set some against the rest, remove task and list them under positive."
