@@ -107,13 +107,13 @@ def report(path):
 
 
 def predict(study, path):
-    from lacre.actions.predict import predict_file
-    from lacre.actions.scorer import Scorer
+    from lacre.serving.batch import BatchPredictor
+    from lacre.serving.predict import predict_file
     from lacre.study.loading import load_study
 
-    scorer = Scorer(load_study(Path(study)), 1, None)
+    predictor = BatchPredictor(load_study(Path(study)), 1, None)
     start = time.perf_counter()
-    predict_file(scorer, path, "out.csv")
+    predict_file(predictor, path, "out.csv")
     return {"seconds": time.perf_counter() - start}
 
 

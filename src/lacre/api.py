@@ -8,17 +8,16 @@ import pandas as pd
 
 from lacre.actions import versions
 from lacre.actions.check import Check, check_study
-from lacre.actions.monitor import monitor_study
-from lacre.actions.predict import predict_rows
 from lacre.actions.run import explore_direct, run_direct
-from lacre.actions.score import score_direct
-from lacre.actions.scorer import Extras, Scorer
+from lacre.actions.score import monitor_study, score_direct
 from lacre.actions.studies import StudyLike, opened
 from lacre.judging.live import Monitoring, Scoring
 from lacre.judging.result import Exploration, Result
 from lacre.orchestration.connections import resolve
 from lacre.orchestration.remote import announce_champion
 from lacre.records.moves import Move
+from lacre.serving.batch import BatchPredictor, Extras
+from lacre.serving.predict import predict_rows
 from lacre.stages import RunRequest
 
 log = logging.getLogger("lacre")
@@ -68,14 +67,14 @@ def predict(
     """
     extras = Extras([carry] if isinstance(carry, str) else list(carry), sort, reasons, log.info)
     with opened(study) as loaded:
-        scorer = Scorer(loaded, version, resolve, extras)
+        predictor = BatchPredictor(loaded, version, resolve, extras)
         predictions = predict_rows(
-            scorer, rows if isinstance(rows, pd.DataFrame) else os.fspath(rows)
+            predictor, rows if isinstance(rows, pd.DataFrame) else os.fspath(rows)
         )
-        for remark in scorer.remarks():
+        for remark in predictor.remarks():
             log.warning(remark)
-    predictions.attrs["unusable"] = dict(scorer.strange)
-    predictions.attrs["outside_training_range"] = dict(scorer.outside)
+    predictions.attrs["unusable"] = dict(predictor.strange)
+    predictions.attrs["outside_training_range"] = dict(predictor.outside)
     return predictions
 
 

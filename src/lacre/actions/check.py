@@ -5,13 +5,13 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from lacre.actions.overwriting import protect_inputs
 from lacre.columns.names import match_names
 from lacre.judging.result import FORMAT, SAMPLES, Finding, Label, Record, SampleSize
 from lacre.reading.request import Resolver
 from lacre.reading.study_sources import read_sources
 from lacre.records.ledger_store import read_ledger
 from lacre.records.outputs import write_rows
+from lacre.records.overwriting import protect_inputs
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
 from lacre.runs.preparing import prepare

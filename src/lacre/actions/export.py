@@ -4,8 +4,8 @@ import os
 import warnings
 from pathlib import Path
 
-from lacre.actions.overwriting import protect_inputs
 from lacre.actions.studies import StudyLike, opened
+from lacre.records.overwriting import protect_inputs
 from lacre.records.study_store import StudyStore
 from lacre.report.exports import exported
 from lacre.runs.context import Context

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from lacre.judging.result import Estimate
-from lacre.records.kept import LiveScore, live_score
 from lacre.records.mlflow_client import has_store, mlflow
 from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import Finished, StudyStore
+from lacre.serving.prediction_log import LiveScore, live_score
 from lacre.study.language import number
 
 _RUNS_SHOWN = 20

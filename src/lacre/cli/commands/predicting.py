@@ -29,23 +29,25 @@ def predict(
 ) -> None:
     """Score rows with the champion."""
     with session() as screen:
-        from lacre.actions.predict import predict_file
-        from lacre.actions.scorer import Extras, Scorer
         from lacre.actions.studies import opened
         from lacre.orchestration.connections import resolve
+        from lacre.serving.batch import BatchPredictor, Extras
+        from lacre.serving.predict import predict_file
         from lacre.study.language import _
         from lacre.study.secrets import redact
 
         with opened(study) as loaded:
             extras = Extras(carry or [], sort, reasons, screen.step)
-            predict_file(scorer := Scorer(loaded, version, resolve, extras), data, output)
-            for remark in scorer.remarks():
+            predict_file(
+                predictor := BatchPredictor(loaded, version, resolve, extras), data, output
+            )
+            for remark in predictor.remarks():
                 screen.say(remark)
             screen.say(
                 _(
                     "Wrote {rows} predictions of version {version} to {output}.",
-                    rows=scorer.rows,
-                    version=str(scorer.registered.version),
+                    rows=predictor.rows,
+                    version=str(predictor.registered.version),
                     output=redact(output),
                 )
             )
@@ -68,7 +70,7 @@ def score(study: StudyFile, as_json: Json = False) -> None:
 def monitor(study: StudyFile, as_json: Json = False) -> None:
     """Compare kept predictions with the targets that have arrived since."""
     with session() as screen:
-        from lacre.actions.monitor import monitor_study
+        from lacre.actions.score import monitor_study
         from lacre.actions.studies import opened
         from lacre.cli.views import predicting as views
         from lacre.orchestration.connections import resolve

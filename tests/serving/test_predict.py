@@ -7,13 +7,13 @@ import pytest
 from support.tables import awkward, stored, study, table
 
 import lacre
-from lacre.actions.predict import predict_file
-from lacre.actions.scorer import Scorer
+from lacre.serving.batch import BatchPredictor
+from lacre.serving.predict import predict_file
 
 
 def to_file(plan, data, output):
-    predict_file(scorer := Scorer(plan, 1, None), data, output)
-    return scorer
+    predict_file(predictor := BatchPredictor(plan, 1, None), data, output)
+    return predictor
 
 
 @pytest.mark.slow

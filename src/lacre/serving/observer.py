@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from lacre.actions.scorer import ScoredChunk, Scorer
 from lacre.columns.fingerprints import cell_hashes, row_hashes
 from lacre.columns.names import match_names
 from lacre.columns.numbers import as_numbers
@@ -13,9 +12,10 @@ from lacre.judging.drift import Drift, drift, tally
 from lacre.judging.live import LiveScores
 from lacre.judging.result import Scorecard
 from lacre.judging.scorecards import scorecard
-from lacre.records.kept import KeptBatch
 from lacre.records.ledger_store import read_ledger
 from lacre.records.study_store import StudyStore
+from lacre.serving.batch import BatchPredictor, PredictedChunk
+from lacre.serving.prediction_log import LoggedBatch
 from lacre.study.schema import Study
 from lacre.table.builder import recoding_of
 from lacre.table.built import Built
@@ -50,21 +50,21 @@ def live_scorecard(
     return scorecard(spec.scored(rows, scores, threshold), spec.metrics, target.classes)
 
 
-class Watch:
+class Observer:
     """`source` is the study's own table today, or None if it cannot be read."""
 
-    def __init__(self, scorer: Scorer, source: Built | None) -> None:
-        self.study, self.registered, self.source = scorer.study, scorer.registered, source
-        self.scorer = scorer
+    def __init__(self, predictor: BatchPredictor, source: Built | None) -> None:
+        self.study, self.registered, self.source = predictor.study, predictor.registered, source
+        self.predictor = predictor
         self.ledger = read_ledger(StudyStore(self.study.name))[1]
         self.counts: dict[str, np.ndarray] = {}
         self.known: list[tuple[pd.DataFrame, np.ndarray]] = []
         self.learned = 0
         self.key: list[str] | None = None
-        self._id = scorer.study.id or scorer.today.id
-        self._kept: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._id = predictor.study.id or predictor.today.id
+        self._logged: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
-    def see(self, chunk: ScoredChunk) -> None:
+    def see(self, chunk: PredictedChunk) -> None:
         for name, counts in tally(self.registered.profile, chunk.typed).items():
             self.counts[name] = self.counts.get(name, 0) + counts
         scores = self.registered.model.scores_in(chunk.predictions)
@@ -74,12 +74,12 @@ class Watch:
             found = match_names(self.key, chunk.raw.columns)
             if self.key and len(found) == len(self.key):
                 keys = row_hashes(chunk.raw, list(found.values()))
-                self._kept.append((keys, came_with_target, np.column_stack([scores])))
+                self._logged.append((keys, came_with_target, np.column_stack([scores])))
 
-    def _own_targets(self, chunk: ScoredChunk, scores: np.ndarray) -> np.ndarray:
+    def _own_targets(self, chunk: PredictedChunk, scores: np.ndarray) -> np.ndarray:
         """In a forecast, the target's column holds today's value and not the one predicted."""
         study, model, rows = self.study, self.registered.model, chunk.built
-        raw = self.scorer.with_built(chunk.raw, [study.target], model.features.spelling)
+        raw = self.predictor.with_built(chunk.raw, [study.target], model.features.spelling)
         if study.target not in raw or study.now_column:
             return np.zeros(len(rows), dtype=bool)
         target, cells = model.target, raw[study.target]
@@ -117,13 +117,13 @@ class Watch:
             [*place, *(n for n in self.registered.model.input_kinds() if n not in changing)]
         )
 
-    def kept(self, time: str) -> KeptBatch | None:
-        if not self._kept or self.source is None or self.key is None:
+    def logged(self, time: str) -> LoggedBatch | None:
+        if not self._logged or self.source is None or self.key is None:
             return None
-        keys, late, scores = map(np.concatenate, zip(*self._kept, strict=True))
+        keys, late, scores = map(np.concatenate, zip(*self._logged, strict=True))
         answered = self.source.inputs[self.source.labels.notna().to_numpy()]
         known = row_hashes(answered, list(match_names(self.key, answered.columns).values()))
-        return KeptBatch(time, self.key, keys, late | pd.Index(keys).isin(known), scores)
+        return LoggedBatch(time, self.key, keys, late | pd.Index(keys).isin(known), scores)
 
     def drift(self) -> list[Drift]:
         seen = any(counts.sum() for counts in self.counts.values())

@@ -10,8 +10,6 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from lacre.actions.own_rows import OwnRows
-from lacre.actions.version_study import study_of_version
 from lacre.audit.catalogue import findings_about
 from lacre.audit.live import FarRows
 from lacre.columns.names import fold, match_names
@@ -20,12 +18,8 @@ from lacre.explaining.reasons import Reasoner
 from lacre.judging.ranges import outside_range
 from lacre.judging.result import Finding
 from lacre.reading.request import Resolver
-from lacre.records.mlflow_client import has_store
-from lacre.records.moves import Champion
-from lacre.records.registered import Registered
-from lacre.records.registry import Registry
-from lacre.records.study_store import StudyStore
 from lacre.runs.prediction_files import beside
+from lacre.serving.version import OwnRows, load_version, study_of_version
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_, _
 from lacre.study.schema import Study
@@ -54,7 +48,7 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class ScoredChunk:
+class PredictedChunk:
     raw: pd.DataFrame
     """With the joined and history columns filled in."""
     built: pd.DataFrame
@@ -64,25 +58,7 @@ class ScoredChunk:
     """The ids and the carried columns."""
 
 
-def load_version(study: Study, version: int | None) -> Registered:
-    """The champion, by default."""
-    registry = Registry(study.name) if has_store() else None
-    wanted = version
-    if registry and version is None:
-        wanted = Champion(StudyStore(study.name), registry).current()
-    if registry and wanted is not None:
-        return registry.load(wanted)
-    if not registry or not (versions := registry.versions()):
-        raise StudyError(f"'{study.name}' has no model yet; run the study first.")
-    last = versions[-1].version
-    raise StudyError(
-        f"'{study.name}' has no champion. Make a version the champion with `lacre promote "
-        f"{study.file.name if study.file else 'STUDY'} {last}`, or try one out with "
-        f"`lacre predict --version {last}`."
-    )
-
-
-class Scorer:
+class BatchPredictor:
     """Scores chunk by chunk, with a count of what it could not use."""
 
     def __init__(
@@ -109,7 +85,7 @@ class Scorer:
         groups = self.model.ranking.per if self.model.ranking else ()
         return [*self.model.id_columns, *groups, *self.extras.carry]
 
-    def score(self, chunk: Chunk) -> ScoredChunk:
+    def score(self, chunk: Chunk) -> PredictedChunk:
         model, spelling = self.model, chunk.spelling or self.model.features.spelling
         raw = chunk.rows.rename(columns=str)
         raw = self.filler.fill(raw, model.input_kinds(list(raw)), spelling)
@@ -125,7 +101,7 @@ class Scorer:
             self._first_outside.setdefault(name, self.rows + int(far[0]) + 1)
         self.rows += len(typed)
         self.strange.update(strange)
-        return ScoredChunk(raw, built, typed, predictions, shown)
+        return PredictedChunk(raw, built, typed, predictions, shown)
 
     def with_built(self, raw: pd.DataFrame, names: list[str], spelling: Spelling) -> pd.DataFrame:
         """With those of these columns that can be made. The model does without them."""
@@ -134,7 +110,7 @@ class Scorer:
                 raw = self.filler.fill(raw, [name], spelling)
         return raw
 
-    def output(self, chunks: Iterable[ScoredChunk]) -> Iterator[pd.DataFrame]:
+    def output(self, chunks: Iterable[PredictedChunk]) -> Iterator[pd.DataFrame]:
         """The rows to write. Their index is each row's position in the input."""
         if self.model.ranking or self.extras.sort:
             yield self._ordered(chunks)
@@ -144,7 +120,7 @@ class Scorer:
             rows = beside(chunk.shown, chunk.predictions)
             yield rows.set_axis(range(start, start := start + len(rows)))
 
-    def _ordered(self, chunks: Iterable[ScoredChunk]) -> pd.DataFrame:
+    def _ordered(self, chunks: Iterable[PredictedChunk]) -> pd.DataFrame:
         """A rank or an order is among all the rows, so they are gathered first."""
         model, parts = self.model, []
         for chunk in chunks:

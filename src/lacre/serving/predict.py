@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from lacre.actions.overwriting import protect_inputs
-from lacre.actions.scorer import Chunk, Scorer
 from lacre.audit.catalogue import findings_about
 from lacre.columns.names import fold
 from lacre.reading.request import Request, SourceTable
 from lacre.reading.sources import Source, read_chunks
 from lacre.records.outputs import write_rows
+from lacre.records.overwriting import protect_inputs
 from lacre.records.storage import StoragePath
+from lacre.serving.batch import BatchPredictor, Chunk
 from lacre.study.errors import StudyError
 
 # Text that comes back letter for letter from the type that it is turned into.
@@ -27,53 +27,55 @@ _LOSSLESS = {
 }
 
 
-def predict_rows(scorer: Scorer, rows: pd.DataFrame | str) -> pd.DataFrame:
+def predict_rows(predictor: BatchPredictor, rows: pd.DataFrame | str) -> pd.DataFrame:
     if isinstance(rows, pd.DataFrame):
         named = [name for name in rows.index.names if name is not None and name not in rows]
         plain = (rows.reset_index(named) if named else rows).reset_index(drop=True)
-        (predictions,) = scorer.output([scorer.score(Chunk(plain, plain))])
+        (predictions,) = predictor.output([predictor.score(Chunk(plain, plain))])
         return predictions.set_axis(rows.index[predictions.index])
-    return pd.concat(scorer.output(map(scorer.score, chunks_of(scorer, rows, Path.cwd()))))
+    return pd.concat(predictor.output(map(predictor.score, chunks_of(predictor, rows, Path.cwd()))))
 
 
-def predict_file(scorer: Scorer, data: str, output: str) -> None:
-    for study in (scorer.today, scorer.study):
+def predict_file(predictor: BatchPredictor, data: str, output: str) -> None:
+    for study in (predictor.today, predictor.study):
         protect_inputs(study, output, reading=data)
-    chunks = _one_ahead(chunks_of(scorer, data, Path.cwd()))
-    write_rows(StoragePath(output), scorer.output(map(scorer.score, chunks)))
+    chunks = _one_ahead(chunks_of(predictor, data, Path.cwd()))
+    write_rows(StoragePath(output), predictor.output(map(predictor.score, chunks)))
 
 
 def chunks_of(
-    scorer: Scorer, source: Source, folder: Path, also_typed: Sequence[str] = ()
+    predictor: BatchPredictor, source: Source, folder: Path, also_typed: Sequence[str] = ()
 ) -> Iterator[Chunk]:
     """New rows may come in another layout than the study's, but are assumed to spell alike."""
-    model = scorer.model
+    model = predictor.model
     typed_ids = [name for name, kind in model.id_columns.items() if kind in ("number", "date")]
     request = Request.for_model(
         model.input_schema,
-        scorer.study.data,
-        also_typed=[*typed_ids, *scorer.filler.reads(model.input_kinds()), *also_typed],
-        verbatim=scorer.shown_columns,
+        predictor.study.data,
+        also_typed=[*typed_ids, *predictor.filler.reads(model.input_kinds()), *also_typed],
+        verbatim=predictor.shown_columns,
     )
     words = {fold(name) for name in model.id_columns if name not in typed_ids}
-    for table in _tables(scorer, source, folder, request):
-        scorer.noticed.update(dict.fromkeys(f.message for f in findings_about(table.provenance)))
+    for table in _tables(predictor, source, folder, request):
+        predictor.noticed.update(dict.fromkeys(f.message for f in findings_about(table.provenance)))
         written = table.rows[[]] if table.verbatim is None else table.verbatim
         restored = {name: _restored(written[name]) for name in written if fold(name) not in words}
         yield Chunk(table.rows, written.assign(**restored))
 
 
 def _tables(
-    scorer: Scorer, source: Source, folder: Path, request: Request
+    predictor: BatchPredictor, source: Source, folder: Path, request: Request
 ) -> Iterator[SourceTable]:
     """If the rows do not read as they come, the study's own reading options may fit them."""
-    stream = read_chunks(source, folder, request, scorer.resolver)
+    stream = read_chunks(source, folder, request, predictor.resolver)
     try:
         first = next(stream, None)
     except StudyError:
-        if request.options == scorer.study.data:
+        if request.options == predictor.study.data:
             raise
-        yield from _tables(scorer, source, folder, replace(request, options=scorer.study.data))
+        yield from _tables(
+            predictor, source, folder, replace(request, options=predictor.study.data)
+        )
         return
     if first is None:
         raise StudyError("the source has no rows.")

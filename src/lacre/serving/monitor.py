@@ -1,15 +1,10 @@
 """Kept predictions, joined to the targets that have arrived since."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from lacre.actions.alerts import Alert, alert_state
-from lacre.actions.own_rows import OwnRows
-from lacre.actions.version_study import study_of_version
-from lacre.actions.watching import has_target, live_scorecard
 from lacre.audit.catalogue import findings_about
 from lacre.audit.live import LiveRecord
 from lacre.columns.fingerprints import row_hashes
@@ -17,11 +12,16 @@ from lacre.columns.names import match_names
 from lacre.judging.live import PERIOD_MARGIN, Monitoring, PeriodLive, VersionLive, has_decayed
 from lacre.judging.metrics import METRICS, default_metric
 from lacre.judging.result import Scorecard
-from lacre.reading.request import Resolver
-from lacre.records import settings
-from lacre.records.kept import KeptBatch, KeptModel, kept_batches, kept_models, save_monitoring
-from lacre.records.registry import Registry
 from lacre.records.study_store import StudyStore, now
+from lacre.serving.observer import has_target, live_scorecard
+from lacre.serving.prediction_log import (
+    LoggedBatch,
+    LoggedVersion,
+    logged_batches,
+    logged_versions,
+    save_monitoring,
+)
+from lacre.serving.version import OwnRows, study_of_version
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
 from lacre.table.periods import Timeline
@@ -40,20 +40,11 @@ class _Joined:
     left_out: dict[str, int]
 
 
-def monitor_study(study: Study, resolver: Resolver, data: pd.DataFrame | None = None) -> Monitoring:
-    with warnings.catch_warnings(action="ignore"):
-        monitoring = judge_kept(study, OwnRows(resolver, data))
-    if monitoring.unjudged and not monitoring.versions:
-        raise StudyError(list(monitoring.unjudged.values())[-1])
-    alert_decay(study, monitoring, resolver, settings.mlflow_url())
-    return monitoring
-
-
-def judge_kept(study: Study, own: OwnRows) -> Monitoring:
+def judge_logged(study: Study, own: OwnRows) -> Monitoring:
     """An old version that no longer fits the source must not stop the others from being judged."""
     store, versions, periods, findings, unjudged = StudyStore(study.name), [], [], [], {}
-    for model in kept_models(store):
-        if not (batches := kept_batches(store, model)):
+    for model in logged_versions(store):
+        if not (batches := logged_batches(store, model)):
             continue
         try:
             version, by_period = _judge(study_of_version(model.study, study), model, batches, own)
@@ -76,22 +67,8 @@ def judge_kept(study: Study, own: OwnRows) -> Monitoring:
     return monitoring
 
 
-def alert_decay(study: Study, monitoring: Monitoring, resolver: Resolver, link: str) -> None:
-    """Only about the champion: a version that was replaced needs nobody's attention."""
-    if not study.notify or not monitoring.versions:
-        return
-    champion = Registry(study.name).champion()
-    findings = [
-        finding
-        for version in [each for each in monitoring.versions if each.version == champion][-1:]
-        for finding in findings_about(LiveRecord(version, monitoring.periods))
-    ]
-    cause = " ".join(f"{finding.message} {finding.remedy}" for finding in findings)
-    alert_state(study, Alert("decayed", [str(champion)] if findings else [], cause, link), resolver)
-
-
 def _judge(
-    study: Study, model: KeptModel, batches: list[KeptBatch], own: OwnRows
+    study: Study, model: LoggedVersion, batches: list[LoggedBatch], own: OwnRows
 ) -> tuple[VersionLive, list[PeriodLive]]:
     built = own.built(study, model.target)
     source = built.rows.assign(**{study.target: model.target.merge(built.labels).array})
@@ -130,7 +107,7 @@ def _judge(
     return version, periods
 
 
-def _join(batches: list[KeptBatch], source: pd.DataFrame, known: np.ndarray) -> _Joined:
+def _join(batches: list[LoggedBatch], source: pd.DataFrame, known: np.ndarray) -> _Joined:
     """Of several predictions for one row, the first stands."""
     places = {names: _places(source, names) for names in {tuple(b.columns) for b in batches}}
     rows = np.concatenate(

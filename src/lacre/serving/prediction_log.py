@@ -17,7 +17,7 @@ from lacre.records.study_store import StudyStore, load, save, stamp
 _ABOUT, _BATCH = "model.json", b"lacre.batch"
 
 
-class KeptModel(Record):
+class LoggedVersion(Record):
     """All that judging a version's predictions needs, so that the model is never loaded for it."""
 
     format: int = FORMAT
@@ -31,7 +31,7 @@ class KeptModel(Record):
 
 
 @dataclass(frozen=True)
-class KeptBatch:
+class LoggedBatch:
     """The rows that one scoring was the first to predict with this version."""
 
     time: str
@@ -52,13 +52,13 @@ class LiveScore:
     decayed: bool
 
 
-def keep(store: StudyStore, model: KeptModel, batch: KeptBatch) -> None:
+def log_predictions(store: StudyStore, model: LoggedVersion, batch: LoggedBatch) -> None:
     """Add the rows that are new for this version, so that a retry adds none twice."""
     folder = store.place / "kept" / model.run
     if not (folder / _ABOUT).exists():
         save(folder / _ABOUT, model)
     new = ~pd.Index(batch.keys).duplicated()
-    for earlier in kept_batches(store, model):
+    for earlier in logged_batches(store, model):
         if earlier.columns == batch.columns:
             new &= ~pd.Index(batch.keys).isin(earlier.keys)
     if not new.any():
@@ -72,15 +72,15 @@ def keep(store: StudyStore, model: KeptModel, batch: KeptBatch) -> None:
         parquet.write_table(table, draft)
 
 
-def kept_models(store: StudyStore) -> list[KeptModel]:
+def logged_versions(store: StudyStore) -> list[LoggedVersion]:
     """From the oldest on."""
     folder = store.place / "kept"
     places = [folder / name / _ABOUT for name in folder.names()]
-    models = [load(place, KeptModel) for place in places if place.exists()]
+    models = [load(place, LoggedVersion) for place in places if place.exists()]
     return sorted(models, key=lambda model: (model.run[:15], model.version))
 
 
-def kept_batches(store: StudyStore, model: KeptModel) -> list[KeptBatch]:
+def logged_batches(store: StudyStore, model: LoggedVersion) -> list[LoggedBatch]:
     """From the oldest on."""
     folder, batches = store.place / "kept" / model.run, []
     for name in folder.names():
@@ -89,7 +89,9 @@ def kept_batches(store: StudyStore, model: KeptModel) -> list[KeptBatch]:
             about = json.loads(table.schema.metadata[_BATCH])
             keys, too_late, *scores = (column.to_numpy() for column in table.columns)
             batches.append(
-                KeptBatch(about["time"], about["columns"], keys, too_late, np.column_stack(scores))
+                LoggedBatch(
+                    about["time"], about["columns"], keys, too_late, np.column_stack(scores)
+                )
             )
     return batches
 

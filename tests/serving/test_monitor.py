@@ -15,8 +15,8 @@ from lacre.judging.live import has_decayed
 from lacre.judging.metrics import METRICS
 from lacre.judging.scorecards import scorecard
 from lacre.judging.scored import Scored
-from lacre.records.kept import live_score
 from lacre.records.study_store import StudyStore
+from lacre.serving.prediction_log import live_score
 from lacre.study.loading import load_study
 
 

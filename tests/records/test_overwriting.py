@@ -1,6 +1,6 @@
 import pytest
 
-from lacre.actions.overwriting import protect_inputs
+from lacre.records.overwriting import protect_inputs
 from lacre.study.errors import StudyError
 from lacre.study.loading import load_study
 

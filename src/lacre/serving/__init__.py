@@ -1,0 +1,1 @@
+"""A model in use: predicting, scoring, the log of predictions, drift and the live score."""

@@ -1,0 +1,190 @@
+"""The `score` key: apply the champion to a source, keep its predictions, and watch over it."""
+
+import logging
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from lacre.columns.names import match_names
+from lacre.columns.types import PLAIN
+from lacre.judging.live import Monitoring, Scoring
+from lacre.reading.databases import connect
+from lacre.reading.request import Resolver
+from lacre.records.output_tables import append_rows
+from lacre.records.outputs import write_rows
+from lacre.records.overwriting import protect_inputs
+from lacre.records.storage import StoragePath
+from lacre.records.study_store import StudyStore, now, save
+from lacre.records.tracking import Tracker, flat, safe_name
+from lacre.report.scoring import scoring_page
+from lacre.serving.batch import BatchPredictor, Chunk, PredictedChunk
+from lacre.serving.monitor import judge_logged
+from lacre.serving.observer import Observer
+from lacre.serving.predict import chunks_of
+from lacre.serving.prediction_log import LoggedVersion, log_predictions
+from lacre.study.errors import RunError, StudyError
+from lacre.study.secrets import redact, scrub
+from lacre.study.sections.score import OutputTable, Score
+from lacre.table.built import Built
+from lacre.table.cleaning import clean
+
+log = logging.getLogger("lacre")
+
+
+def score(predictor: BatchPredictor, run: str) -> Scoring:
+    study, resolver = predictor.today, predictor.resolver
+    section, time = study.score or Score(), now()
+    folder = StudyStore(study.name).place / "scores" / run
+    output = _destination(predictor, section, folder, time)
+
+    with warnings.catch_warnings(action="ignore"):
+        observer = Observer(predictor, _source(predictor, needed=section.source is None))
+
+        def scored(chunks: Iterable[Chunk]) -> Iterator[PredictedChunk]:
+            for chunk in map(predictor.score, chunks):
+                observer.see(chunk)
+                yield chunk
+
+        written = None
+        if chunks := _rows(section, predictor):
+            written = _write(output, run, time, predictor.output(scored(chunks)), resolver)
+        monitoring = _monitoring(predictor, observer, time)
+        scoring = Scoring(
+            study=study.name,
+            model_version=predictor.registered.version,
+            rows=predictor.rows,
+            output=written,
+            unusable=dict(predictor.strange),
+            drift=observer.drift(),
+            live=observer.live_scores(),
+            time=time,
+            report=str(folder / "report.html"),
+            outside_training_range=dict(predictor.outside),
+            monitoring=monitoring,
+            remarks=list(predictor.noticed),
+            findings=[*(monitoring.findings if monitoring else []), *predictor.findings()],
+        )
+        scoring = _publish(run, scoring, folder)
+    for remark in predictor.noticed:
+        log.warning(remark)
+    return scoring
+
+
+def _destination(
+    predictor: BatchPredictor, section: Score, folder: StoragePath, time: str
+) -> StoragePath | OutputTable:
+    output = section.output
+    if not isinstance(output, str):
+        return output or folder / "predictions.csv"
+    output = output.replace("{date}", time[:10])
+    output = output.replace("{version}", str(predictor.registered.version))
+    output = output if "://" in output else str(predictor.today.folder / Path(output).expanduser())
+    for study in (predictor.today, predictor.study):
+        protect_inputs(study, output)
+    return StoragePath(output)
+
+
+def _source(predictor: BatchPredictor, *, needed: bool) -> Built | None:
+    """Rows from another source are scored even while the study's own is away."""
+    try:
+        return predictor.own.built(predictor.study, predictor.model.target)
+    except (StudyError, RunError, OSError) as error:
+        if needed:
+            raise
+        log.warning("The study's source could not be read: %s", redact(str(error)))
+        return None
+
+
+def _rows(section: Score, predictor: BatchPredictor) -> Iterable[Chunk]:
+    study = predictor.study
+    if section.source is None:
+        built = predictor.own.built(study, predictor.model.target)
+        waiting = built.inputs.iloc[clean(study, built).unlabelled]
+        return [Chunk(waiting, waiting, PLAIN)] if len(waiting) else []
+    names = [name for _, name in study.named_columns()]
+
+    def wanted(chunk: Chunk) -> Chunk:
+        spelt = {own: name for name, own in match_names(names, chunk.rows.columns).items()}
+        rows = chunk.rows.rename(columns=spelt)
+        return Chunk(rows, chunk.written).only(
+            predictor.filler.wanted(rows, predictor.model.features.spelling)
+        )
+
+    typed = [study.target, *filter(None, [study.weight, study.time_column])]
+    return map(wanted, chunks_of(predictor, section.source, study.folder, typed))
+
+
+def _write(
+    output: StoragePath | OutputTable,
+    run: str,
+    time: str,
+    chunks: Iterator[pd.DataFrame],
+    resolver: Resolver,
+) -> str:
+    if isinstance(output, OutputTable):
+        with connect(output.connection, resolver) as link:
+            append_rows(link, output.table, run, datetime.fromisoformat(time), chunks)
+        return f"table {output.table} of connection {output.connection}"
+    try:
+        write_rows(output, chunks)
+    except OSError as error:
+        raise OSError(f"{output} could not be written: {scrub(str(error), output.url)}") from None
+    return redact(str(output))
+
+
+def _monitoring(predictor: BatchPredictor, observer: Observer, time: str) -> Monitoring | None:
+    if observer.source is None:
+        return None
+    store, registered = StudyStore(predictor.study.name), predictor.registered
+    if batch := observer.logged(time):
+        model = LoggedVersion(
+            run=registered.run,
+            version=registered.version,
+            study=registered.study,
+            target=registered.model.target,
+            threshold=registered.model.threshold,
+            final=next((e.score for e in store.finished() if e.run == registered.run), None),
+        )
+        log_predictions(store, model, batch)
+    return judge_logged(predictor.today, predictor.own)
+
+
+def _publish(run: str, scoring: Scoring, folder: StoragePath) -> Scoring:
+    tracker = Tracker(f"{scoring.study}_score")
+    experiment = tracker.experiment()
+    tracker.end_running(experiment, "KILLED", run=run, others=True)
+    mlflow_run = tracker.start(experiment, run, run, {})
+    scoring = scoring.model_copy(
+        update={"mlflow_run_id": mlflow_run, "mlflow_experiment_id": experiment}
+    )
+    tags = {
+        "drifted": ", ".join(scoring.drifted),
+        "output": scoring.output or "",
+        "model_version": scoring.model_version,
+        "findings": ", ".join(dict.fromkeys(finding.code for finding in scoring.findings)),
+    }
+    tracker.log(mlflow_run, _metrics(scoring), tags=tags)
+    with tempfile.TemporaryDirectory() as name:
+        save(StoragePath(f"{name}/scoring.json"), scoring)
+        Path(name, "report.html").write_text(scoring_page(scoring), "utf-8")
+        for file in Path(name).iterdir():
+            (folder / file.name).write(file.read_bytes())
+        tracker.log_files(mlflow_run, Path(name))
+    tracker.end(mlflow_run, "FINISHED")
+    return scoring
+
+
+def _metrics(scoring: Scoring) -> dict[str, float]:
+    metrics = {f"drift_psi_{safe_name(each.column)}": each.psi for each in scoring.drift}
+    metrics |= {"rows": scoring.rows, "drifted_columns": len(scoring.drifted)}
+    metrics["unusable_values"] = sum(scoring.unusable.values())
+    if scoring.live:
+        metrics |= flat("live", scoring.live.metrics) | {"live_rows": scoring.live.rows}
+    for version in scoring.monitoring.versions if scoring.monitoring else []:
+        if version.version == scoring.model_version:
+            metrics |= flat("monitor", version.metrics) | {"monitor_rows": version.rows}
+    return metrics
