@@ -1,4 +1,4 @@
-"""The catalogue of findings. A check joins it by standing, under `@check`, in any file of audit/."""
+"""The catalogue of findings: every function in audit/ that is decorated with `@check`."""
 
 import importlib
 import pkgutil
@@ -120,7 +120,7 @@ def will_be_retold(findings: Iterable[Finding]) -> bool:
 
 
 def merged(*stages: Iterable[Finding]) -> list[Finding]:
-    """A run's findings, stage by stage. One that gained scores replaces its first telling."""
+    """A run's findings, stage by stage. A later one of a retold code replaces the earlier."""
     retold = {each.code for each in checks() if each.retells}
     found: list[Finding] = []
     for stage in map(list, stages):

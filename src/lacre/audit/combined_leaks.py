@@ -9,11 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from lacre.audit.catalogue import Notice, check
-from lacre.audit.class_rules import formulas_for_classes, lookups
+from lacre.audit.leak_rules import FEWEST_ROWS, formulas_for_classes, formulas_for_values, lookups
 from lacre.audit.leaks import enough_rows, leak_remedy, leaking
 from lacre.audit.points import numbers_of
 from lacre.audit.subjects import Audited
-from lacre.audit.value_rules import FEWEST_ROWS, formulas_for_values
 from lacre.study.errors import listing
 from lacre.study.language import _
 

@@ -9,7 +9,7 @@ import pandas as pd
 from lacre.audit.catalogue import Notice, check, once_per_subject
 from lacre.audit.entity_search import Grouping, likely_entities
 from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
-from lacre.audit.strangers import AsStrangers, as_strangers
+from lacre.audit.new_entities import NewEntityPredictions, predict_as_new
 from lacre.audit.study_lines import splitting_by, trusting
 from lacre.audit.subjects import Audited, AuditedScores
 from lacre.columns.fingerprints import row_hashes
@@ -23,7 +23,7 @@ class SharedEntity:
     grouping: Grouping
     known: np.ndarray
     """For each test row, whether its entity has a row in train."""
-    as_strangers: AsStrangers | None
+    as_new: NewEntityPredictions | None
     """None if remembering the entities would do little for a model."""
 
 
@@ -37,7 +37,7 @@ def entities_before_training(seen: Audited) -> Iterator[Notice]:
 def score_on_new_entities(scores: AuditedScores) -> Iterator[Notice]:
     seen, test = scores.seen, scores.test
     shared = shared_entity(seen)
-    if not shared or not (strangers := shared.as_strangers):
+    if not shared or not (as_new := shared.as_new):
         return
     honest = test.take(np.flatnonzero(~shared.known))
     words = {"everywhere": scores_in_words(test, scores.metric)}
@@ -50,10 +50,10 @@ def score_on_new_entities(scores: AuditedScores) -> Iterator[Notice]:
             **words,
         )
     else:
-        in_test = ~seen.in_train[strangers.rows]
-        predicted = strangers.predicted[in_test]
+        in_test = ~seen.in_train[as_new.rows]
+        predicted = as_new.predicted[in_test]
         honest = replace(
-            test.take((~seen.in_train).cumsum()[strangers.rows[in_test]] - 1),
+            test.take((~seen.in_train).cumsum()[as_new.rows[in_test]] - 1),
             predicted=predicted if test.classes else predicted[:, 0],
         )
         both = _(
@@ -74,7 +74,7 @@ def _notice(seen: Audited, shared: SharedEntity) -> Notice:
         columns=listing(columns),
         share=percent(shared.known.mean()),
     )
-    if shared.as_strangers:
+    if shared.as_new:
         message += " " + _("A model can score well on them just by remembering each case.")
     remedy = _(
         "To learn how the model does on new cases, use `{split}`. If it will only ever predict "
@@ -87,17 +87,17 @@ def _notice(seen: Audited, shared: SharedEntity) -> Notice:
 
 @once_per_subject
 def shared_entity(seen: Audited) -> SharedEntity | None:
-    """In a time split, predicting the known entities' future is the very aim."""
+    """The entity that train and test share, if any. A time split is meant to share its entities."""
     if split_of(seen.study).forward or seen.in_train.all():
         return None
     declared, harmless = seen.study.entity_columns, None
     if declared and not set(declared) <= set(seen.study.features.trusted):
         codes = pd.factorize(row_hashes(seen.rows, declared))[0]
         harmless = _examine(seen, Grouping(declared, declared, codes))
-        if harmless and harmless.as_strangers:
+        if harmless and harmless.as_new:
             return harmless
     for grouping in likely_entities(seen)[:2]:
-        if (shared := _examine(seen, grouping)) and shared.as_strangers:
+        if (shared := _examine(seen, grouping)) and shared.as_new:
             return shared
     return harmless
 
@@ -107,4 +107,6 @@ def _examine(seen: Audited, grouping: Grouping) -> SharedEntity | None:
     known = np.isin(codes[~seen.in_train], codes[seen.in_train])
     if not known.any():
         return None
-    return SharedEntity(grouping, known, as_strangers(seen, codes) if known.mean() >= 0.2 else None)
+    return SharedEntity(
+        grouping, known, predict_as_new(seen, codes) if known.mean() >= 0.2 else None
+    )

@@ -31,7 +31,7 @@ class Grouping:
 def likely_entities(seen: Audited) -> list[Grouping]:
     """Groupings whose rows share their target, the likeliest first.
 
-    Rows of one person who share an age also share a town far more often than strangers do. So a
+    Rows of one person who share an age also share a town far more often than unrelated rows do. So a
     column that repeats is narrowed, step by step, by the column that agrees most beyond chance.
     """
     study, rng = seen.study, np.random.default_rng(0)
@@ -50,7 +50,7 @@ def likely_entities(seen: Audited) -> list[Grouping]:
     for seed in seeds[:_SEEDS]:
         if any(seed in grouping.columns for _likeness, grouping in found):
             continue
-        # Rows are no one's for sharing a blank, or a default that many of them have.
+        # A shared blank, or a very common default value, does not identify an entity.
         codes, key, best = coded[seed], [seed], None
         nobody = seen.rows[seed].isna().to_numpy() | (np.bincount(codes)[codes] > len(codes) / 5)
         codes = pd.factorize(np.where(nobody, -1 - np.arange(len(codes)), codes))[0]

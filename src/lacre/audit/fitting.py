@@ -50,7 +50,7 @@ class BacktestFits:
 
 
 def reason(why: str) -> str:
-    """A fit that ran out of time gives no words of its own."""
+    """The cause of a skipped fit. An empty one means that the fit ran out of time."""
     return why.rstrip(".") or _("it needs more time than the budget gives")
 
 

@@ -89,7 +89,7 @@ def _powers(seen: Audited) -> dict[str, _Power]:
 
 
 def _marks_individuals(seen: Audited, name: str) -> bool:
-    """A person's exact height goes with that person's label, which says nothing of a stranger's."""
+    """Whether the column identifies entities, as an exact height does, and so is not a leak."""
     values = seen.rows[name].nunique()
     if seen.target.task == "regression" or values < max(30, len(seen.truth) / 50):
         return False

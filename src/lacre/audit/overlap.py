@@ -41,7 +41,9 @@ def overlapping_lag(seen: Audited) -> Iterator[Notice]:
         return
     panel = Panel.of(row_hashes(seen.rows, study.entity), periods_of(study, seen.rows) + 0.0)
     before = panel.row_at(-1, np.arange(len(seen.rows)))
-    window = (_shortest_spell if seen.target.task == "binary" else _echo)(seen.truth, before)
+    window = (_shortest_spell if seen.target.task == "binary" else _summed_periods)(
+        seen.truth, before
+    )
     if names := [name for name, periods in back.items() if periods < window]:
         message = _(
             "The target behaves as if it covered the next {periods} periods, as in 'an event within "
@@ -59,7 +61,7 @@ def overlapping_lag(seen: Audited) -> Iterator[Notice]:
 
 
 def _shortest_spell(truth: np.ndarray, before: np.ndarray) -> int:
-    """One event makes "within h periods" true h times in a row, so no spell is ever shorter."""
+    """Estimate h in "an event within h periods": such a target stays true for at least h rows."""
     changes = (before >= 0) & (truth != truth[before])
     ends = before[changes]
     lengths, first = np.ones(len(ends), dtype=int), ends.copy()
@@ -77,8 +79,8 @@ def _shortest_spell(truth: np.ndarray, before: np.ndarray) -> int:
     return window
 
 
-def _echo(values: np.ndarray, before: np.ndarray) -> int:
-    """What enters a sum over h periods leaves it h periods later: each change is undone, once."""
+def _summed_periods(values: np.ndarray, before: np.ndarray) -> int:
+    """Estimate h in "a sum over h periods": each change in it is reversed h periods later."""
     change = pd.Series(np.where(before >= 0, values - values[before], np.nan))
     earlier, strengths = np.arange(len(values)), []
     for _step in range(2 * _LONGEST_WINDOW):

@@ -87,7 +87,7 @@ def _settles_a_class(
 
 
 def _stands_apart(by_value: np.ndarray, place: int, ordered: bool) -> bool:
-    """Whether a pure value is a jump. The far end of a trend, such as strong partisans, is none."""
+    """Whether a value with one class differs sharply from its neighbours, unlike a trend's end."""
     counts, hits = by_value.sum(axis=1), by_value[:, by_value[place].argmax()]
     if ordered:
         sides = [np.arange(place)[::-1], np.arange(place + 1, len(counts))]

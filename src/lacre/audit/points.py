@@ -50,7 +50,7 @@ def coordinates(seen: Audited) -> list[np.ndarray]:
 
 
 def _standard(values: np.ndarray) -> np.ndarray:
-    """Extremes are pulled in, lest one outlier squeeze all the other rows together."""
+    """Standardise, with extremes clipped so that one outlier does not dominate the scale."""
     filled = values[~np.isnan(values)]
     if not len(filled):
         return np.zeros((len(values), 1))

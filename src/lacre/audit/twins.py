@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from scipy.special import pdtrc
 
 from lacre.audit.catalogue import Notice, check, once_per_subject
 from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
 from lacre.audit.points import coordinates, outcomes
 from lacre.audit.subjects import Audited, AuditedScores
+from lacre.columns.fingerprints import mix
 from lacre.samples.splits import split_of
 from lacre.study.language import N_, _, percent
 
@@ -26,6 +29,44 @@ _REMEDY = N_(
     "records of one case, keep each case in one sample with `split: {{by: group, column: ...}}`, "
     "naming the column that identifies it."
 )
+
+
+@check(
+    "duplicates_across_samples",
+    about=Audited,
+    remedy=N_(
+        "If they are copies of one record, add `clean: {{drop_duplicates: true}}`. If different "
+        "cases merely look alike, nothing is wrong."
+    ),
+)
+def duplicates(seen: Audited) -> Iterator[Notice]:
+    train, test = seen.in_train, ~seen.in_train
+    if not test.any():
+        return
+    features, log_chance = np.zeros(len(train), dtype=np.uint64), np.zeros(len(train))
+    for name in seen.features:
+        codes = pd.factorize(seen.rows[name], use_na_sentinel=False)[0]
+        features = mix(features, codes)
+        log_chance += np.log((np.bincount(codes)[codes] - 1).clip(0.01) / len(codes))
+    whole = mix(features, pd.factorize(seen.truth)[0])
+    alike, copied = (
+        pd.Series(each[test]).isin(each[train]).to_numpy() for each in (features, whole)
+    )
+    # The train rows that would match each test row if the columns had nothing to do with each other.
+    expected = train.sum() * np.exp(log_chance[test])
+    unusual = expected < 0.05
+    copies = int(copied[unusual].sum())
+    beyond_chance = copies and pdtrc(copies - 1, 3 * expected[unusual].sum()) < 0.01
+    # Related columns make more rows alike than that, but only true copies always share a target.
+    if beyond_chance and copies >= 0.95 * alike[unusual].sum():
+        yield Notice(
+            _(
+                "{count} test rows ({share}) repeat a train row in every feature and in the "
+                "target, which is more than chance would give.",
+                count=int(copied.sum()),
+                share=percent(copied.mean()),
+            )
+        )
 
 
 @dataclass(frozen=True)
@@ -72,7 +113,7 @@ def score_without_twins(scores: AuditedScores) -> Iterator[Notice]:
 
 @once_per_subject
 def find_twins(seen: Audited) -> Twins | None:
-    """In a time split a row is rightly much like its own past, so none is looked for."""
+    """The test rows that have a twin in train. A time split is skipped: rows resemble their past."""
     train, test = np.flatnonzero(seen.in_train), np.flatnonzero(~seen.in_train)
     if split_of(seen.study).forward or len(train) < 2 * NEIGHBOURS or len(test) < 10:
         return None
@@ -118,8 +159,8 @@ def _copies(
 
 
 def _neighbours(train: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's distance to its nearest train row as a share of that to its thirtieth; and who
-    the thirty are, nearest first."""
+    """For each row, the ratio of its distances to its nearest and its thirtieth train rows, and
+    the positions of those thirty, nearest first."""
     lengths, ratios, near = (train**2).sum(axis=1), [], []
     for part in np.array_split(rows, len(rows) * len(train) // _CELLS_AT_ONCE + 1):
         rough = lengths - 2 * part @ train.T

@@ -15,17 +15,18 @@ _MOST_ROWS, _FOLDS, _TREES = 8000, 4, 25
 
 
 @dataclass(frozen=True)
-class AsStrangers:
+class NewEntityPredictions:
     """Predictions for some rows by a simple model that saw no row of the same entity."""
 
     rows: np.ndarray
     predicted: np.ndarray
 
 
-def as_strangers(seen: Audited, codes: np.ndarray) -> AsStrangers | None:
-    """None if remembering entities would add little to the predictions of the best simple model.
+def predict_as_new(seen: Audited, codes: np.ndarray) -> NewEntityPredictions | None:
+    """Predict each row from other entities' rows, by the best of a few simple models.
 
-    The slower model is tried only if memory would beat the quicker one.
+    Returns None if remembering the entities would add little to those predictions. The slower
+    model is tried only if memory would beat the quicker one.
     """
     if codes.max() + 1 < _FOLDS or not coordinates(seen):
         return None
@@ -44,7 +45,7 @@ def as_strangers(seen: Audited, codes: np.ndarray) -> AsStrangers | None:
             best = best.clip(0.01) / best.clip(0.01).sum(axis=1, keepdims=True)
         if not _memory_pays(target, best, codes[rows], seen.in_train[rows]):
             return None
-    return AsStrangers(rows, best)
+    return NewEntityPredictions(rows, best)
 
 
 def _memory_pays(

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from lacre.audit.catalogue import Notice, check
-from lacre.audit.sample_sizes import ROLES
 from lacre.audit.subjects import WinnerScores
 from lacre.judging.comparison import compare
 from lacre.judging.metrics import METRICS
@@ -64,6 +63,3 @@ def overfitting(winner: WinnerScores) -> Iterator[Notice]:
                 after=after,
             )
         )
-
-
-__all__ = ["ROLES"]
