@@ -54,7 +54,7 @@ x-health: &health
 
 # Only `init` builds the image, since Compose refuses to build one tag several times at once.
 x-lacre: &lacre
-  image: lacre-local:0.1.0
+  image: lacre-local:0.3.0
   pull_policy: never
   user: "50000"
   init: true

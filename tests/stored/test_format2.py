@@ -49,7 +49,7 @@ def test_kept_predictions_get_the_live_score_that_they_got(name):
 def test_an_exploration_is_still_compared_with_its_run():
     compared = lacre.compare("built.yaml")
     assert {each.label for each in compared} >= {"first try"}
-    assert len({round(each.score.value, 9) for each in compared}) == 1
+    assert len({round(each.score, 9) for each in compared}) == 1
 
 
 @pytest.mark.slow
