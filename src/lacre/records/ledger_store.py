@@ -18,6 +18,7 @@ import pyarrow.parquet as parquet
 
 from lacre.model.formats import check_format
 from lacre.records import settings
+from lacre.records.migrations.ledgers import rehashed, with_target_basis
 from lacre.records.run_folder import RunFolder
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
@@ -31,16 +32,17 @@ def read_ledger_file(place: StoragePath) -> Ledger:
     table = parquet.read_table(io.BytesIO(place.read()))
     terms = json.loads(table.schema.metadata[_TERMS])
     check_format(terms["format"], LEDGER_FORMAT, "the sample ledger")
-    return Ledger(Terms.model_validate(terms), table.to_pandas())
+    return Ledger(Terms.model_validate({"read_by": "", **terms}), table.to_pandas())
 
 
-def read_ledger(store: StudyStore) -> tuple[int, Ledger]:
-    """The latest state, with its number."""
+def read_ledger(store: StudyStore, rows: pd.DataFrame | None = None) -> tuple[int, Ledger]:
+    """The latest state, with its number. Give the source's `rows` if they are to be dealt."""
     folder = store.place / "ledger"
     for name in folder.names()[-1:]:
         ledger = replace(read_ledger_file(folder / name), last_table=partial(_last_table, store))
-        return int(name.partition(".")[0]), ledger
-    return 0, Ledger(of_other_studies=partial(_other_ledgers, store))
+        ledger = with_target_basis(ledger, store)
+        return int(name.partition(".")[0]), ledger if rows is None else rehashed(ledger, rows)
+    return 0, Ledger(of_other_studies=partial(_other_ledgers, store, rows))
 
 
 def _last_table(store: StudyStore) -> pd.DataFrame | None:
@@ -48,12 +50,12 @@ def _last_table(store: StudyStore) -> pd.DataFrame | None:
     return next((each.table("source.parquet") for each in folders if each.has_done("split")), None)
 
 
-def _other_ledgers(store: StudyStore) -> Iterator[tuple[str, Ledger]]:
+def _other_ledgers(store: StudyStore, rows: pd.DataFrame | None) -> Iterator[tuple[str, Ledger]]:
     for name in StoragePath(settings.storage_url()).names():
         # Storage may hold stray files, and other people's studies that we cannot read.
         with suppress(StudyError, NotADirectoryError, PermissionError):
             if name != store.study and (StudyStore(name).place / "ledger").names():
-                yield name, read_ledger(StudyStore(name))[1]
+                yield name, read_ledger(StudyStore(name), rows)[1]
 
 
 def extend_ledger(store: StudyStore, number: int, ledger: Ledger) -> bool:

@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock
 
 from lacre.records import settings
-from lacre.records.relocation import moved_folders, relocate
+from lacre.records.migrations.homes import moved_folders, relocate
 
 _DEFAULTS = {
     **settings.NO_TELEMETRY,

@@ -22,7 +22,6 @@ from lacre.study.errors import RunError, StudyError
 SEALED = {
     "source.parquet": ("clean", "split"),
     "joined-*.parquet": ("clean", "split"),
-    "first_reading.parquet": ("clean", "split"),
     "validation.parquet": ("validate",),
     "validation_inputs.parquet": ("validate",),
     "work/test_border.parquet": ("validate",),

@@ -10,22 +10,17 @@ from lacre.study.schema import Study
 from lacre.table.built import Sources
 
 _INPUTS, _KEY = "validation_inputs.parquet", "lacre row key"
-_FIRST_READING = "first_reading.parquet"
 
 
 def freeze_sources(folder: RunFolder, sources: Sources) -> None:
     folder.write_table("source.parquet", sources.rows)
-    if sources.first_reading is not None:
-        folder.write_table(_FIRST_READING, sources.first_reading)
     for number, rows in enumerate(sources.joined, 1):
         folder.write_table(f"joined-{number}.parquet", rows)
 
 
 def frozen_sources(folder: RunFolder, study: Study, columns: list[str] | None = None) -> Sources:
     joined = [folder.table(f"joined-{n}.parquet") for n in range(1, len(study.data.join) + 1)]
-    stored = columns is None and folder.reading(_FIRST_READING).exists()
-    first = folder.table(_FIRST_READING) if stored else None
-    return Sources(folder.table("source.parquet", columns), joined, first)
+    return Sources(folder.table("source.parquet", columns), joined)
 
 
 def keep_inputs(folder: RunFolder, prepared: Prepared) -> None:

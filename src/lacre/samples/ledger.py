@@ -12,6 +12,7 @@ from lacre.columns.target import Target
 from lacre.columns.text import fold, match_names
 from lacre.judging.result import Record
 from lacre.study.schema import Study
+from lacre.version import __version__
 
 TRAIN, TEST, VALIDATION = range(3)
 UNDEALT = -1
@@ -60,6 +61,8 @@ class Terms(Record):
     """A digest of the keys from which the task and the positive class were inferred."""
     origin: str | None = None
     """The study that first dealt these rows, if this one took the deal over."""
+    read_by: str = __version__
+    """The release that read the rows from which the fingerprints were made."""
 
     def deals_like(self, study: Study) -> bool:
         """Keys that a later release adds to `split` must not deal stored rows again."""

@@ -27,7 +27,7 @@ def run(context: Context) -> Manifest:
         folder.array("work/labelled.npy"), folder.array("work/unlabelled.npy"), dropped
     )
     while True:
-        number, ledger = read_ledger(context.store)
+        number, ledger = read_ledger(context.store, sources.rows)
         prepared = prepare(study, sources, context.ingested.provenance, cleaned, ledger)
         following = prepared.assignment.ledger
         if giver := prepared.assignment.taken_over_from:

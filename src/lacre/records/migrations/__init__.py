@@ -1,0 +1,1 @@
+"""What it takes to open a store that an earlier release wrote, or that has been moved."""

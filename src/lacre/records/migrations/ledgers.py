@@ -1,0 +1,177 @@
+"""Bringing the ledger of an earlier release up to date.
+
+A ledger knows a row by a hash of its cells, and a later release may read a cell differently: 0.55
+as 55, or ":" as a blank. The last run froze its rows as they were read then. Those are paired with
+today's rows by the cells that have stayed the same, and their entries get today's hashes. So no
+earlier way of reading has to be kept.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from ruamel.yaml import YAML
+
+from lacre.columns.fingerprints import cell_hashes, mix
+from lacre.columns.names import match_names
+from lacre.columns.text import is_date, is_number
+from lacre.records.run_folder import RunFolder
+from lacre.records.study_store import StudyStore
+from lacre.samples.ledger import UNDEALT, Ledger, pair_up
+from lacre.study.schema import Study
+from lacre.table.targets import target_basis
+from lacre.version import __version__
+
+_A_YEAR = np.timedelta64(366, "D")
+
+
+def with_target_basis(ledger: Ledger, store: StudyStore) -> Ledger:
+    """The first release did not note which keys its target was inferred under."""
+    terms = ledger.terms
+    if terms is None or terms.target_basis or (last := store.latest()) is None:
+        return ledger
+    frozen = RunFolder(store, last.run).reading("work/study.yaml")
+    if not frozen.exists():
+        return ledger
+    study = Study(**YAML(typ="safe", pure=True).load(frozen.read()))
+    return replace(ledger, terms=terms.model_copy(update={"target_basis": target_basis(study)}))
+
+
+def rehashed(ledger: Ledger, rows: pd.DataFrame) -> Ledger:
+    """The ledger as this release would have written it. `rows` is the source as it is read today."""
+    terms = ledger.terms
+    if terms is None or terms.read_by == __version__ or (last := ledger.last_table()) is None:
+        return ledger
+    shared, target = match_names(last.columns, rows.columns), terms.target.name
+    if not shared:
+        return ledger
+    labels = cell_hashes(last[target]) if target in last else np.zeros(len(last), np.uint64)
+    places = ledger.recognise(last, labels)
+    today = rows[list(shared.values())].set_axis(list(shared), axis=1)
+    times = [
+        name for name in terms.split["column"] if terms.split["by"] == "time" and name in today
+    ]
+    ids = [name for each in terms.identities if each.is_id for name in each.columns]
+    partners = _partners(last[list(shared)], today, [*times, *ids])
+    paired = (places >= 0) & (partners >= 0)
+    before, places, labels = last[paired], places[paired], labels[paired]
+    after = before.assign(**{name: today[name].array.take(partners[paired]) for name in today})
+
+    entries = ledger.entries.copy()
+    for number, identity in enumerate(terms.identities):
+        if (prints := identity.fingerprints(after)) is not None:
+            own = entries["identity"].to_numpy()[places] == number
+            entries.loc[places[own], "fingerprint"] = prints[own]
+    if target in after:
+        own = entries["label"].to_numpy()[places] == labels
+        entries.loc[places[own], "label"] = cell_hashes(after[target])[own]
+    if any(_years_apart(before[name], after[name]) for name in times):
+        # The rows were in the wrong order. They are dealt again, but stay marked as learned.
+        entries["sample"], terms = (
+            np.int8(UNDEALT),
+            terms.model_copy(update={"cut_offs": [None] * 2}),
+        )
+    return replace(
+        ledger,
+        terms=terms,
+        entries=entries,
+        last_table=lambda: last if after.empty else pd.concat([after, last[~paired]]).sort_index(),
+    )
+
+
+def _years_apart(before: pd.Series, after: pd.Series) -> bool:
+    if not (is_date(before) and is_date(after)):
+        return False
+    return bool((np.abs(before.to_numpy("M8[s]") - after.to_numpy("M8[s]")) > _A_YEAR).any())
+
+
+def _partners(old: pd.DataFrame, new: pd.DataFrame, keys: list[str]) -> np.ndarray:
+    """For each old row, the position of the same row among the new ones, or -1."""
+    was, now = _cells(old), _cells(new)
+    # A value that is nowhere in its column any more may have been read differently. So may any
+    # value of a column that is mostly such, and any time, since times can move onto one another.
+    gone = np.column_stack([~np.isin(a, b) for a, b in zip(was.T, now.T, strict=True)])
+    mostly, is_key = gone.mean(axis=0) > 0.5, old.columns.isin(keys)
+    doubtful = gone | mostly | np.array([is_date(old[name]) for name in old])
+    partners = _equal_rows(was, now, _in_order(was, now, doubtful))
+    partners = _alike_rows(was, now, partners, gone, is_key)
+    changed = (was[partners >= 0] != now[partners[partners >= 0]]).any(axis=0)
+    partners = _alike_rows(was, now, partners, doubtful | changed, is_key)
+    # One more column may have changed into values that it already held.
+    loose = doubtful.all(axis=0) | changed
+    loose[_likeliest_changed(was * ~loose, now * ~loose, partners)] = True
+    partners = _alike_rows(was, now, partners, doubtful | loose, loose)
+    # Numbers on another scale keep their order.
+    for place, name in enumerate(old):
+        a, b = old[name], new[name]
+        if mostly[place] and is_number(a) and is_number(b) and a.nunique() == b.nunique():
+            was[:, place], now[:, place] = (
+                mix(cell_hashes(each.rank(method="dense")), place) for each in (a, b)
+            )
+    return _equal_rows(was, now, partners)
+
+
+def _cells(table: pd.DataFrame) -> np.ndarray:
+    """A hash of each cell, such that the sum over any of the columns is a hash of those."""
+    return np.column_stack([mix(cell_hashes(table[name]), n) for n, name in enumerate(table)])
+
+
+def _in_order(was: np.ndarray, now: np.ndarray, unknown: np.ndarray) -> np.ndarray:
+    """Pair by place, if rows have come or gone at one end only and far more agree than by chance."""
+    partners, places = np.full(len(was), -1), np.arange(min(len(was), len(now)))
+    for old, new in ((places, places), (len(was) - 1 - places, len(now) - 1 - places)):
+        here, beside = ((was[old] != now[each]) & ~unknown[old] for each in (new, np.roll(new, 1)))
+        all_but_worst = np.arange(was.shape[1]) != here.sum(axis=0).argmax()
+        for columns in (slice(None), all_but_worst):
+            differ, by_chance = here[:, columns].any(axis=1), beside[:, columns].any(axis=1)
+            if differ.sum() * 10 < by_chance.sum() - 10:
+                partners[old[~differ]] = new[~differ]
+                return partners
+    return partners
+
+
+def _waiting(partners: np.ndarray, new_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.flatnonzero(partners < 0), np.delete(np.arange(new_rows), partners[partners >= 0])
+
+
+def _likeliest_changed(was: np.ndarray, now: np.ndarray, partners: np.ndarray) -> int:
+    """The column without which most of the waiting rows would each have a partner of its own."""
+    old, new = _waiting(partners, len(now))
+    without = zip(was.sum(axis=1) - was.T, now[new].sum(axis=1) - now[new].T, strict=True)
+    found = [(np.isin(a[old], b) & ~pd.Index(a).duplicated(False)[old]).sum() for a, b in without]
+    return int(np.argmax(found))
+
+
+def _equal_rows(was: np.ndarray, now: np.ndarray, partners: np.ndarray) -> np.ndarray:
+    old, new = _waiting(partners, len(now))
+    a, b = was[old].sum(axis=1), now[new].sum(axis=1)
+    pairs = pair_up(a, a, b, b)
+    partners[old[pairs >= 0]] = new[pairs[pairs >= 0]]
+    return partners
+
+
+def _alike_rows(
+    was: np.ndarray, now: np.ndarray, partners: np.ndarray, unknown: np.ndarray, keys: np.ndarray
+) -> np.ndarray:
+    """Pair the rows that are equal but for their `unknown` cells, where there is only one way."""
+    whole_was, whole_now = was.sum(axis=1), now.sum(axis=1)
+    patterns, counts = np.unique(unknown[partners < 0], axis=0, return_counts=True)
+    for pattern in patterns[np.lexsort((-counts, patterns.sum(axis=1)))]:
+        old, new = _waiting(partners, len(now))
+        rest_was = whole_was - was[:, pattern].sum(axis=1)
+        rest_now = whole_now[new] - now[:, pattern][new].sum(axis=1)
+        # Otherwise a country's first year, which has left the table, would pair with its newest.
+        rivals = slice(None) if (pattern & keys).any() else old
+        old = old[(unknown[old] == pattern).all(axis=1)]
+        old = old[~np.isin(rest_was[old], _shared(rest_was[rivals], whole_was[rivals]))]
+        single = ~np.isin(rest_now, _shared(rest_now, whole_now[new]))
+        a, b = rest_was[old], rest_now[single]
+        pairs = pair_up(a, a, b, b)
+        partners[old[pairs >= 0]] = new[single][pairs[pairs >= 0]]
+    return partners
+
+
+def _shared(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
+    """The hashes of some columns that belong to more than one kind of row."""
+    kinds = pd.Series(parts[~pd.Series(wholes).duplicated().to_numpy()])
+    return kinds[kinds.duplicated()].to_numpy()
