@@ -3,10 +3,12 @@ import pytest
 from support.tables import codes, finding, numbers, study, table
 
 import lacre
+from lacre.columns.target import Target
 from lacre.reading.provenance import Provenance
 from lacre.runs.preparing import prepare
 from lacre.samples.ledger import Ledger
 from lacre.table.built import Sources
+from lacre.table.targets import decide_target
 
 
 def labelled(*counts, **named):
@@ -15,7 +17,7 @@ def labelled(*counts, **named):
 
 
 def test_the_rarer_class_is_positive():
-    checked = lacre.check(study(), labelled(golpe=20, sem_golpe=80))
+    checked = lacre.check(study(), labelled(golpe=20, calma=80))
     assert (checked.task, checked.positive) == ("binary", "golpe")
 
 
@@ -50,12 +52,57 @@ def test_ratings_are_classes_unless_the_metric_says_otherwise():
     assert lacre.check(study(models=None, metric="rmse"), rows).task == "regression"
 
 
-def test_a_class_named_none_or_na_stays_a_class(write_study):
-    assert lacre.check(write_study(labelled(**{"None": 30, "NA": 30, "Some": 30}))).classes == [
-        "NA",
-        "None",
-        "Some",
-    ]
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [
+        *[("yes", "no"), ("Sim", "Não"), (True, False), (1, 0), (1, -1), ("T", "F"), ("sí", "no")],
+        *[("1 - Yes", "2 - No"), ("ELEITO", "NÃO ELEITO"), ("coup", "no_coup")],
+    ],
+)
+def test_the_affirmative_is_the_event_however_common(yes, no):
+    assert lacre.check(study(), labelled((yes, 58), (no, 42))).positive == yes
+
+
+@pytest.mark.parametrize("keys", [{}, {"positive": 0}], ids=["inferred", "stated"])
+@pytest.mark.parametrize(
+    ("classes", "blank"),
+    [
+        *[(["yes", "no"], blank) for blank in ("NA", "None", "#N/A", "nan", "?")],
+        *[(classes, "NA") for classes in (["TRUE", "FALSE"], ["1", "0"], ["coup", "calm"])],
+    ],
+)
+def test_rows_marked_as_not_available_have_no_outcome(classes, blank, keys):
+    rows = labelled((classes[0], 30), (classes[1], 40), (blank, 30))
+    checked = lacre.check(study(**{key: classes[at] for key, at in keys.items()}), rows)
+    assert (checked.task, checked.rows, checked.dropped) == ("binary", 70, {"no_target": 30})
+    assert sum(size.events for size in checked.samples.values()) == 30
+
+
+@pytest.mark.parametrize(
+    ("classes", "keys"),
+    [
+        (["BR", "NA", "ZA"], {}),
+        (["Many", "None", "Some"], {}),
+        (["APAC", "EMEA", "NA"], {"data": {"not_missing": "NA"}}),
+        (["NA", "no", "yes"], {"data": {"not_missing": "NA"}}),
+    ],
+)
+def test_a_real_class_may_be_called_na_or_none(classes, keys):
+    rows = labelled(**dict.fromkeys(classes, 30))
+    assert lacre.check(study(**keys), rows).classes == classes
+
+
+@pytest.mark.parametrize("others", [["APAC", "EMEA"], ["left", "centre", "right"]])
+def test_an_na_that_may_be_either_is_asked_about(others):
+    rows = labelled(**dict.fromkeys([*others, "NA"], 30))
+    with pytest.raises(lacre.StudyError, match=r"'NA' in 30 rows.*data.missing.*data.not_missing"):
+        lacre.check(study(), rows)
+    assert lacre.check(study(data={"missing": ["NA"]}), rows).classes == sorted(others)
+
+
+def test_the_affirmative_replaces_an_event_that_an_earlier_run_inferred():
+    earlier = Target("y", "binary", ["yes", "no"])
+    assert decide_target(study(), labelled(yes=58, no=42)["y"], earlier).positive == "yes"
 
 
 def test_a_list_of_positives_is_merged_against_the_rest():

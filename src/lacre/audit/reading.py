@@ -10,7 +10,7 @@ from lacre.study.language import N_, _
 
 Rule = Literal[
     "notes", "total", "header", "dash_zero", "dash_unclear", "symbol", "footnote", "negative",
-    "duration", "scale", "no_answer",
+    "duration", "scale", "no_answer", "bound",
 ]  # fmt: skip
 
 
@@ -123,6 +123,19 @@ def negatives(table: Adjusted) -> Iterator[Notice]:
         "In {columns}, numbers written like {example} were read as negative ({count} in all)."
     )
     return _notices(table, "negative", message)
+
+
+@check(
+    "bounds_among_numbers",
+    about=Adjusted,
+    remedy=N_("To give such a cell another value, list it under recode."),
+)
+def bounds(table: Adjusted) -> Iterator[Notice]:
+    message = N_(
+        "In {columns}, some cells give only a bound ({count} in all). As a number, {example} "
+        "counts as {became}."
+    )
+    return _notices(table, "bound", message)
 
 
 @check("durations_in_seconds", about=Adjusted, remedy=_AS_CATEGORY)

@@ -25,7 +25,7 @@ LONE_FOOTNOTE = r"^\(\d\d?\)$"
 _MARK = r"(?:\((?:\d\d?|[A-Za-z])\)|\[(?:\d\d?|[A-Za-z])\]|\*{1,3}|[†‡]|⁽?[¹²³⁰⁴-⁹]+⁾?)"
 _SPACE = r"[\x{a0}\x{2007}-\x{200a}\x{202f}]"
 # One quick look, so that columns of names or dates do not go through every rewrite.
-_UNUSUAL = rf"[(\[*†‡¹²³⁰⁴-⁹'\x{{2019}}]|{_SPACE}|{_MINUS}$|^{_MINUS}"
+_UNUSUAL = rf"[(\[*†‡¹²³⁰⁴-⁹'\x{{2019}}]|{_SPACE}|{_MINUS}$|^{_MINUS}|\d [a-z]{{1,3}}$"
 
 SPACES: Rewrites = [(_SPACE, " "), (r"(\d)['\x{2019}](\d\d\d)", r"\1 \2")]
 NEGATIVES: Rewrites = [
@@ -37,6 +37,7 @@ NEGATIVES: Rewrites = [
 FOOTNOTES: Rewrites = [
     (_SPACE, " "),
     (rf"^(.*?[\d%)]) *(?:{_MARK} *)+$", r"\1"),
+    (r"^(.*\d) (?:[bdepu]{1,3}|[frs])$", r"\1"),  # Eurostat's flags, as in "5.1 p"
     (r"^\(\d\) *([^()]*\d)$", r"\1"),
     *NEGATIVES,
 ]

@@ -14,6 +14,14 @@ from lacre.columns.names import match_names as match_names
 
 # Missing among numbers and dates; among categories they are values (NA is Namibia).
 NOT_AVAILABLE = ["na", "n/a", "nan", "nat", "null", "none", "#n/a", "#n/d", "<na>", "."]
+# Other ways to say so. Row fingerprints rest on the list above, which therefore cannot grow.
+_UNKNOWN = (
+    "[.?:*…\N{EN DASH}\N{EM DASH}-]+"
+    r"|: ?[a-z]{1,3}|\.[a-z]|[-+]?inf|#[a-zú/0]+[!?]|#nulo#?|#ne#?"
+    r"|[ns][./] ?[adir]\.?|n[dr]|missing|unknown|not (?:available|applicable|known)|no data"
+    r"|ignorad[oa]|desconhecid[oa]|não (?:informad[oa]|disponível|se aplica)"
+    r"|sem (?:dados?|informação)|sin datos?"
+)
 # Text that a spreadsheet would run, unless it is merely a signed number or a dash.
 FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 SIGNED_NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$|^-$"
@@ -26,6 +34,12 @@ def folded(text: pd.Series) -> pd.Series:
     cells = pc.utf8_lower(pc.utf8_normalize(arrow(text), "NFC"))
     cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, r"[\s\x{a0}]+", " "))
     return pd.Series(cells, index=text.index, dtype="str")
+
+
+def say_unknown(text: pd.Series) -> np.ndarray:
+    """True for the words and signs that, among numbers or dates, stand for a missing value."""
+    words = folded(text)
+    return (words.isin(NOT_AVAILABLE) | words.str.fullmatch(_UNKNOWN)).to_numpy(dtype=bool)
 
 
 def arrow(text: pd.Series) -> pa.Array:

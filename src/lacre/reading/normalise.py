@@ -1,5 +1,6 @@
 """One spelling for numbers and dates, whichever the file used. A doubt is an error, not a guess."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.reading import Adjustment
+from lacre.columns.bounds import bound_values
 from lacre.columns.doubts import doubt_in_new_rows
 from lacre.columns.names import fold
 from lacre.columns.numbers import Readings, under_mark
@@ -62,7 +64,7 @@ def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
         own[fold(name)] = ColumnSpelling(
             _grouped(column, values), column.duration, footnoted="footnote" in column.rules
         )
-        adjustments += _adjustments(name, column, values) if request.matters(name) else []
+        adjustments += _adjustments(name, column, values, mark) if request.matters(name) else []
     if request.options.thousands == ".":
         for name in [fold(name) for name, column in columns.items() if is_number(column)]:
             own[name] = replace(own.get(name, ORDINARY), grouped=True)
@@ -156,26 +158,34 @@ def _grouped(column: TextColumn, values: pd.Series) -> bool:
 
 
 def _rewritten(column: TextColumn, values: pd.Series, mark: str, request: Request) -> pd.Series:
-    if not (values.notna() | column.blank).all():
+    bounded = column.rules.get("bound", np.zeros(len(values), dtype=bool))
+    if bounded.any() or not (values.notna() | column.blank).all():
         # A model reads text as its own table spelt it, so what is settled must not look doubtful.
         write = unmistakable if request.for_new_rows else cell_text
         words = (
             column.text.mask(column.rules["symbol"]) if "symbol" in column.rules else column.text
         )
         values = values.map(write, na_action="ignore").astype("str").fillna(words)
+        # A bound stays text, which the study may recode or filter, or take for a class.
+        for at in np.flatnonzero(bounded):
+            plain = re.sub(r"-?[.,]?\d[\d.,]*", values[at], words[at], count=1)
+            values[at] = plain if column.readings.ambiguous[at] else words[at]
     elif column.numeric and not column.text.str.contains(mark, regex=False).any():
         whole = (values % 1 == 0) & (values.abs() < 2**53)
         values = values.astype("int64") if whole.all() else values
     return spread(values, column.codes)
 
 
-def _adjustments(name: str, column: TextColumn, values: pd.Series) -> Iterator[Adjustment]:
+def _adjustments(
+    name: str, column: TextColumn, values: pd.Series, mark: str
+) -> Iterator[Adjustment]:
     for rule, touched in column.rules.items():
         first = int(np.argmax(touched))
+        became = (bound_values(column.text[[first]], mark) if rule == "bound" else values)[first]
         yield Adjustment(
             rule=rule,
             count=int(column.cells[touched].sum()),
             example=column.text.iloc[first],
             column=name,
-            became="" if pd.isna(values.iloc[first]) else cell_text(values.iloc[first]),
+            became="" if pd.isna(became) else cell_text(became),
         )

@@ -19,7 +19,7 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[^\w]*(?:R\$|US\$)?[\d\W]*\d[\d\W]*(?:[eE][+-]?\d+)?")
-_SIGNS = {"-", "..", "...", "x", *NOT_AVAILABLE}
+_SIGNS = {"-", "..", "...", ":", "x", *NOT_AVAILABLE}
 _TWO_WORDS = re.compile(r"[^\W\d]\S*\s+\S|:$")
 _ABOUT_DASH = re.compile(r"(?:^|[\s;,:])[\"'(]?[-\N{EN DASH}\N{EM DASH}][\"')]?\s+([^;]*)")
 _ZERO = re.compile(r"\bzero|\bnil\b|\bnulo\b", re.IGNORECASE)

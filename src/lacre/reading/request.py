@@ -47,8 +47,6 @@ class Request:
     """Set when the rows are for a model to predict: the types that it learned."""
     verbatim: frozenset[str] = frozenset()
     """Columns that are also wanted exactly as the source has them."""
-    as_in_format_1: bool = False
-    """Read no spelling that the first release did not know. See `SourceTable.first_reading`."""
 
     @classmethod
     def of(cls, study: Study) -> "Request":

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.reading import Rule
+from lacre.columns.bounds import bounds_in
 from lacre.columns.dates import (
     DateReadings,
     completed,
@@ -28,7 +29,7 @@ from lacre.columns.numbers import (
 )
 from lacre.columns.periods import only_look_like_months
 from lacre.columns.spelling import ColumnSpelling, Dash
-from lacre.columns.text import NOT_AVAILABLE, folded
+from lacre.columns.text import NOT_AVAILABLE, folded, say_unknown
 from lacre.columns.types import mostly
 from lacre.columns.values import holds
 from lacre.reading.request import Request
@@ -56,8 +57,6 @@ class TextColumn:
     rules: dict[Rule, np.ndarray] = field(default_factory=dict)
     """The values that each rule interpreted."""
     duration: Lead | None = None
-    novel: bool = False
-    """Whether it has a spelling that the first release did not read."""
 
     @property
     def numeric(self) -> bool:
@@ -69,8 +68,11 @@ class TextColumn:
 
     @property
     def mostly_read(self) -> bool:
-        real = self.real
-        return bool(real.any()) and mostly(self.readings.readable[real], self.cells[real])
+        """Bounds and words for "unknown" count neither for nor against."""
+        read = self.readings.readable
+        real = self.real & ~self.rules.get("bound", np.False_)
+        real[~read] &= ~say_unknown(self.text[~read])
+        return bool(real.any()) and mostly(read[real], self.cells[real])
 
     @property
     def dash_is_zero(self) -> bool:
@@ -93,7 +95,7 @@ def examine(
     text, kind = pd.Series(distinct, dtype="str"), request.kind_of(name)
     if kind != "date" and len(text) and text.str.fullmatch(_WHOLE).all():
         return spread(text.astype("int64[pyarrow]").astype("int64"), codes).set_axis(column.index)
-    lenient = not request.as_in_format_1 and fold(name) not in request.labels
+    lenient = fold(name) not in request.labels
     digits = text.str.contains(r"\d").to_numpy(dtype=bool)
     if not digits.any() and not (lenient and dash == "zero" and text.str.match(DASH).any()):
         return column
@@ -109,15 +111,14 @@ def examine(
         return TextColumn(codes, text, cells, blank, real, readings)
 
     if lenient and kind is None and (serials := _with_serials(text.where(real), request)):
-        found = replace(seen_as(serials), novel=True)
+        found = seen_as(serials)
         if found.mostly_read:
             return found
     if kind == "number" or (kind is None and _may_be_numbers(text[real], cells[real])):
         found = seen_as(Readings.of(text))
         if lenient and not found.readings.readable[real].all():
-            found = _with_signs(
-                _with_rewrites(found, request.fallback.of(name) if kind else None), dash
-            )
+            found = _with_rewrites(found, request.fallback.of(name) if kind else None)
+            found = _with_bounds(_with_signs(found, dash))
         if kind and (lead := request.fallback.of(name).duration):
             found = _with_durations(found, lead)
         if kind or found.mostly_read:
@@ -127,14 +128,13 @@ def examine(
         found = _with_signs(_with_durations(seen_as(Readings(nothing, nothing)), lead), dash)
         if found.mostly_read:
             return found
-    first = DateReadings.of(text, request.options.date_format)
-    dates = first if request.as_in_format_1 else with_times(first, text)
+    dates = with_times(DateReadings.of(text, request.options.date_format), text)
     if lenient and dates.readable.any() and not dates.readable[real].all():
         dates = with_periods(dates, text)
     # A column of periods alone keeps their names, which filters and joins may use.
-    found = replace(seen_as(dates), novel=dates is not first)
-    months = request.as_in_format_1 or not only_look_like_months(text[real])
-    return found if kind or (found.mostly_read and months) else column
+    found = seen_as(dates)
+    dated = found.mostly_read and not only_look_like_months(text[real])
+    return found if kind or dated else column
 
 
 def _with_serials(text: pd.Series, request: Request) -> DateReadings | None:
@@ -150,6 +150,9 @@ def _with_serials(text: pd.Series, request: Request) -> DateReadings | None:
 
 def _may_be_numbers(text: pd.Series, cells: np.ndarray) -> bool:
     possible = ~text.str.contains(_NO_NUMBER).to_numpy(dtype=bool)
+    if possible.any() and not possible.all():
+        words = text.reset_index(drop=True)[~possible]
+        possible[[*words.index[say_unknown(words)], *bounds_in(words).index]] = True
     return mostly(possible, cells) and not text.str.fullmatch(CODE).any()
 
 
@@ -165,7 +168,7 @@ def _with_rewrites(column: TextColumn, trained: ColumnSpelling | None) -> TextCo
     if not trained and column.cells[marked].sum() * 2 >= column.cells[column.real].sum():
         noted, marked = signed, np.zeros_like(marked)
     negative = signed.readable & ~spaced.readable
-    column = replace(column, readings=noted, novel=bool((noted.readable != plain.readable).any()))
+    column = replace(column, readings=noted)
     if trained.footnoted if trained else marked.any():
         lone = negative & text.str.match(LONE_FOOTNOTE).to_numpy(dtype=bool)
         column, negative = _blanked(column, lone), negative & ~lone
@@ -185,6 +188,17 @@ def _with_signs(column: TextColumn, dash: Dash | None) -> TextColumn:
     if dash is None:
         return _noting(replace(column, real=column.real & ~dashes), "dash_unclear", dashes)
     return column
+
+
+def _with_bounds(column: TextColumn) -> TextColumn:
+    """With the limit of each bound, whose marks are read like those of the other numbers."""
+    before = column.readings
+    assert isinstance(before, Readings)
+    bounds = bounds_in(column.text[column.real & ~before.readable])
+    limits = Readings.of(bounds["limit"].reindex(column.text.index))
+    bounded = limits.readable
+    readings = Readings(np.fmax(before.point, limits.point), np.fmax(before.comma, limits.comma))
+    return _noting(replace(column, readings=readings), "bound", bounded)
 
 
 def _with_durations(column: TextColumn, lead: Lead) -> TextColumn:
@@ -209,4 +223,4 @@ def _blanked(column: TextColumn, where: np.ndarray) -> TextColumn:
 def _noting(column: TextColumn, rule: Rule, values: np.ndarray) -> TextColumn:
     if not values.any():
         return column
-    return replace(column, rules={**column.rules, rule: values}, novel=True)
+    return replace(column, rules={**column.rules, rule: values})

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.target import UNSEEN_CLASS, Target, label_key
+from lacre.columns.text import cell_text
 from lacre.columns.types import PLAIN
+from lacre.columns.values import holds
 from lacre.judging.challenge import (
     Anchor,
     ChampionComparison,
@@ -18,6 +20,7 @@ from lacre.judging.challenge import (
 from lacre.judging.result import Finding
 from lacre.judging.rulings import PASS
 from lacre.judging.scored import Scored
+from lacre.model.model import Model
 from lacre.records.gate_store import GateStore
 from lacre.records.moves import Champion
 from lacre.records.registered import Registered
@@ -26,7 +29,9 @@ from lacre.runs.context import Context
 from lacre.runs.winner_audit import repaired_flaw, unused_features
 from lacre.study.errors import StudyError, listing
 from lacre.study.language import _
+from lacre.study.schema import Study
 from lacre.study.secrets import redact
+from lacre.table.labels import blank_words
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,9 @@ def contest(context: Context, challenger: Challenger) -> ChampionComparison | No
         champion = _load(registry, version)
     except _CannotMeet as why:
         return ChampionComparison(version, obstacle=str(why))
-    if not _same_question(champion.model.target, challenger.target):
+    if flaw := _misread_target(context.study, champion.model, challenger.target):
+        return ChampionComparison(version, flaw=flaw)
+    if not _same_question(champion.model, challenger.target):
         return ChampionComparison(version, obstacle=_("it predicts another target"))
     earlier = Context(context.store.study, champion.run, context.task)
     if earlier.folder.has_done("ingest") and earlier.study.forecast != context.study.forecast:
@@ -130,6 +137,9 @@ def _meet(registered: Registered, challenger: Challenger) -> _Meeting:
         theirs = model.target.encode(pd.Series(challenger.target.classes))
         scores = np.where(theirs >= 0, scores[:, theirs], UNSEEN_CLASS)
         scores = scores / scores.sum(axis=1, keepdims=True)
+    threshold = model.threshold
+    if _is_opposite(model.target, challenger.target):
+        scores, threshold = scores[:, ::-1], np.nextafter(0.5, 1)
     # With resample, the challenger has scored each row once a repeat.
     starts = np.arange(0, len(challenger.scored.truth), len(rows))
     places = (starts[:, None] + fresh).ravel()
@@ -137,7 +147,7 @@ def _meet(registered: Registered, challenger: Challenger) -> _Meeting:
     return _Meeting(
         challenger.keys[fresh],
         ours,
-        replace(ours, predicted=predicted, threshold=model.threshold),
+        replace(ours, predicted=predicted, threshold=threshold),
         challenger.baseline.take(places),
     )
 
@@ -147,9 +157,42 @@ def _cause(error: Exception) -> str:
     return redact(text).rstrip(".")[:300]
 
 
-def _same_question(theirs: Target, ours: Target) -> bool:
-    def question(target: Target) -> tuple[object, ...]:
-        merged = {label_key(label) for label in target.merged}
-        return label_key(target.name), target.task, label_key(target.positive), merged
+def _events(target: Target) -> set[str]:
+    return {label_key(label) for label in target.merged or [target.positive]}
 
-    return question(theirs) == question(ours)
+
+def _is_opposite(theirs: Target, ours: Target) -> bool:
+    """Whether both have the same two classes, and each takes the other for the event."""
+    return ours.task == "binary" and theirs.encode(pd.Series(ours.classes)).tolist() == [1, 0]
+
+
+def _chooses_rows(model: Model) -> bool:
+    """Whether its answers depend on which class is the event."""
+    return model.ranking is not None or model.threshold != 0.5
+
+
+def _same_question(model: Model, ours: Target) -> bool:
+    theirs = model.target
+    if (label_key(theirs.name), theirs.task) != (label_key(ours.name), ours.task):
+        return False
+    return (
+        not _chooses_rows(model) if _is_opposite(theirs, ours) else _events(theirs) == _events(ours)
+    )
+
+
+def _misread_target(study: Study, model: Model, ours: Target) -> str:
+    """How a champion took this target in a way that no score of its own can make up for."""
+    theirs = model.target
+    if label_key(theirs.name) != label_key(ours.name):
+        return ""
+    if _is_opposite(theirs, ours) and _chooses_rows(model) and not study.positive:
+        return _(
+            "It looks for “{theirs}”, and the event is “{ours}”.",
+            theirs=cell_text(theirs.positive),
+            ours=cell_text(ours.positive),
+        )
+    blanks = [*blank_words(study, theirs.classes)[0], *study.missing_in(ours.name)]
+    classes = pd.Series(theirs.classes, dtype=object)
+    if len(taken := classes[holds(classes, blanks)]):
+        return _("It takes {words}, which stands for a blank, for a class.", words=listing(taken))
+    return ""

@@ -12,6 +12,7 @@ from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_
 from lacre.study.schema import Study
 from lacre.table.built import Built
+from lacre.table.labels import require_clear_labels
 from lacre.table.periods import Timeline
 
 REASONS = {
@@ -66,6 +67,7 @@ def clean(study: Study, built: Built) -> Cleaned:
     if study.time_column:
         drop("no_period", np.isnan(Timeline.of(study, table).moments))
     usable = kept.copy()
+    require_clear_labels(study, built.inputs[study.target][kept], built.today[kept])
     drop("no_target", built.labels.isna().to_numpy())
     unlabelled = np.flatnonzero(usable & ~kept)
     if name := study.split.sample_column:

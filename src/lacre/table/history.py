@@ -10,8 +10,9 @@ from lacre.columns.text import as_text, by_value, is_date, is_number
 from lacre.columns.types import decide_type
 from lacre.study.schema import Study
 from lacre.study.sections.table import History
+from lacre.table.labels import yes_or_no
 from lacre.table.panel import Panel
-from lacre.table.targets import asks_for_classes, event_in, yes_or_no
+from lacre.table.targets import asks_for_classes, event_in
 
 
 def amounts(key: str, history: History, cells: pd.Series, event: Target | None) -> np.ndarray:

@@ -1,19 +1,75 @@
 """The target's column: as it is read, and as the samples store it."""
 
+import re
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
+from lacre.columns.bounds import bound_values
 from lacre.columns.errors import StudyError, listing
+from lacre.columns.names import fold
 from lacre.columns.numbers import CODE, as_numbers
-from lacre.columns.target import Target, classes_in
-from lacre.columns.text import as_text, is_date, is_number
+from lacre.columns.target import Label, Target, classes_in, label_key
+from lacre.columns.text import (
+    NOT_AVAILABLE,
+    as_text,
+    by_value,
+    is_date,
+    is_number,
+    say_unknown,
+)
 from lacre.columns.types import decide_type, words_in
 from lacre.columns.values import blank_out
+from lacre.judging.metrics import METRICS
 from lacre.study.schema import Study
 
+MOST_NUMBERED_CLASSES = 10
+YES = {"1", "true", "t", "yes", "y", "sim", "s", "sí", "si", "verdadeiro", "verdadero"}
+NO = {"0", "false", "f", "no", "n", "não", "nao", "falso"}
+_NEGATION = r"(?:not|no|non|não|nao|sem|sin|without|did not)[ _-]+"
+_WRITTEN_FOR_BLANK = {*NOT_AVAILABLE, "?", "..", "...", ":"}
 
-def tidy_labels(study: Study, raw: pd.Series) -> pd.Series:
-    """The target's cells as numbers, truth values or text; blank where there is no target."""
+
+def yes_or_no(label: object) -> bool | None:
+    """A survey's code may stand before the answer, as in "2 - No"."""
+    key = re.sub(r"^\d+ ?[-.:=)] ?(?=[^\W\d])", "", label_key(label))
+    return True if key in YES else False if key in NO else None
+
+
+def affirmative(classes: Iterable[Label]) -> Label | None:
+    """Of two classes, the one that the other denies: yes beside no, coup beside no_coup."""
+    first, second = classes
+    for one, other in ((first, second), (second, first)):
+        answers = yes_or_no(one) and (yes_or_no(other) is False or label_key(other) == "-1")
+        if answers or re.fullmatch(_NEGATION + re.escape(label_key(one)), label_key(other)):
+            return one
+    return None
+
+
+def blank_words(study: Study, cells: Iterable[object]) -> tuple[list[str], list[str]]:
+    """Of a category's words like NA: those that are blanks, and those that may be classes."""
+    named = {*study.data.not_missing, *(study.positive or [])}
+    named |= {new for values in study.recode.values() for new in values.values()}
+    words = {str(cell) for cell in cells}
+    found = sorted(word for word in words if fold(word) in _WRITTEN_FOR_BLANK)
+    others = words - set(found)
+    found = [word for word in found if fold(word) not in map(label_key, named)]
+    if {yes_or_no(word) for word in others} == {True, False}:
+        return found, []
+    codes = all(re.fullmatch("[A-Z]{2}", word) for word in others)
+    # Among other codes NA is Namibia, and None is an answer to many a question.
+    found = [w for w in found if fold(w) != "none" and not (codes and others and w == "NA")]
+    spelt_out = len(set(map(fold, others))) == 2 and not all(map(str.isupper, others))
+    doubtful = [] if spelt_out else [word for word in found if fold(word) in ("na", "n/a", "nan")]
+    return [word for word in found if word not in doubtful], doubtful
+
+
+def tidy_labels(study: Study, raw: pd.Series, known: Target | None = None) -> pd.Series:
+    """The target's cells as numbers, truth values or text; blank where there is no target.
+
+    A few new rows may not show what kind of target it is, so a model says what it has `known`.
+    """
     labels = blank_out(raw, study.missing_in(study.target))
     if is_date(labels):
         raise StudyError(f"target '{study.target}' holds dates; it needs numbers or classes.")
@@ -22,12 +78,53 @@ def tidy_labels(study: Study, raw: pd.Series) -> pd.Series:
     if is_number(labels):
         return as_numbers(labels)
     text = as_text(labels)
+    numbers = as_numbers(text).fillna(by_value(text, bound_values))
+    if known and known.task == "regression":
+        return numbers
     if decide_type(text).kind != "number":
-        return text
-    numbers = as_numbers(text)
-    # "4+" beside 1, 2 and 3 is a class, while "Unknown" beside them is a blank.
-    classes = words_in(text, numbers).str.contains(r"\d").any() and numbers.nunique() <= 20
-    return text if classes or text.str.fullmatch(CODE).any() else numbers
+        blanks, doubtful = blank_words(study, text.dropna().unique())
+        if known:
+            classes = {label_key(label) for label in known.classes}
+            blanks = [word for word in blanks + doubtful if fold(word) not in classes]
+        return text.mask(text.isin(blanks))
+    if text.str.fullmatch(CODE).any() or _are_classes(study, text, numbers):
+        return text.mask(say_unknown(text))
+    return numbers
+
+
+def _are_classes(study: Study, text: pd.Series, numbers: pd.Series) -> bool:
+    """ "4+" or "4-6" beside 1, 2 and 3 is a class, while "Unknown" beside them is a blank."""
+    if words_in(text, numbers).str.contains(r"\d").any():
+        return numbers.nunique() <= 20
+    if as_numbers(text).count() == numbers.count():
+        return False
+    if study.task or study.positive:
+        return study.task != "regression"
+    amounts = study.metric and METRICS[study.metric].tasks == ("regression",)
+    return not (amounts or study.target_transform) and numbers.nunique() <= MOST_NUMBERED_CLASSES
+
+
+def require_clear_labels(study: Study, raw: pd.Series, labels: pd.Series) -> None:
+    """Stop at a word that may be a class or a blank, and at many amounts that cannot be read."""
+    name = study.target
+    if labels.dtype == "str" and (doubtful := blank_words(study, labels.dropna().unique())[1]):
+        word = doubtful[0]
+        raise StudyError(
+            f"target '{name}' holds '{word}' in {(labels == word).sum():,} rows, and nothing shows "
+            f"whether that is a class. If those rows have no outcome, set data.missing: [{word}]. "
+            f"If it is a class, set data.not_missing: [{word}]."
+        )
+    if is_number(labels) and not is_number(raw):
+        lost = words_in(
+            blank_out(raw, [*study.missing_in(name), *study.recode.get(name, {})]), labels
+        )
+        lost = lost[lost.str.contains(r"\d") & ~say_unknown(lost)]
+        if len(lost) > 0.01 * len(raw):
+            raise StudyError(
+                f"target '{name}' holds numbers, but {len(lost):,} cells such as "
+                f"{listing(lost.unique(), 3)} cannot be read as one. Give each a number under "
+                "recode, or list it under data.missing to leave its rows out."
+            )
 
 
 def own_labels(target: Target, labels: pd.Series, truth: np.ndarray) -> pd.Series:

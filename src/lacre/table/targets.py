@@ -12,10 +12,9 @@ from lacre.columns.text import is_number
 from lacre.judging.metrics import METRICS
 from lacre.study import limits
 from lacre.study.schema import Study
+from lacre.table.labels import MOST_NUMBERED_CLASSES, NO, YES, affirmative
 
-_MOST_NUMBERED_CLASSES = 10
 _LARGEST_VALUE = 1e60  # scores and their intervals take up to the fourth power of an error
-_YES, _NO = {"1", "true", "yes", "y", "sim", "s"}, {"0", "false", "no", "n", "não", "nao"}
 
 
 def target_basis(study: Study) -> str:
@@ -35,6 +34,7 @@ def target_basis(study: Study) -> str:
         study.recode.get(name),
         study.derive.get(name),
         study.clean.model_dump(exclude_defaults=True),
+        *study.data.not_missing,
     )
     return hashlib.sha256(repr(keys).encode()).hexdigest()[:16]
 
@@ -74,18 +74,11 @@ def event_in(study: Study, labels: pd.Series, earlier: Target | None) -> Target 
         _refuse_one_class(study.target, labels)
     if len(counts) != 2 and not study.positive:
         return None
-    if not study.positive and {yes_or_no(label) for label in counts} == {True, False}:
-        return Target(study.target, "binary", sorted(counts, key=lambda c: bool(yes_or_no(c))))
     return _binary(study, counts, earlier)
 
 
 def asks_for_classes(study: Study) -> bool:
     return study.task == "binary" or "regression" not in _allowed_tasks(study)
-
-
-def yes_or_no(label: object) -> bool | None:
-    key = label_key(label)
-    return True if key in _YES else False if key in _NO else None
 
 
 def absent_positives(study: Study, labels: pd.Series) -> list[Label]:
@@ -114,7 +107,7 @@ def _binary(study: Study, counts: dict[Label, int], earlier: Target | None) -> T
             f"the task is binary, but target '{name}' has {len(counts)} classes: {listing(counts)}. "
             "Name the positive ones under positive, or set task: multiclass."
         )
-    else:
+    elif (positive := affirmative(counts)) is None:
         before = earlier.positive if earlier and not earlier.merged else None
         positive = None if before is None else _find(before, counts)
         if positive is None:
@@ -155,7 +148,7 @@ def _task(study: Study, labels: pd.Series, earlier: Target | None) -> str:
         return "binary"
     if not is_number(labels):
         return "multiclass"
-    most = _MOST_NUMBERED_CLASSES if "regression" in allowed else limits.CLASSES
+    most = MOST_NUMBERED_CLASSES if "regression" in allowed else limits.CLASSES
     few = distinct <= min(most, len(labels) / 3) and not (labels % 1).any()
     return "multiclass" if few else "regression"
 
@@ -181,7 +174,7 @@ def _check_values(study: Study, labels: pd.Series) -> None:
 
 def _find(value: Label, classes: Iterable[Label]) -> Label | None:
     key = label_key(value)
-    for spellings in ({key}, *(words for words in (_YES, _NO) if key in words)):
+    for spellings in ({key}, *(words for words in (YES, NO) if key in words)):
         found = [label for label in classes if label_key(label) in spellings]
         if len(found) == 1:
             return found[0]

@@ -90,7 +90,7 @@ class BinaryTask(ClassificationTask):
         )
 
     def starter_lines(self, quoted: Callable[[object], str]) -> Iterator[str]:
-        yield f"positive: {quoted(self.positive)}  # the rarer class; it counts as the event"
+        yield f"positive: {quoted(self.positive)}  # the class that counts as the event"
 
 
 YES_OR_NO = BinaryTask.of("", [False, True])

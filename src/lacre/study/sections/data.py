@@ -134,5 +134,7 @@ def _paired(names: list[str] | dict[str, str]) -> dict[str, str]:
 
 
 class Data(Reading):
+    not_missing: OneOrMore[str] = []
+    """Words such as NA that, in the target, are real classes."""
     join: OneOrMore[Join] = []
     """Other tables to take columns from. A join never adds or drops a row."""
