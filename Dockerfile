@@ -14,6 +14,6 @@ COPY dags dags
 COPY deploy deploy
 
 RUN useradd --uid 50000 --create-home lacre \
-    && mkdir --parents /var/lacre/logs /opt/lacre/studies \
+    && mkdir --parents /var/lacre/logs /var/lacre/airflow/lacre_dags /opt/lacre/studies \
     && chown --recursive lacre /var/lacre
 USER 50000

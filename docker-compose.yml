@@ -22,12 +22,12 @@ x-airflow-settings: &airflow-settings
   LACRE_HOME: /var/lacre/home
   LACRE_STORAGE: s3://lacre/studies
   LACRE_STUDIES: /opt/lacre/studies
-  LACRE_MLFLOW_URL: http://127.0.0.1:${LACRE_MLFLOW_PORT:-5000}
+  LACRE_MLFLOW_URL: ${LACRE_MLFLOW_URL:-http://127.0.0.1:${LACRE_MLFLOW_PORT:-5000}}
   LACRE_RETRY_SECONDS: ${LACRE_RETRY_SECONDS:-60}
   LACRE_CORES: ${LACRE_CORES:-2}
   MLFLOW_TRACKING_URI: http://mlflow:5000
   AIRFLOW_HOME: /var/lacre/airflow
-  AIRFLOW__API__BASE_URL: http://127.0.0.1:${LACRE_AIRFLOW_PORT:-8080}
+  AIRFLOW__API__BASE_URL: ${LACRE_AIRFLOW_URL:-http://127.0.0.1:${LACRE_AIRFLOW_PORT:-8080}}
   AIRFLOW__API__SECRET_KEY: ${AIRFLOW_SECRET_KEY:?run make up}
   AIRFLOW__API_AUTH__JWT_SECRET: ${AIRFLOW_JWT_SECRET:?run make up}
   AIRFLOW__CELERY__BROKER_URL: redis://:${REDIS_PASSWORD:?run make up}@redis:6379/0
@@ -66,6 +66,7 @@ x-airflow: &airflow
   volumes:
     - ./studies:/opt/lacre/studies:ro
     - task-logs:/var/lacre/logs
+    - dag-outlines:/var/lacre/airflow/lacre_dags
   depends_on:
     init: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -131,7 +132,13 @@ services:
     build: .
     pull_policy: build
     restart: "no"
-    command: [bash, -c, python /opt/lacre/deploy/provision.py && airflow db migrate]
+    command:
+      - bash
+      - -c
+      - >-
+        python /opt/lacre/deploy/provision.py &&
+        mlflow db upgrade "$$MLFLOW_BACKEND_STORE_URI" &&
+        airflow db migrate
     environment:
       <<: [*airflow-settings, *mlflow-store]
     depends_on:
@@ -148,11 +155,13 @@ services:
       - --workers=1
       - --artifacts-destination=s3://lacre/mlflow
       # On any port, since an SSH tunnel or another published port changes the one that is asked for.
-      - --allowed-hosts=mlflow:5000,localhost,localhost:*,127.0.0.1,127.0.0.1:*${LACRE_MLFLOW_HOST:+,${LACRE_MLFLOW_HOST}}
+      - --allowed-hosts=mlflow:5000,localhost,localhost:*,127.0.0.1,127.0.0.1:*${LACRE_MLFLOW_HOST:+,${LACRE_MLFLOW_HOST},${LACRE_MLFLOW_HOST}:*}
     working_dir: /var/lacre
     environment:
       <<: [*s3-client, *mlflow-store]
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
+      # Even the UI's searches are POSTs, which MLflow refuses from an origin that is not listed.
+      MLFLOW_SERVER_CORS_ALLOWED_ORIGINS: ${LACRE_MLFLOW_HOST:+http*://${LACRE_MLFLOW_HOST},http*://${LACRE_MLFLOW_HOST}:*}
     ports: ["127.0.0.1:${LACRE_MLFLOW_PORT:-5000}:5000"]
     depends_on:
       init: {condition: service_completed_successfully}
@@ -181,7 +190,10 @@ services:
 
   scheduler:
     <<: *airflow
-    command: [airflow, scheduler, --skip-serve-logs]
+    command: [python, -m, lacre.orchestration.warm, scheduler, --skip-serve-logs]
+    environment:
+      <<: *airflow-settings
+      LACRE_PRELOAD: "0"
     healthcheck:
       <<: *health
       test: [CMD, airflow, jobs, check, --job-type, SchedulerJob]
@@ -223,3 +235,4 @@ volumes:
   redis:
   objects:
   task-logs:
+  dag-outlines:

@@ -255,7 +255,7 @@ def scheduler():
     for name, settings in (("quick", {}), ("defaults", defaults)):
         (folder := Path(name).resolve()).mkdir()
         shutil.copytree("data", folder / "data")
-        (folder / "vote.yaml").write_text(Path("anes96.yaml").read_text() + "schedule: '@daily'\n")
+        (folder / "vote.yaml").write_text(Path("anes96.yaml").read_text() + "schedule: '@once'\n")
         with lacre_up(folder, settings | {"LACRE_HOME": str(folder / "home")}) as up:
             (run,) = until(lambda up=up: up.runs("vote", state="success"), 900, 2)
         start, end = (datetime.fromisoformat(run[key]) for key in ("start_date", "end_date"))

@@ -8,7 +8,9 @@ from sqlalchemy import URL
 from support.tables import study, table
 
 import lacre
-from lacre.actions.alerts import alert_failure
+from lacre.actions.alerts import addresses_of, alert_failure
+from lacre.records import settings
+from lacre.records.study_store import LostAlert, StudyStore, load_if_any
 from lacre.study.sections.score import hide_address
 
 TOKEN = "s3cr3t-t0ken"
@@ -34,6 +36,11 @@ def chat():
     yield server
     server.shutdown()
     server.server_close()
+
+
+def lost_alert(plan):
+    found = load_if_any(StudyStore(plan.name).lost_alert, LostAlert)
+    return found and found.why
 
 
 def test_each_event_is_told_once_and_the_address_is_stored_nowhere(home, write_study, chat):
@@ -74,8 +81,11 @@ def test_each_event_is_told_once_and_the_address_is_stored_nowhere(home, write_s
 
 def test_a_refused_alert_raises_nothing_shows_no_address_and_is_sent_by_a_retry(home, chat, caplog):
     plan = study(notify={"url": chat.url}, language="pt")
+    lost = []
     for chat.status in (500, 200, 200):
         alert_failure(plan, "run", ValueError("no disk"), None)
+        lost.append(lost_alert(plan))
+    assert lost == ["the service could not be reached, or refused it.", None, None]
     assert [each["title"] for each in chat.messages] == ["study: uma execução falhou"]
     assert "was not sent" in caplog.text
     assert TOKEN not in caplog.text + repr(plan) + plan.text
@@ -94,6 +104,26 @@ def test_only_the_listed_events_are_told_through_any_form_of_connection(home, ch
             alert_failure(plan, f"{when} {number}", when, lambda _, form=form: form)
     told = [(each["path"], each["message"].split()[0]) for each in chat.messages]
     assert told == [(f"/{TOKEN}", "failed")] * len(forms)
+
+
+@pytest.mark.parametrize("prefix", ["", "generic://"])
+@pytest.mark.parametrize("url", ["ntfy://MyTeamTopic", "tgram://123456789:AbC_dEf/-100"])
+def test_a_connection_that_is_itself_the_url_reaches_apprise_as_written(monkeypatch, prefix, url):
+    monkeypatch.setenv("AIRFLOW_CONN_CHAT", prefix + url)
+    assert addresses_of(study(notify={"connection": "chat"}).notify, None) == [url]
+
+
+def test_a_stored_connection_whose_topic_may_have_lost_its_capitals_is_refused():
+    notify = study(notify={"connection": "chat"}).notify
+    assert addresses_of(notify, lambda _: URL.create("ntfy", host="MyTopic")) == ["ntfy://MyTopic"]
+    with pytest.raises(lacre.StudyError, match="whole URL as its password"):
+        addresses_of(notify, lambda _: URL.create("ntfy", host="mytopic"))
+
+
+def test_an_alert_links_to_the_port_on_which_lacre_up_serves_mlflow(home, chat):
+    settings.save_ports(airflow=8123, mlflow=5123)
+    alert_failure(study(notify={"url": chat.url}), "run", "no disk", None)
+    assert chat.messages[0]["message"].split()[-1].startswith("http://127.0.0.1:5123/#/experiments")
 
 
 @pytest.mark.parametrize(

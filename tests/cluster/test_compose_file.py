@@ -89,4 +89,10 @@ def test_other_ports_reach_the_links_and_another_name_reaches_mlflow(tmp_path):
     links = services["worker"]["environment"]
     assert links["LACRE_MLFLOW_URL"] == "http://127.0.0.1:5001"
     assert links["AIRFLOW__API__BASE_URL"] == "http://127.0.0.1:8081"
-    assert services["mlflow"]["command"][-1].split(",")[-1] == "lab.example"
+    assert services["mlflow"]["command"][-1].split(",")[-2:] == ["lab.example", "lab.example:*"]
+
+
+def test_links_can_lead_to_a_proxy(tmp_path):
+    chosen = {"LACRE_MLFLOW_URL": "https://ml.example", "LACRE_AIRFLOW_URL": "https://af.example"}
+    links = compose_config(tmp_path, **chosen)["services"]["worker"]["environment"]
+    assert [links["LACRE_MLFLOW_URL"], links["AIRFLOW__API__BASE_URL"]] == list(chosen.values())

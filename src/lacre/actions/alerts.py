@@ -3,15 +3,18 @@
 import ast
 import hashlib
 import logging
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from lacre.judging.result import Result
 from lacre.reading.request import Resolver
 from lacre.records import settings
 from lacre.records.run_folder import RunFolder
-from lacre.records.study_store import StudyStore, now
+from lacre.records.study_store import LostAlert, StudyStore, now, save
 from lacre.report.words import final_score
 from lacre.runs.context import Context
 from lacre.study.errors import RunError, StudyError
@@ -84,9 +87,12 @@ def alert_state(study: Study, alert: Alert, resolver: Resolver) -> None:
 
 def send(study: Study, alert: Alert, resolver: Resolver) -> None:
     """The marks are claimed first, so that two tries cannot both send, and freed on a failure."""
+    store = StudyStore(study.name)
+    if not study.notify:
+        store.lost_alert.remove()
     if not study.notify or alert.event not in study.notify.when or not alert.subjects:
         return
-    folder, claimed = StudyStore(study.name).place / "alerts" / alert.event, []
+    folder, claimed = store.place / "alerts" / alert.event, []
     # An event is worth telling even when the storage that would remember it is what failed.
     news = False
     for mark in (folder / _mark(subject) for subject in alert.subjects):
@@ -98,11 +104,16 @@ def send(study: Study, alert: Alert, resolver: Resolver) -> None:
     if not claimed and not news:
         return
     try:
-        _deliver(_addresses(study.notify, resolver), study.name, alert)
-    except BaseException:
+        _deliver(addresses_of(study.notify, resolver), study.name, alert)
+    except BaseException as error:
         for mark in claimed:
             mark.remove()
+        with suppress(OSError):
+            lost = LostAlert(time=datetime.now(UTC), event=alert.event, why=_why(error))
+            save(store.lost_alert, lost)
         raise
+    with suppress(OSError):
+        store.lost_alert.remove()
 
 
 def _deliver(addresses: list[str], study: str, alert: Alert) -> None:
@@ -120,11 +131,25 @@ def _deliver(addresses: list[str], study: str, alert: Alert) -> None:
         raise RunError("the service could not be reached, or refused it.")
 
 
-def _addresses(notify: Notify, resolver: Resolver) -> list[str]:
+def addresses_of(notify: Notify, resolver: Resolver) -> list[str]:
     """A connection holds a whole URL in one of its fields, or is itself that URL."""
     if notify.connection is None:
         return [str(notify.url).strip()]
-    found = resolver(notify.connection)
+    # Airflow would take such a URL apart, which changes the case of a topic or a token in it.
+    written = os.environ.get(f"AIRFLOW_CONN_{notify.connection.upper()}", "")
+    written = written.strip().removeprefix("generic://")
+    if re.match(r"(?!apprise:/+\?)\w+://", written):
+        return [written]
+    respelt = StudyError(
+        f"Airflow may have changed the URL that connection '{notify.connection}' was made from. "
+        "Make it a generic connection, with the whole URL as its password."
+    )
+    try:
+        found = resolver(notify.connection)
+    except StudyError:
+        raise
+    except ValueError:  # Airflow takes what follows a colon for a port
+        raise respelt from None
     if config := found.query.get("config"):
         # The form that Airflow's own Apprise provider uses: one {"path": URL}, or a list of them.
         listed = ast.literal_eval(str(config))
@@ -135,6 +160,9 @@ def _addresses(notify: Notify, resolver: Resolver) -> list[str]:
         found = found.set(drivername=scheme, host=host)
     elif whole := [str(field) for field in fields if "://" in str(field)]:
         return whole[:1]
+    host = found.host or ""
+    if host == host.lower() and not ("." in host or found.port or host == "localhost"):
+        raise respelt  # a topic or a token, which may have lost its capitals
     return [found.render_as_string(hide_password=False)]
 
 
@@ -144,9 +172,12 @@ def _harmless(study: Study) -> Iterator[None]:
         with speaking(study.language):
             yield
     except Exception as error:
-        # Only our own messages are known to hold no address.
-        why = error if isinstance(error, StudyError | RunError) else type(error).__name__
-        log.warning("An alert about '%s' was not sent: %s", study.name, why)
+        log.warning("An alert about '%s' was not sent: %s", study.name, _why(error))
+
+
+def _why(error: BaseException) -> str:
+    """Only our own messages are known to hold no address."""
+    return str(error) if isinstance(error, StudyError | RunError) else type(error).__name__
 
 
 def _mark(subject: str) -> str:
@@ -169,4 +200,4 @@ def _link(study: Study, run: str) -> str:
     with suppress(OSError):
         ingested = Context(study.name, run, None).ingested
         return settings.mlflow_run_url(ingested.mlflow_experiment_id, ingested.mlflow_run_id)
-    return settings.mlflow_url()
+    return settings.mlflow_page_url()

@@ -104,10 +104,6 @@ def has_ended(store: StudyStore, run: str) -> bool:
     return any(map(RunFolder(store, run).has_done, ("register", "explore")))
 
 
-def started(run: str) -> datetime:
-    return datetime.strptime(run.partition("-")[0], "%Y%m%dT%H%M%S").replace(tzinfo=UTC)
-
-
 def _dots(runs: list[Finished]) -> list[Dot]:
     scored = [(run, run.score.value) for run in runs if run.score.value is not None]
     low, high = (edge((value for _, value in scored), default=0.0) for edge in (min, max))

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from lacre.judging.live import Monitoring, Scoring
 from lacre.reading.request import Resolver
 from lacre.records import settings
 from lacre.records.registry import Registry
-from lacre.records.study_store import run_id
+from lacre.records.study_store import StudyStore, recorded, run_id
 from lacre.report.scoring import drift_sentence
 from lacre.serving.batch import BatchPredictor, Extras
 from lacre.serving.monitor import judge_logged
@@ -32,7 +33,8 @@ def score_direct(
     """A scoring outside Airflow, where no retry follows and so a failure is told at once."""
     run = run_id()
     try:
-        return score_study(study, resolver, run, progress=progress)
+        with recorded(partial(StudyStore(study.name).end_scoring, run)):
+            return score_study(study, resolver, run, progress=progress)
     except Exception as error:
         alert_failure(study, run, error, resolver)
         raise
@@ -41,7 +43,7 @@ def score_direct(
 def score_study(
     study: Study,
     resolver: Resolver,
-    run: str | None = None,
+    run: str,
     link: str | None = None,
     progress: Callable[[str], None] = log.info,
 ) -> Scoring:
@@ -49,7 +51,8 @@ def score_study(
     predictor = BatchPredictor(
         study, None, resolver, Extras(section.carry, False, section.reasons, progress)
     )
-    scoring = score(predictor, run or run_id())
+    scoring = score(predictor, run)
+    StudyStore(study.name).end_scoring(run)
     link = link or settings.mlflow_run_url(scoring.mlflow_experiment_id, scoring.mlflow_run_id)
     if scoring.rows:
         subjects = [f"{predictor.registered.run} {column}" for column in scoring.drifted]
@@ -64,7 +67,7 @@ def monitor_study(study: Study, resolver: Resolver, data: pd.DataFrame | None = 
         monitoring = judge_logged(study, OwnRows(resolver, data))
     if monitoring.unjudged and not monitoring.versions:
         raise StudyError(list(monitoring.unjudged.values())[-1])
-    _alert_decay(study, monitoring, resolver, settings.mlflow_url())
+    _alert_decay(study, monitoring, resolver, settings.mlflow_page_url())
     return monitoring
 
 

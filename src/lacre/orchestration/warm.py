@@ -6,6 +6,7 @@ python -m lacre.orchestration.warm celery worker
 
 import gc
 import importlib
+import multiprocessing
 import os
 import sys
 
@@ -34,10 +35,13 @@ def preload() -> None:
 def main() -> None:
     from airflow.__main__ import main as airflow
 
-    from lacre.orchestration.services.embedded import fail_abandoned_runs
-
     if sys.argv[1:2] == ["scheduler"]:
-        fail_abandoned_runs()
+        from lacre.orchestration.services.startup import before_scheduling
+
+        # In a child, so that the tasks which the scheduler forks inherit no connection to MLflow.
+        child = multiprocessing.get_context("fork").Process(target=before_scheduling)
+        child.start()
+        child.join()
     if os.environ.get("LACRE_PRELOAD") != "0":
         preload()
     sys.argv[0] = "airflow"

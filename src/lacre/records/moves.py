@@ -27,6 +27,12 @@ class Move(Record):
     """When MLflow created the registered model. One that is made again counts from 1 again."""
 
 
+def last_move(store: StudyStore) -> Move | None:
+    """The latest move that has been carried out. MLflow is not asked."""
+    done = [name for name in (store.place / "moves").names() if name.endswith(".done")]
+    return load(store.place / f"moves/{done[-1][:8]}.json", Move) if done else None
+
+
 class Champion:
     def __init__(self, store: StudyStore, registry: Registry) -> None:
         self.folder, self.registry = store.place / "moves", registry

@@ -1,5 +1,6 @@
 """Where state lives, from the environment."""
 
+import json
 import os
 from pathlib import Path
 
@@ -36,14 +37,28 @@ def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{home() / 'mlflow.db'}"
 
 
+def ports() -> dict[str, int]:
+    """The ports on which `lacre up` last served this home. Links lead there."""
+    file = home() / "ports.json"
+    return json.loads(file.read_text()) if file.is_file() else {"airflow": 8080, "mlflow": 5000}
+
+
+def save_ports(**ports: int) -> None:
+    draft = made_home() / ".ports.json"
+    draft.write_text(json.dumps(ports))
+    draft.replace(home() / "ports.json")
+
+
 def mlflow_url() -> str:
     """Where a browser finds MLflow."""
-    served = tracking_uri() if tracking_uri().startswith("http") else "http://127.0.0.1:5000"
+    served = tracking_uri()
+    if not served.startswith("http"):
+        served = f"http://127.0.0.1:{ports()['mlflow']}"
     scheme, _, rest = (os.environ.get("LACRE_MLFLOW_URL") or served).rstrip("/").partition("://")
     return f"{scheme}://{rest.rpartition('@')[2]}"
 
 
-def mlflow_page_url(page: str) -> str:
+def mlflow_page_url(page: str = "experiments") -> str:
     """Without the query, MLflow opens its view for generative AI, in which a study looks empty."""
     return f"{mlflow_url()}/#/{page}?workflowType=machine_learning"
 

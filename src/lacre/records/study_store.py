@@ -3,6 +3,8 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Literal, TypeVar
 
@@ -10,6 +12,8 @@ from lacre.judging.result import FORMAT, Estimate, Record
 from lacre.model.formats import check_format
 from lacre.records import settings
 from lacre.records.storage import StoragePath
+from lacre.study.errors import StudyError
+from lacre.study.secrets import redact
 
 Stored = TypeVar("Stored", bound=Record)
 
@@ -38,6 +42,45 @@ class Receipt(Record):
     text: str
     """The run that it repeats, or the message."""
 
+    @classmethod
+    def of(cls, error: BaseException, task: str = "") -> "Receipt":
+        if isinstance(error, StudyError):
+            return cls(kind="fault", text=str(error))
+        if not isinstance(error, Exception):
+            text = f"{task or 'The task'} was stopped from outside, or marked as failed."
+            return cls(kind="error", text=text)
+        text = f"{f'{task} failed: ' if task else ''}{type(error).__name__}: {error}"
+        return cls(kind="error", text=redact(text))
+
+
+class LastScoring(Record):
+    """Which scoring ended last. The names do not tell, since a late run is named after its slot."""
+
+    format: int = FORMAT
+    run: str
+    time: datetime
+
+
+class LostAlert(Record):
+    """An alert that was not delivered. It is kept until a later one is."""
+
+    format: int = FORMAT
+    time: datetime
+    event: str
+    why: str
+
+
+@contextmanager
+def recorded(keep: Callable[[Receipt], None]) -> Iterator[None]:
+    """Keep a receipt of an error in the block. A stage records its own."""
+    try:
+        yield
+    except BaseException as error:
+        # The storage may be the very cause, and the first error is the one to show.
+        with suppress(Exception):
+            keep(Receipt.of(error))
+        raise
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
@@ -54,10 +97,19 @@ def run_id(start: datetime | None = None, key: str | None = None) -> str:
     return f"{(start or datetime.now(UTC)).astimezone(UTC):%Y%m%dT%H%M%S}-{tail}"
 
 
+def started(run: str) -> datetime:
+    """The time in the name of a run's folder."""
+    return datetime.strptime(run.partition("-")[0], "%Y%m%dT%H%M%S").replace(tzinfo=UTC)
+
+
 def load(place: StoragePath, kind: type[Stored]) -> Stored:
     fields = json.loads(place.read())
     check_format(fields.get("format", FORMAT), FORMAT, str(place))
     return kind.model_validate(fields)
+
+
+def load_if_any(place: StoragePath, kind: type[Stored]) -> Stored | None:
+    return load(place, kind) if place.exists() else None
 
 
 def save(place: StoragePath, record: Record, *, exclusive: bool = False) -> None:
@@ -68,7 +120,8 @@ class StudyStore:
     def __init__(self, study: str) -> None:
         self.study = study
         self.place = StoragePath(f"{settings.storage_url()}/{study}")
-        self.runs = self.place / "runs"
+        self.runs, self.scores = self.place / "runs", self.place / "scores"
+        self.lost_alert = self.place / "alerts/lost.json"
 
     def finished(self, last: int | None = None) -> list[Finished]:
         """From the oldest on."""
@@ -91,6 +144,20 @@ class StudyStore:
     def receipt(self, run: str) -> Receipt | None:
         folder = self.place / "receipts" / run
         return next((load(folder / name, Receipt) for name in folder.names()[-1:]), None)
+
+    def end_scoring(self, run: str, failure: Receipt | None = None) -> None:
+        if failure:
+            save(self.scores / run / "failure.json", failure)
+        else:
+            (self.scores / run / "failure.json").remove()  # left by an earlier try
+        save(self.place / "last_scoring.json", LastScoring(run=run, time=datetime.now(UTC)))
+
+    def last_scoring(self) -> LastScoring | None:
+        named = (LastScoring(run=run, time=started(run)) for run in self.scores.names()[-1:])
+        return load_if_any(self.place / "last_scoring.json", LastScoring) or next(named, None)
+
+    def scoring_failure(self, run: str) -> Receipt | None:
+        return load_if_any(self.scores / run / "failure.json", Receipt)
 
     def answering_run(self, run: str) -> str:
         """The run whose folder holds this run's result."""

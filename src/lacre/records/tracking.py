@@ -1,6 +1,7 @@
 """A study's runs in MLflow. Every call can be repeated without leaving anything twice."""
 
 import json
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -115,6 +116,14 @@ class Tracker:
         self.client.set_tag(run_id, _NOTE, "\n\n".join(filter(None, parts)))
         if name:
             self.client.update_run(run_id, name=name[:250])
+
+    def relink(self, run_id: str, airflow_url: str) -> None:
+        """Point the run's link to Airflow at another address of the same Airflow."""
+        tags = self.client.get_run(run_id).data.tags if self.is_active(run_id) else {}
+        if old := tags.get("airflow_run"):
+            new = re.sub(r".*(?=/dags/[^/]+/runs/)", lambda _: airflow_url, old)
+            for key in {"airflow_run", _NOTE} & set(tags) if new != old else []:
+                self.client.set_tag(run_id, key, tags[key].replace(old, new))
 
     @aside
     def end(self, run_id: str, status: str) -> None:

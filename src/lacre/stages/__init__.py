@@ -7,7 +7,7 @@ import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 from lacre.study.language import speaking
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
@@ -98,11 +98,7 @@ def _noted(context: "Context", request: RunRequest) -> RunRequest:
 def _record_failure(context: "Context", error: BaseException) -> None:
     from lacre.records.study_store import Receipt
 
-    if isinstance(error, StudyError):
-        receipt = Receipt(kind="fault", text=str(error))
-    else:
-        text = f"{context.task} failed: {type(error).__name__}: {error}"
-        receipt = Receipt(kind="error", text=redact(text))
+    receipt = Receipt.of(error, context.task)
 
     def end_mlflow_runs() -> None:
         if context.experiment:

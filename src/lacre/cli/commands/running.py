@@ -108,10 +108,6 @@ def run(
 
             result = result_of(loaded.name, run_dag(loaded, force, screen.step))
         screen.show(result, views.result, as_json)
-        if direct and result.verdict.outcome == "promoted" and not result.unchanged:
-            from lacre.orchestration.remote import announce_champion
-
-            announce_champion(loaded.name, result.model_version)
     if result.verdict.outcome == "rejected":
         raise typer.Exit(REJECTED)
 

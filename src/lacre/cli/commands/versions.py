@@ -42,7 +42,6 @@ def _move(study: Path, version: int | None, reason: str) -> None:
     with session() as screen:
         from lacre.actions import versions
         from lacre.actions.studies import opened
-        from lacre.orchestration.remote import announce_champion
 
         with opened(study) as loaded:
             if version is None:
@@ -50,7 +49,6 @@ def _move(study: Path, version: int | None, reason: str) -> None:
             else:
                 move = versions.promote(loaded, version, reason=reason)
         screen.say(f"The champion of '{loaded.name}' is now version {move.version}.")
-        announce_champion(loaded.name, move.version)
 
 
 @app.command()

@@ -2,14 +2,16 @@
 
 import os
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
-from airflow.sdk import DAG, AssetOrTimeSchedule, CronTriggerTimetable, Param
+from airflow.sdk import DAG, AssetOrTimeSchedule, Param
 
 from lacre.orchestration.dags import operators
+from lacre.orchestration.dags.champion import champion_alias, watched_champion
 from lacre.orchestration.dags.failures import alert_of_failure
 from lacre.orchestration.dags.outline import BROKEN_TAG, SCORE_SUFFIX, SCORE_TAG, TAG, Outline
+from lacre.orchestration.dags.timetable import CronSince
 from lacre.stages import MAPPED, STAGES
 
 _OPERATORS = {
@@ -30,24 +32,20 @@ def study_dag(study: Outline) -> DAG:
         "Rows are split into **train** (fitting), **test** (selection) and **validation** "
         "(final). Each run's **Report** tab gives the verdict. The study:\n\n"
         + _fenced(study.text[:_LONGEST_STUDY]),
-        schedule=study.schedule,
+        schedule=_timetable(study.schedule, study.since),
         params=_trigger_form(),
     )
     previous: Any = None
     for stage, doc in STAGES.items():
-        keys: dict[str, Any] = {
-            "task_id": stage,
-            "dag": dag,
-            "doc_md": doc,
-            "study_file": str(study.file),
-        }
+        keys = {"task_id": stage, "dag": dag, "doc_md": doc, **_about(study)}
         if stage == MAPPED:
             mapped = operators.TrainOperator.partial(
                 map_index_template="{{ task.candidate.name }}", **keys
             )
             task = mapped.expand(candidate=previous.output)
         else:
-            outlets = [operators.champion_alias(study.name)] if stage == "register" else []
+            announces = stage == "register" and not study.guest
+            outlets = [champion_alias(study.name)] if announces else []
             task = _OPERATORS.get(stage, operators.StageOperator)(outlets=outlets, **keys)
         if previous is not None:
             task.set_upstream(previous)
@@ -56,14 +54,21 @@ def study_dag(study: Outline) -> DAG:
 
 
 def score_dag(study: Outline) -> DAG:
-    schedule: Any = [operators.champion_asset(study.name)]
-    if study.score_schedule:
-        timetable = CronTriggerTimetable(study.score_schedule, timezone="UTC")
+    schedule: Any = [watched_champion(study.name, study.score_since)]
+    if timetable := _timetable(study.score_schedule, study.score_since):
         schedule = AssetOrTimeSchedule(timetable=timetable, assets=schedule[0])
     doc = "Applies the champion, writes its predictions, and reports on drift and the live score."
     dag = _dag(study.name + SCORE_SUFFIX, study, SCORE_TAG, doc, doc, schedule=schedule)
-    operators.ScoreOperator(task_id="score", dag=dag, doc_md=doc, study_file=str(study.file))
+    operators.ScoreOperator(task_id="score", dag=dag, doc_md=doc, **_about(study))
     return dag
+
+
+def _timetable(schedule: str | None, since: str | None) -> Any:
+    return CronSince(schedule, since) if schedule and since and schedule != "@once" else schedule
+
+
+def _about(study: Outline) -> dict[str, Any]:
+    return {"study_file": str(study.file), "fault": study.fault}
 
 
 def _dag(dag_id: str, study: Outline, tag: str, description: str, doc: str, **keys: Any) -> DAG:
@@ -75,7 +80,6 @@ def _dag(dag_id: str, study: Outline, tag: str, description: str, doc: str, **ke
         description=description[:_LONGEST_DESCRIPTION],
         doc_md=doc,
         tags=[tag, *([BROKEN_TAG] if study.fault else [])],
-        start_date=datetime(2020, 1, 1, tzinfo=UTC),
         catchup=False,
         max_active_runs=1,
         is_paused_upon_creation=False,

@@ -1,10 +1,9 @@
 """Making a task's failure known: in storage for the Report tab, and by an alert."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
@@ -12,11 +11,6 @@ from lacre.orchestration.connections import resolve_in_task
 from lacre.orchestration.dags.addresses import folder_of, report_url, study_of
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
-from lacre.study.secrets import redact
-
-if TYPE_CHECKING:
-    from lacre.records.storage import StoragePath
-    from lacre.records.study_store import Receipt, StudyStore
 
 TRIGGER_A_NEW_RUN = (
     "A run keeps the study and the data as they were when it began, so clearing it gives the same "
@@ -25,35 +19,14 @@ TRIGGER_A_NEW_RUN = (
 _NOTIFY_SECTION = re.compile(r"^notify *:.*(?:\n(?:[ \t#].*|\r?$))*", re.MULTILINE)
 
 
-def scoring_failure(store: "StudyStore", run: str) -> "StoragePath":
-    return store.place / f"scores/{run}/failure.json"
-
-
-@contextmanager
-def recorded(keep: Callable[["Receipt"], None]) -> Iterator[None]:
-    """For the work that is done outside a stage; a stage records its own failure."""
-    from lacre.records.study_store import Receipt
-
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, StudyError):
-            receipt = Receipt(kind="fault", text=str(error))
-        else:
-            receipt = Receipt(kind="error", text=redact(f"{type(error).__name__}: {error}"))
-        # The storage may be the very cause, and the first error is the one to show.
-        with suppress(Exception):
-            keep(receipt)
-        raise
-
-
 def alert_of_failure(context: Any) -> None:
     """Airflow calls this after a task's last try, also for a task that was killed."""
     task = context["task"]
     if study := whom_to_alert(Path(task.study_file), study_of(task)):
         from lacre.actions.alerts import alert_failure
 
-        cause = context.get("exception") or f"The task '{task.task_id}' was stopped from outside."
+        cause = str(context.get("exception") or "")
+        cause = cause or f"The task '{task.task_id}' was stopped from outside."
         alert_failure(study, folder_of(context), cause, resolve_in_task, link=report_url(context))
 
 

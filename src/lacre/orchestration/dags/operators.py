@@ -5,20 +5,15 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
-from urllib.parse import quote
 
-from airflow.sdk import Asset, AssetAlias, BaseOperator, BaseOperatorLink
+from airflow.sdk import BaseOperator, BaseOperatorLink
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from lacre.actions.studies import opened
 from lacre.orchestration.connections import resolve_in_task
 from lacre.orchestration.dags.addresses import folder_of, in_airflow, report_url, run_path, study_of
-from lacre.orchestration.dags.failures import (
-    TRIGGER_A_NEW_RUN,
-    recorded,
-    scoring_failure,
-    whom_to_alert,
-)
+from lacre.orchestration.dags.champion import announcement, champion_asset
+from lacre.orchestration.dags.failures import TRIGGER_A_NEW_RUN, whom_to_alert
 from lacre.records import settings
 from lacre.stages import RunRequest, perform
 from lacre.study.errors import StudyError
@@ -26,15 +21,6 @@ from lacre.study.schema import Study
 
 # Told of each task as it starts; only an embedded run, which shares the process, listens.
 listeners: list[Callable[[str], None]] = []
-
-
-def champion_asset(study: str) -> Asset:
-    return Asset(name=f"{study}_champion", uri=f"lacre://champion/{quote(study)}", group="model")
-
-
-def champion_alias(study: str) -> AssetAlias:
-    """An outlet that fires only when told to, where a plain asset would fire on every run."""
-    return AssetAlias(f"{study}_promotion")
 
 
 class MlflowLink(BaseOperatorLink):
@@ -50,9 +36,9 @@ class LacreOperator(BaseOperator):
     reads_the_study_file = False
     """Otherwise the task reads only what its run has frozen, and clearing it changes nothing."""
 
-    def __init__(self, *, study_file: str, **keys: Any) -> None:
+    def __init__(self, *, study_file: str, fault: str | None, **keys: Any) -> None:
         super().__init__(**keys)
-        self.study_file = study_file
+        self.study_file, self.fault = study_file, fault
         self.mlflow_url = ""
 
     def on_kill(self) -> None:
@@ -83,18 +69,20 @@ class LacreOperator(BaseOperator):
 
     @contextmanager
     def opened_study(self) -> Iterator[Study]:
+        if self.fault:
+            raise StudyError(self.fault)
         with opened(self.study_file) as study:
             if study.name != study_of(self):
                 raise StudyError(f"the study is now named '{study.name}'; run that DAG instead.")
             yield study
 
     def link_to(self, run: str, mlflow_run: str | None = None) -> None:
-        ingested = self.stored(run).ingested
+        ingested = self.run_context(run).ingested
         self.mlflow_url = settings.mlflow_run_url(
             ingested.mlflow_experiment_id, mlflow_run or ingested.mlflow_run_id
         )
 
-    def stored(self, run: str) -> Any:
+    def run_context(self, run: str) -> Any:
         from lacre.runs.context import Context
 
         return Context(study_of(self), run, None)
@@ -105,9 +93,10 @@ class IngestOperator(LacreOperator):
 
     def execute(self, context: Any) -> str:
         from lacre.actions.run import result_of
+        from lacre.records.study_store import recorded
 
         with self.working(self.task_id, context) as run:
-            with recorded(partial(self.stored(run).store.leave_receipt, run)):
+            with recorded(partial(self.run_context(run).store.leave_receipt, run)):
                 request = self._request(context)
             repeats = perform(self.task_id, self.dag_id, run, request=request).repeats
             self.link_to(repeats or run)
@@ -170,7 +159,7 @@ class ValidateOperator(LacreOperator):
     def execute(self, context: Any) -> None:
         with self.working(self.task_id, context) as run:
             self.link_to(run)
-            if self.stored(run).exploring:
+            if self.run_context(run).exploring:
                 perform("explore", self.dag_id, run)
                 # Airflow then skips `register` too.
                 raise AirflowSkipException("An exploration leaves the validation rows sealed.")
@@ -183,15 +172,17 @@ class RegisterOperator(LacreOperator):
 
         with self.working(self.task_id, context) as run:
             self.link_to(run)
-            if self.stored(run).exploring:
+            if self.run_context(run).exploring:
                 raise AirflowSkipException("An exploration registers no model.")
+            if self.outlets:
+                announcement(self.run_context(run).store, run).write(b"")
             registered = perform(self.task_id, self.dag_id, run)
         self.log.info("Version %s is %s.", registered.model_version, registered.verdict.outcome)
         if study := whom_to_alert(Path(self.study_file), self.dag_id):
             alert_verdict(study, run, resolve_in_task, link=report_url(context))
         self.fail_if_rejected(registered.verdict)
-        if registered.verdict.outcome == "promoted":
-            events = context["outlet_events"][champion_alias(self.dag_id)]
+        for alias in self.outlets if registered.verdict.outcome == "promoted" else []:
+            events = context["outlet_events"][alias]
             events.add(champion_asset(self.dag_id), extra={"version": registered.model_version})
 
 
@@ -202,13 +193,11 @@ class ScoreOperator(LacreOperator):
         from lacre.actions.score import score_study
         from lacre.records.moves import Champion
         from lacre.records.registry import Registry
-        from lacre.records.study_store import save
+        from lacre.records.study_store import recorded
 
         with self.working(self.task_id, context) as run:
-            store = self.stored(run).store
-            failure = scoring_failure(store, run)
-            with recorded(partial(save, failure)), self.opened_study() as study:
-                failure.remove()
+            store = self.run_context(run).store
+            with recorded(partial(store.end_scoring, run)), self.opened_study() as study:
                 ready = Champion(store, Registry(study.name)).current() is not None
                 link = report_url(context)
                 scoring = score_study(study, resolve_in_task, run, link=link) if ready else None

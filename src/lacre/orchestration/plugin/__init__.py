@@ -1,8 +1,10 @@
-"""The Airflow plugin: a report tab on each DAG run, and a page that lists the studies."""
+"""The Airflow plugin: a report tab on each DAG run, a page of studies, and their timetable."""
 
 from typing import Any, ClassVar
 
 from airflow.plugins_manager import AirflowPlugin
+
+from lacre.orchestration.dags.timetable import CronSince
 
 
 class _Lazy:
@@ -16,6 +18,7 @@ class _Lazy:
 
 class LacrePlugin(AirflowPlugin):
     name = "lacre"
+    timetables: ClassVar[list[Any]] = [CronSince]
     fastapi_apps: ClassVar[list[Any]] = [{"app": _Lazy(), "url_prefix": "/lacre", "name": "Lacre"}]
     external_views: ClassVar[list[Any]] = [
         {

@@ -1,13 +1,14 @@
 """A DAG run's Report tab: its own report, or else what became of the run."""
 
-from lacre.actions.overview import has_ended, started
+from lacre.actions.overview import has_ended
 from lacre.orchestration.dags.addresses import run_path
-from lacre.orchestration.dags.failures import TRIGGER_A_NEW_RUN, scoring_failure
+from lacre.orchestration.dags.failures import TRIGGER_A_NEW_RUN
 from lacre.orchestration.plugin.dag_runs import KnownDag, KnownRun
 from lacre.orchestration.plugin.pages import Page, notice
-from lacre.records.study_store import Receipt, StudyStore, load
+from lacre.records.study_store import Receipt, StudyStore, started
 from lacre.study.language import N_
 
+_NOT_EXPLORED = ["register", "validate"]
 _UNCHANGED = N_(
     "This run is unchanged. Neither the study nor its data had changed since the run of {time} "
     "UTC, so nothing was trained, and the report below is that run's. To train again anyway, "
@@ -20,7 +21,7 @@ def run_page(dag: KnownDag, run: KnownRun) -> Page:
     if run.under_way:
         return _under_way(dag, run, _receipt(dag, store, run))
     if dag.scores:
-        report = store.place / f"scores/{run.folder}/report.html"
+        report = store.scores / run.folder / "report.html"
         if run.state == "success" and report.exists():
             return Page(report.read().decode())
     elif has_ended(store, answering := store.answering_run(run.folder)):
@@ -37,10 +38,7 @@ def stored_report(store: StudyStore, run: str) -> Page:
 
 
 def _receipt(dag: KnownDag, store: StudyStore, run: KnownRun) -> Receipt | None:
-    if not dag.scores:
-        return store.receipt(run.folder)
-    failure = scoring_failure(store, run.folder)
-    return load(failure, Receipt) if failure.exists() else None
+    return store.scoring_failure(run.folder) if dag.scores else store.receipt(run.folder)
 
 
 def _under_way(dag: KnownDag, run: KnownRun, receipt: Receipt | None) -> Page:
@@ -69,21 +67,27 @@ def _under_way(dag: KnownDag, run: KnownRun, receipt: Receipt | None) -> Page:
 
 
 def _without_report(dag: KnownDag, store: StudyStore, run: KnownRun) -> Page:
-    if not dag.scores and store.was_removed(run.folder):
-        return _pruned()
     receipt = _receipt(dag, store, run)
-    if run.state == "failed" and not (receipt and receipt.kind == "unchanged"):
-        return _failed(run, receipt)
+    removed = not dag.scores and store.was_removed(run.folder)
+    if receipt and receipt.kind == "unchanged":
+        return _pruned()
+    if removed and (store.has_finished(run.folder) or run.tasks_in("skipped") == _NOT_EXPLORED):
+        return _pruned()
+    if run.state == "failed":
+        return _failed(run, receipt, removed)
     if dag.scores and run.tasks_in("skipped"):
         return notice("Nothing was scored", "The study had no champion yet when this run was made.")
-    if dag.scores:
+    if dag.scores and (store.scores / run.folder).names() and not receipt:
         return notice("This scoring has no report", "Its MLflow run says where its output went.")
-    return _pruned()
+    text = "It was marked as a success before it had a result. Trigger a new run."
+    return notice("This run has no report", text)
 
 
-def _failed(run: KnownRun, receipt: Receipt | None) -> Page:
+def _failed(run: KnownRun, receipt: Receipt | None, removed: bool) -> Page:
     task = next(iter(run.tasks_in("failed")), None)
-    if receipt is None:
+    if removed:
+        advice = "It never had a report, and its folder has been pruned. Trigger a new run."
+    elif receipt is None:
         advice = "It was stopped from outside: killed, out of memory, or marked as failed."
     elif receipt.kind == "error":
         advice = "Once the cause is gone, clear the failed task, and the run goes on from there."

@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 from babel.dates import format_timedelta
 
-from lacre.actions.overview import Outcome, Standing, outcome_of, standing, started
+from lacre.actions.overview import Outcome, Standing, outcome_of, standing
 from lacre.orchestration.dags.addresses import report_path
 from lacre.orchestration.dags.outline import SCORE_SUFFIX
 from lacre.orchestration.plugin.dag_runs import KnownDag, KnownRun, known_run
 from lacre.orchestration.plugin.pages import Page, root
-from lacre.records.study_store import StudyStore
+from lacre.records.study_store import StudyStore, started
 from lacre.report.templating import template
 from lacre.study.errors import StudyError
 from lacre.study.language import number

@@ -16,34 +16,33 @@ def run_embedded(study: Study, force: bool, progress: Callable[[str], None]) -> 
     """The name of the run's folder. The caller holds the owner's lock."""
     if "airflow" in sys.modules:
         raise RunError("Airflow was imported before Lacre could point it at LACRE_HOME")
-    assert study.file is not None
     if not home.database().exists():
         progress("setting up Airflow (first run only)")
     home.prepare()
-    for link in home.guests().glob("*"):
-        link.unlink()
-    os.environ.update(home.environment(), LACRE_STUDIES=str(study.file))
+    home.add_guest(study)
+    os.environ.update(home.environment(), LACRE_STUDIES="")
     os.environ.setdefault("LACRE_RETRY_SECONDS", "1")
 
     from lacre.orchestration.dags import operators
     from lacre.orchestration.dags.factory import study_dag
     from lacre.orchestration.dags.outline import outline_of
+    from lacre.orchestration.services.startup import fail_abandoned_runs
 
     fail_abandoned_runs()
-    watch = _Watch(progress)
-    operators.listeners.append(watch.task_starts)
+    interrupts = _Interrupts(progress)
+    operators.listeners.append(interrupts.task_starts)
     try:
-        dag_run = study_dag(outline_of(study)).test(run_conf={"force": force})
+        dag_run = study_dag(outline_of(study, guest=True)).test(run_conf={"force": force})
     except BaseException:
         fail_abandoned_runs()
         raise
-    if watch.interrupted:
+    if interrupts.interrupted:
         raise KeyboardInterrupt
     return run_id(dag_run.run_after, dag_run.run_id)
 
 
 @dataclass
-class _Watch:
+class _Interrupts:
     """Airflow takes Ctrl-C for one task's failure, and would try again; this ends the run."""
 
     progress: Callable[[str], None]
@@ -61,22 +60,3 @@ class _Watch:
     def _interrupt(self, *details: object) -> None:
         self.interrupted = True
         raise KeyboardInterrupt
-
-
-def fail_abandoned_runs() -> None:
-    """An embedded run that was killed stays `running`, and would block the study's next one."""
-    from airflow.models import DagRun
-    from airflow.utils.session import create_session
-    from airflow.utils.state import DagRunState, State, TaskInstanceState
-    from airflow.utils.types import DagRunTriggeredByType
-    from sqlalchemy import select
-
-    embedded = DagRun.triggered_by == DagRunTriggeredByType.TEST
-    with create_session() as session:
-        for dag_run in session.scalars(
-            select(DagRun).where(embedded, DagRun.state == DagRunState.RUNNING)
-        ).all():
-            for task in dag_run.get_task_instances(session=session):
-                if task.state not in State.finished:
-                    task.state = TaskInstanceState.FAILED
-            dag_run.set_state(DagRunState.FAILED)

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from lacre.records import settings
 from lacre.study.errors import RunError
+from lacre.study.schema import Study
 
-AIRFLOW_PORT, MLFLOW_PORT = 8080, 5000
 _LOADERS = {
     "lacre_studies.py": "from lacre.orchestration.loader import study_dags\n\nglobals().update(study_dags())\n",
     "lacre_faults.py": "from lacre.orchestration.loader import raise_faults\n\nraise_faults()\n",
@@ -28,8 +28,16 @@ def database() -> Path:
 
 
 def guests() -> Path:
-    """Links to studies from outside the served folder that `lacre run` has sent to the scheduler."""
+    """Links to the studies that `lacre run` has sent to Airflow from outside the served folder."""
     return airflow_home() / "guests"
+
+
+def add_guest(study: Study) -> None:
+    assert study.file is not None
+    guests().mkdir(exist_ok=True)
+    link = guests() / f"{study.name}.yaml"
+    link.unlink(missing_ok=True)
+    link.symlink_to(study.file)
 
 
 def owner_lock() -> FileLock:
@@ -37,11 +45,12 @@ def owner_lock() -> FileLock:
     return FileLock(settings.made_home() / "airflow.lock")
 
 
-def environment(port: int = AIRFLOW_PORT) -> dict[str, str]:
+def environment(port: int | None = None) -> dict[str, str]:
     """Settings that win over any other Airflow's in this shell.
 
     They include every path of `airflow.cfg`, which keeps the place where the home was first made.
     """
+    port = port or settings.ports()["airflow"]
     address = f"http://127.0.0.1:{port}"
     return {
         **settings.NO_TELEMETRY,
@@ -68,9 +77,11 @@ def environment(port: int = AIRFLOW_PORT) -> dict[str, str]:
 
 
 def prepare(log: int | None = None) -> None:
-    """Create or upgrade the database, and write the loaders. The caller holds the owner's lock."""
+    """Ready the database, the loaders and the guests' folder. The caller holds the owner's lock."""
     (airflow_home() / "dags").mkdir(parents=True, exist_ok=True)
     airflow_home().chmod(0o700)  # it holds the login and the keys
+    for link in guests().glob("*"):
+        link.unlink()
     for name, code in _LOADERS.items():
         (airflow_home() / "dags" / name).write_text(
             f'"""An Airflow DAG file of Lacre\'s."""\n\n{code}'

@@ -61,7 +61,3 @@ class Airflow:
             count += len(page[key])
             if count >= page["total_entries"]:
                 return
-
-
-def signed_in(up: Served) -> Airflow:
-    return Airflow(up.airflow_url, "admin", home.secret("password"))

@@ -36,7 +36,7 @@ QUICK = {
 
 
 def serve(
-    folder: Path, airflow_port: int, mlflow_port: int, ready: Callable[[Served], None]
+    folder: Path, airflow_port: int | None, mlflow_port: int | None, ready: Callable[[Served], None]
 ) -> None:
     """Returns on Ctrl-C, SIGTERM or SIGHUP, when every service has ended."""
     if not folder.is_dir():
@@ -47,6 +47,8 @@ def serve(
         raise StudyError(
             f"`lacre up` or `lacre run` is already running for {settings.home()}."
         ) from None
+    airflow_port = airflow_port or settings.ports()["airflow"]
+    mlflow_port = mlflow_port or settings.ports()["mlflow"]
     own_mlflow = not settings.tracking_uri().startswith("http")
     if own_mlflow and airflow_port == mlflow_port:
         raise StudyError(f"--airflow-port and --mlflow-port are both {airflow_port}.")
@@ -58,6 +60,7 @@ def serve(
     running: dict[str, subprocess.Popen[bytes]] = {}
     with lock:
         try:
+            settings.save_ports(airflow=airflow_port, mlflow=mlflow_port)
             served = _start(
                 folder.resolve(), airflow_port, mlflow_port if own_mlflow else None, running
             )
@@ -99,8 +102,6 @@ def _start(
 ) -> Served:
     with _log("setup").open("ab") as log:
         home.prepare(log.fileno())
-    for link in home.guests().glob("*"):
-        link.unlink()
     client()  # creates MLflow's store before several processes want it
     passwords = home.airflow_home() / "passwords.json"
     passwords.write_text(json.dumps({"admin": home.secret("password")}))
@@ -129,7 +130,6 @@ def _start(
         "api-server": ["airflow", "api-server"],
         "dag-processor": ["airflow", "dag-processor"],
         "scheduler": ["lacre.orchestration.warm", "scheduler", "--skip-serve-logs"],
-        # No task of Lacre's defers, but without a triggerer Airflow shows itself as unhealthy.
         "triggerer": ["airflow", "triggerer", "--skip-serve-logs"],
     }
     if mlflow_port:
