@@ -87,7 +87,9 @@ def test_awkward_rows_get_one_answer_from_the_command_from_pyfunc_and_from_an_en
     rows.loc[1, ["born", "job"]] = None
     rows.to_csv("rows.csv", index=False)
     assert lacre("predict", path, "rows.csv", "-o", "out.csv").returncode == 0
-    expected = pd.read_csv("out.csv").drop(columns="model_version").to_dict("records")
+    written = pd.read_csv("out.csv").drop(columns="model_version")
+    expected = json.loads(written.to_json(orient="records"))
+    assert "colour: unseen category 'violet'" in expected[0]["problem"]
     assert all(row["prediction"] == (row["probability_1"] >= 0.055) for row in expected)
 
     programs = environment_with(
@@ -138,6 +140,10 @@ print(model.predict(pandas.read_csv("rows.csv")).to_json(orient="records"))
             answers.append([ask(json={"dataframe_records": [record]})[0] for record in records])
             split = json.loads(rows.to_json(orient="split", index=False))
             answers.append(ask(json={"dataframe_split": split}))
+            lacking = {"dataframe_records": [{"a": 1}]}
+            refusal = httpx.post(f"http://127.0.0.1:{port}/invocations", json=lacking)
+            assert refusal.status_code == 400
+            assert "'colour'" in refusal.json()["message"]
         finally:
             os.killpg(server.pid, signal.SIGKILL)
     for answer in answers:

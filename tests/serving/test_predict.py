@@ -74,7 +74,7 @@ def test_a_file_is_written_whole_in_order_with_ids_that_stay_text(home):
     new.to_parquet("new.parquet")
     assert to_file(plan, "new.parquet", "out.csv").rows == len(new)
     written = pd.read_csv("out.csv", dtype={"who": str})
-    assert list(written) == ["who", "prediction", "probability_0", "probability_1", "model_version"]
+    assert " ".join(written) == "who prediction probability_0 probability_1 model_version problem"
     assert written["who"].tolist() == ["'=1+1", "007", "{=A1}", "'@x", *ids[4:]]
     assert written["probability_1"].to_numpy() == pytest.approx(
         lacre.predict(plan, new)["probability_1"].to_numpy()

@@ -10,7 +10,7 @@ from lacre.audit.sample_sizes import ROLES
 from lacre.audit.subjects import Audited
 from lacre.columns.text import is_date, is_number
 from lacre.judging.drift import profile
-from lacre.judging.ranges import outside_range
+from lacre.model.problems import TrainingRange
 from lacre.study.language import N_, _
 
 # Any long-tailed column has the odd record, which a large sample absorbs.
@@ -51,7 +51,8 @@ def far_scored_rows(scored: ScoredRows) -> Iterator[Notice]:
         if low - least <= high - low and most - high <= high - low:
             continue
         # The two ends say all that matters here, and are much quicker to profile than the rows.
-        far = len(outside_range(profile(pd.DataFrame({name: [low, high]})), rows).get(name, ()))
+        span = profile(pd.DataFrame({name: [low, high]}))[name].model_dump()
+        far = int(TrainingRange.of(span).far(rows[name]).sum())
         if far >= LEAST_SHARE * len(rows):
             message = _(
                 "In {count} of the {rows} rows of the {sample} sample, '{column}' lies far beyond "

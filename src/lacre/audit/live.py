@@ -19,9 +19,36 @@ class FarRows:
 
 
 @dataclass(frozen=True)
+class UnpredictedRows:
+    rows: int
+    count: int
+    first_problem: str
+
+
+@dataclass(frozen=True)
 class LiveRecord:
     version: VersionLive
     periods: list[PeriodLive]
+
+
+@check(
+    "no_prediction",
+    about=UnpredictedRows,
+    remedy=N_(
+        "Correct the values that the column `problem` names, or add the missing rows to the "
+        "study's sources."
+    ),
+)
+def unpredicted_rows(facts: UnpredictedRows) -> Iterator[Notice]:
+    if facts.count:
+        message = _(
+            "{count} of {rows} rows got no prediction, because a step failed that never failed in "
+            "training. The first says: {problem}.",
+            count=facts.count,
+            rows=facts.rows,
+            problem=facts.first_problem,
+        )
+        yield Notice(message)
 
 
 @check(

@@ -41,8 +41,12 @@ _NO_WORDS = pd.Series(dtype="str")
 @dataclass(frozen=True)
 class Typed:
     values: pd.Series
-    strange: int
+    strange_cells: pd.Series = field(default_factory=lambda: _NO_WORDS)
     """Cells that held something, but no readable number or date, or no known category."""
+
+    @property
+    def strange(self) -> int:
+        return len(self.strange_cells)
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,14 @@ class ColumnType:
         `name` finds what `spelling` knows about this column in particular.
         """
         if self.kind == "number" and _are_plain_numbers(raw):
-            return Typed(raw, 0)
+            return Typed(raw)
         raw = plain_dtype(raw)
         if self.kind == "text":
-            return Typed(as_text(raw), 0)
+            return Typed(as_text(raw))
         if self.kind == "category":
             return self._categories(raw, spelling, name)
         values = _numbers(raw, spelling, name) if self.kind == "number" else _dates(raw, spelling)
-        return Typed(values, len(words_in(raw, values)))
+        return Typed(values, words_in(raw, values))
 
     @cached_property
     def _levels(self) -> pd.Series:
@@ -95,14 +99,14 @@ class ColumnType:
 
     def _categories(self, raw: pd.Series, spelling: Spelling, name: str) -> Typed:
         if raw.dtype == "category" and raw.cat.categories.equals(pd.Index(self._levels)):
-            return Typed(raw, 0)
+            return Typed(raw)
         if raw.dtype == "str":
             places = pc.index_in(arrow(raw), pa.array(self.levels, pa.large_string()))
             if places.null_count == raw.isna().sum():  # each cell is spelt just as its level is
                 exact = pd.Categorical.from_codes(
                     places.fill_null(-1).to_numpy(), dtype=self._dtype
                 )
-                return Typed(pd.Series(exact, raw.index), 0)
+                return Typed(pd.Series(exact, raw.index))
         codes, distinct = pd.factorize(as_text(raw))
         text = pd.Series(distinct, dtype="str")
         found = self._folded.get_indexer(folded(text))
@@ -113,7 +117,7 @@ class ColumnType:
         levels = pd.Index([*self.levels, *text[unknown]], dtype="str")
         positions = np.append(found, -1)[codes]
         values = pd.Series(pd.Categorical.from_codes(positions, levels), index=raw.index)
-        return Typed(values, int((positions >= len(self.levels)).sum()))
+        return Typed(values, values[positions >= len(self.levels)])
 
     def _spelt_otherwise(self, text: pd.Series, spelling: Spelling, name: str) -> np.ndarray:
         """Other tools read "01" as 1, write 1 as "1.0" or TRUE, and give a code for its label."""
@@ -242,12 +246,12 @@ class Schema:
 
     def apply(self, raw: pd.DataFrame, spelling: Spelling) -> tuple[pd.DataFrame, dict[str, int]]:
         """The typed columns, and for each the count of its strange cells, where it has any."""
-        typed = {name: self._typed(raw[name], spelling, name) for name in self.types}
+        typed = {name: self.typed(raw[name], spelling, name) for name in self.types}
         values = {name: cells_of(column.values) for name, column in typed.items()}
         strange = {name: column.strange for name, column in typed.items() if column.strange}
         return frame_of(values, raw.index), strange
 
-    def _typed(self, raw: pd.Series, spelling: Spelling, name: str) -> Typed:
+    def typed(self, raw: pd.Series, spelling: Spelling, name: str) -> Typed:
         column, missing = self.types[name], missing_in(self.missing, name)
         if labels := spelling.of(name).labels:
             missing = [*missing, *labels.blank, *(labels.by_code[code] for code in labels.blank)]

@@ -6,6 +6,7 @@ from scipy.special import chdtrc
 
 from lacre.columns.text import is_date, is_number
 from lacre.judging.result import Record
+from lacre.model.problems import numeric
 
 # The usual reading of the population stability index: 0.2 and up is a large change.
 LARGE = 0.2
@@ -37,10 +38,6 @@ class Drift(Record):
     psi: float
     p_value: float
     drifted: bool
-
-
-def numeric(column: pd.Series) -> np.ndarray:
-    return column.to_numpy().astype("int64" if is_date(column) else "float64").astype(float)
 
 
 def _present(column: pd.Series) -> np.ndarray:

@@ -5,10 +5,26 @@ import numpy as np
 from lacre.judging.drift import Drift
 from lacre.judging.metrics import Metric
 from lacre.judging.result import FORMAT, Estimate, Finding, Record, Scorecard
+from lacre.model.problems import Cause, Wording
+from lacre.study.language import N_, _
 
 FEWEST_ROWS = 30
 # The latest period is a new test at each scoring, so it must clear a wider margin.
 PERIOD_MARGIN = 1.5
+_PROBLEMS: dict[Cause, str] = {
+    "lookup": N_("{column}: failed lookup for {value}"),
+    "expression": N_("{column}: failed expression"),
+    "misspelt": N_("{column}: blank, and '{value}' looks like a misspelling of it"),
+    "unreadable": N_("{column}: unreadable value '{value}'"),
+    "unseen": N_("{column}: unseen category '{value}'"),
+    "far": N_("{column}: {value} is far outside the training values"),
+    "blank": N_("{column}: blank, which it never was in training"),
+}
+
+
+def problem_wording() -> Wording:
+    """In the current language. A registered model stores it, because it has no catalogue."""
+    return {cause: _(text, column="{column}", value="{value}") for cause, text in _PROBLEMS.items()}
 
 
 class LiveScores(Scorecard):
@@ -60,6 +76,10 @@ class Scoring(Record):
     """None when there were no rows to score."""
     unusable: dict[str, int]
     """For each column, the values that were unseen or unreadable."""
+    problem_rows: int = 0
+    """The rows whose `problem` is not blank."""
+    unpredicted_rows: int = 0
+    """Those of them that got no prediction."""
     drift: list[Drift]
     live: LiveScores | None
     mlflow_run_id: str = ""

@@ -1,6 +1,7 @@
 """Choosing the top rows of each group: the columns `rank` and `selected`."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -51,10 +52,19 @@ class Competition:
         rank[order] = np.arange(len(order)) - np.searchsorted(groups, groups) + 1
         return rank
 
-    def columns(self, scores: np.ndarray) -> dict[str, np.ndarray]:
-        """`scores` are values, or probabilities with the event's in the last column."""
-        rank = self.rank(scores[:, -1] if scores.ndim == 2 else scores)
-        return {"rank": rank, "selected": rank <= self.places}
+    def columns(self, scores: np.ndarray) -> dict[str, Any]:
+        """`scores` are values, or probabilities with the event's in the last column.
+
+        A row without a score takes no part: it has no rank, and is not selected.
+        """
+        score = scores[:, -1] if scores.ndim == 2 else scores
+        blank, rank = np.isnan(score), self.rank(score)  # NaN sorts last
+        selected = np.zeros(len(score), dtype=bool)
+        selected[~blank] = rank[~blank] <= self.take(~blank).places
+        return {
+            "rank": pd.arrays.IntegerArray(rank, blank) if blank.any() else rank,
+            "selected": selected,
+        }
 
 
 @dataclass(frozen=True)

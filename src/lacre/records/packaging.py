@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lacre.judging.drift import Histogram
+from lacre.judging.live import problem_wording
 from lacre.model.bundle import copy_code, requirements
 from lacre.model.formats import MODEL_FORMAT
 from lacre.model.model import Model
@@ -29,6 +30,7 @@ def packaged(
         (data := scratch / "lacre").mkdir()
         histograms = {column: each.model_dump() for column, each in profile.items()}
         about = {"format": MODEL_FORMAT, "lacre": __version__, "run": run, "profile": histograms}
+        about["wording"] = problem_wording()
         for file, content in {**files, "model.json": json.dumps(about).encode()}.items():
             (data / file).write_bytes(content)
         code = copy_code(scratch)

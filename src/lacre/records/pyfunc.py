@@ -23,9 +23,10 @@ def save_pyfunc(
     # Optional, because it takes a blank for a missing column; the model names what it lacks.
     taken = [ColSpec(AnyType(), name, required=False) for name in inputs]
     given = [ColSpec(kind, name) for name, kind in outputs.items()]
+    given.append(ColSpec("string", "problem", required=False))
     pyfunc.save_model(
         folder,
-        loader_module=f"{code.name}.model.loader",
+        loader_module=f"{code.name}.model.pyfunc",
         data_path=str(data),
         code_paths=[str(code)],
         pip_requirements=requirements,

@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.catalogue import findings_about
-from lacre.audit.live import FarRows
+from lacre.audit.live import FarRows, UnpredictedRows
 from lacre.columns.names import fold, match_names
 from lacre.columns.types import Spelling
 from lacre.explaining.reasons import Reasoner
-from lacre.judging.ranges import outside_range
+from lacre.judging.live import problem_wording
 from lacre.judging.result import Finding
+from lacre.model.checked import Checked, CheckedModel, with_gaps, with_ranks
 from lacre.reading.request import Resolver
 from lacre.runs.prediction_files import beside
 from lacre.serving.version import OwnRows, load_version, study_of_version
@@ -48,12 +49,9 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class PredictedChunk:
+class PredictedChunk(Checked):
     raw: pd.DataFrame
     """With the joined and history columns filled in."""
-    built: pd.DataFrame
-    typed: pd.DataFrame
-    predictions: pd.DataFrame
     shown: pd.DataFrame
     """The ids and the carried columns."""
 
@@ -70,15 +68,18 @@ class BatchPredictor:
         self.today, self.resolver = study, resolver
         self.registered = load_version(study, version)
         self.model = self.registered.model
+        profile = {name: dict(each) for name, each in self.registered.profile.items()}
+        self.checked = CheckedModel(self.model, profile, problem_wording())
         self.study = study_of_version(self.registered.study, study)
         self.own = OwnRows(resolver)
         self.filler = Filler(self.study, partial(self.own.sources, self.study), self.model.target)
-        self.rows = 0
+        self.rows = self.problem_rows = self.unpredicted_rows = 0
         self.strange: Counter[str] = Counter()
         self.outside: Counter[str] = Counter()
         self.noticed = dict.fromkeys(filter(None, [self.registered.caution]))
         """What loading the model and reading the rows had to say, once each."""
         self._first_outside: dict[str, int] = {}
+        self._first_unpredicted = ""
 
     @property
     def shown_columns(self) -> list[str]:
@@ -87,21 +88,32 @@ class BatchPredictor:
 
     def score(self, chunk: Chunk) -> PredictedChunk:
         model, spelling = self.model, chunk.spelling or self.model.features.spelling
-        raw = chunk.rows.rename(columns=str)
+        raw = chunk.rows.rename(columns=str).reset_index(drop=True)
         raw = self.filler.fill(raw, model.input_kinds(list(raw)), spelling)
         raw = self.with_built(raw, [*model.id_columns, *self.extras.carry], spelling)
-        built = model.built(raw, spelling)
-        typed, strange = model.typed(built, spelling)
-        shown = self._shown(chunk.written.rename(columns=str), built)
-        predictions = model.predictions(typed).assign(model_version=self.registered.version)
+        rows = self.checked.check(raw, spelling)
+        shown = self._shown(chunk.written.rename(columns=str), rows.built)
+        predictions = rows.predictions.assign(model_version=self.registered.version)
         if self.extras.reasons:
-            predictions = pd.concat([predictions, self._reasons(typed)], axis=1)
-        for name, far in outside_range(self.registered.profile, typed).items():
-            self.outside[name] += len(far)
-            self._first_outside.setdefault(name, self.rows + int(far[0]) + 1)
-        self.rows += len(typed)
-        self.strange.update(strange)
-        return PredictedChunk(raw, built, typed, predictions, shown)
+            reasons = self._reasons(rows.typed[rows.predicted])
+            predictions = pd.concat([predictions, with_gaps(reasons, len(raw))], axis=1)
+        predictions["problem"] = predictions.pop("problem")
+        self._count(rows)
+        return PredictedChunk(**vars(rows) | {"predictions": predictions}, raw=raw, shown=shown)
+
+    def _count(self, rows: Checked) -> None:
+        for problem in rows.problems:
+            name, places = problem.column, problem.cells.index
+            if problem.cause == "far":
+                self.outside[name] += len(places)
+                self._first_outside.setdefault(name, self.rows + int(places[0]) + 1)
+            elif problem.cause in ("unseen", "unreadable"):
+                self.strange[name] += len(places)
+        if not self.unpredicted_rows and not rows.predicted.all():
+            self._first_unpredicted = rows.predictions["problem"][~rows.predicted].iloc[0]
+        self.rows += len(rows.typed)
+        self.problem_rows += int(rows.predictions["problem"].count())
+        self.unpredicted_rows += int((~rows.predicted).sum())
 
     def with_built(self, raw: pd.DataFrame, names: list[str], spelling: Spelling) -> pd.DataFrame:
         """With those of these columns that can be made. The model does without them."""
@@ -134,18 +146,14 @@ class BatchPredictor:
         scores = model.scores_in(predictions)
         # With several classes, the likeliest class's probability says how sure a prediction is.
         if model.target.task == "multiclass":
-            keys = [-scores.max(axis=1), scores.argmax(axis=1)]
+            keys = [-scores.max(axis=1), scores.argmax(axis=1), np.isnan(scores[:, 0])]
         else:
             keys = [-(scores[:, -1] if scores.ndim == 2 else scores)]
         if model.ranking:
             competition = model.ranking.competition(_stacked(groups), _stacked(identities))
-            ranked, place = (
-                competition.columns(scores),
-                predictions.columns.get_loc("model_version"),
-            )
-            for name, column in reversed(ranked.items()):
-                predictions.insert(place, name, column)
-            keys = [ranked["rank"], _natural_order(competition.labels)[competition.group]]
+            predictions = with_ranks(predictions, competition.columns(scores), "model_version")
+            rank = predictions["rank"].to_numpy(dtype=float, na_value=np.inf)
+            keys = [rank, _natural_order(competition.labels)[competition.group]]
         rows = beside(_stacked(shown), predictions)
         return rows.iloc[np.lexsort(keys)] if self.extras.sort else rows
 
@@ -178,17 +186,24 @@ class BatchPredictor:
         return Reasoner(self.model, self.registered.background)
 
     def findings(self) -> list[Finding]:
-        return findings_about(FarRows(self.rows, dict(self.outside), self._first_outside))
+        return findings_about(
+            UnpredictedRows(self.rows, self.unpredicted_rows, self._first_unpredicted),
+            FarRows(self.rows, dict(self.outside), self._first_outside),
+        )
+
+    def problem_count(self) -> list[str]:
+        told = N_("{count} of {rows} rows have a problem, which the column `problem` names.")
+        return [_(told, count=self.problem_rows, rows=self.rows)] if self.problem_rows else []
 
     def remarks(self) -> list[str]:
         kinds = self.model.features.kinds
         unseen = N_("'{column}': {count} of {rows} values were unseen in training.")
         unread = N_("'{column}': {count} of {rows} values were unreadable, and taken as blank.")
         return (
-            [*self.noticed]
+            [*self.noticed, *self.problem_count()]
             + [
                 _(
-                    unseen if kinds[name] == "category" else unread,
+                    unseen if kinds.get(name) == "category" else unread,
                     column=name,
                     count=n,
                     rows=self.rows,

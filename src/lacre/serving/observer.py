@@ -62,7 +62,7 @@ class Observer:
         self.learned = 0
         self.key: list[str] | None = None
         self._id = predictor.study.id or predictor.today.id
-        self._logged: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self._logged: list[tuple[np.ndarray, ...]] = []
 
     def see(self, chunk: PredictedChunk) -> None:
         for name, counts in tally(self.registered.profile, chunk.typed).items():
@@ -74,7 +74,9 @@ class Observer:
             found = match_names(self.key, chunk.raw.columns)
             if self.key and len(found) == len(self.key):
                 keys = row_hashes(chunk.raw, list(found.values()))
-                self._logged.append((keys, came_with_target, np.column_stack([scores])))
+                # A row without a prediction is not logged, so that a later scoring's can count.
+                logged = keys, came_with_target, np.column_stack([scores])
+                self._logged.append(tuple(each[chunk.predicted] for each in logged))
 
     def _own_targets(self, chunk: PredictedChunk, scores: np.ndarray) -> np.ndarray:
         """In a forecast, the target's column holds today's value and not the one predicted."""
@@ -89,7 +91,7 @@ class Observer:
         groups = model.ranking.columns if model.ranking else []
         names = dict.fromkeys([*study.id, *study.entity_columns, *groups, study.weight])
         facts = rows[[name for name in names if name in rows]].assign(**{study.target: labels})
-        known = has_target(study, target, facts)
+        known = has_target(study, target, facts) & chunk.predicted
         entries = self.ledger.recognise(chunk.raw, cell_hashes(labels))
         keys = self.ledger.entries["key"].to_numpy()[entries[entries >= 0]]
         learned = np.zeros(len(rows), dtype=bool)

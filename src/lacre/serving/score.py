@@ -59,13 +59,15 @@ def score(predictor: BatchPredictor, run: str) -> Scoring:
             rows=predictor.rows,
             output=written,
             unusable=dict(predictor.strange),
+            problem_rows=predictor.problem_rows,
+            unpredicted_rows=predictor.unpredicted_rows,
             drift=observer.drift(),
             live=observer.live_scores(),
             time=time,
             report=str(folder / "report.html"),
             outside_training_range=dict(predictor.outside),
             monitoring=monitoring,
-            remarks=list(predictor.noticed),
+            remarks=[*predictor.noticed, *predictor.problem_count()],
             findings=[*(monitoring.findings if monitoring else []), *predictor.findings()],
         )
         scoring = _publish(run, scoring, folder)
@@ -181,6 +183,7 @@ def _publish(run: str, scoring: Scoring, folder: StoragePath) -> Scoring:
 def _metrics(scoring: Scoring) -> dict[str, float]:
     metrics = {f"drift_psi_{safe_name(each.column)}": each.psi for each in scoring.drift}
     metrics |= {"rows": scoring.rows, "drifted_columns": len(scoring.drifted)}
+    metrics |= {"problem_rows": scoring.problem_rows, "unpredicted_rows": scoring.unpredicted_rows}
     metrics["unusable_values"] = sum(scoring.unusable.values())
     if scoring.live:
         metrics |= flat("live", scoring.live.metrics) | {"live_rows": scoring.live.rows}

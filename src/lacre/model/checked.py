@@ -1,0 +1,106 @@
+"""A model's predictions with their problems. Every route predicts through this."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lacre.columns.names import match_names
+from lacre.columns.types import Schema, Spelling
+from lacre.model.model import Model
+from lacre.model.problems import (
+    Problem,
+    TrainingRange,
+    Wording,
+    described,
+    misspelt,
+    unfamiliar,
+    withheld,
+)
+
+_NULLABLE = {"b": "boolean", "i": "Int64"}
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Rows at each step, all indexed by their position."""
+
+    built: pd.DataFrame
+    typed: pd.DataFrame
+    predictions: pd.DataFrame
+    problems: list[Problem]
+    predicted: np.ndarray
+    """False for the rows that got no prediction."""
+
+
+class CheckedModel:
+    """`profile` has a histogram of each feature in the rows that the model learned from."""
+
+    def __init__(
+        self, model: Model, profile: Mapping[str, Mapping[str, Any]], wording: Wording
+    ) -> None:
+        self.model, self.wording = model, wording
+        self.ranges = {name: TrainingRange.of(histogram) for name, histogram in profile.items()}
+
+    def predict(self, raw: pd.DataFrame) -> pd.DataFrame:
+        """The predictions for raw rows, ranked among themselves if the study has a ranking."""
+        model, rows = self.model, self.check(raw, self.model.features.spelling)
+        predictions = rows.predictions
+        if model.ranking:
+            groups = model.ranking.competition(rows.built, model.identity(rows.built, rows.typed))
+            ranks = groups.columns(model.scores_in(predictions))
+            predictions = with_ranks(predictions, ranks, "problem")
+        return predictions.set_axis(raw.index)
+
+    def check(
+        self, raw: pd.DataFrame, spelling: Spelling, lookups: Sequence[Problem] = ()
+    ) -> Checked:
+        """`lookups` are the problems of the columns that were joined to the rows beforehand."""
+        model, raw = self.model, raw.rename(columns=str).reset_index(drop=True)
+        built = model.built(raw, spelling)
+        typed, strange = model.typed(built, spelling)
+        problems = [*lookups, *self._in_inputs(raw, spelling)]
+        problems += _strange(model.features.only(list(strange)), built, spelling)
+        problems += list(unfamiliar(typed, self.ranges, problems))
+        predicted = ~withheld(problems, len(raw))
+        predictions = model.predictions(typed if predicted.all() else typed[predicted])
+        predictions = with_gaps(predictions, len(raw))
+        predictions["problem"] = described(problems, len(raw), self.wording)
+        return Checked(built, typed, predictions, problems, predicted)
+
+    def _in_inputs(self, raw: pd.DataFrame, spelling: Spelling) -> Iterator[Problem]:
+        """What no longer shows once the features are built."""
+        model, kinds = self.model, self.model.input_kinds(list(raw))
+        used = match_names([*model.inputs, *model.id_columns, model.target.name], raw.columns)
+        yield from misspelt(raw, match_names(kinds, raw.columns), set(used.values()))
+        operands = [
+            name
+            for name, kind in kinds.items()
+            if kind in ("number", "date") and name not in model.features.types
+        ]
+        if operands:
+            yield from _strange(model.input_schema.only(operands), raw, spelling)
+
+
+def _strange(schema: Schema, rows: pd.DataFrame, spelling: Spelling) -> Iterator[Problem]:
+    for name, own in match_names(schema.types, rows.columns).items():
+        if len(cells := schema.typed(rows[own], spelling, name).strange_cells):
+            yield Problem(
+                name, "unseen" if schema.kinds[name] == "category" else "unreadable", cells
+            )
+
+
+def with_gaps(some: pd.DataFrame, count: int) -> pd.DataFrame:
+    """With a blank row at each position that is lacking. Whole numbers stay whole."""
+    if len(some) == count:
+        return some
+    kinds = {name: _NULLABLE[t.kind] for name, t in some.dtypes.items() if t.kind in _NULLABLE}
+    return some.astype(kinds).reindex(range(count))
+
+
+def with_ranks(predictions: pd.DataFrame, ranks: Mapping[str, Any], before: str) -> pd.DataFrame:
+    place = predictions.columns.get_loc(before)
+    ranked = predictions.iloc[:, :place].assign(**ranks)
+    return pd.concat([ranked, predictions.iloc[:, place:]], axis=1)
