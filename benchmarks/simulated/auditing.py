@@ -8,8 +8,9 @@ from lacre import Study
 from lacre.audit.catalogue import findings_about, merged, will_be_retold
 from lacre.audit.subjects import Audited, AuditedScores
 from lacre.columns.target import Target
-from lacre.judging.metrics import METRICS, default_metric
+from lacre.judging.metrics import METRICS
 from lacre.judging.scored import Scored
+from lacre.tasks.task import task_of
 
 
 def audited(rows, rng, target="y", task="binary", **keys):
@@ -35,11 +36,17 @@ def forest_scores(seen):
     kind = RandomForestClassifier if seen.target.classes else RandomForestRegressor
     forest = kind(40, max_features="sqrt", random_state=0).fit(table[train], seen.truth[train])
     if not seen.target.classes:
-        return Scored(seen.truth[test], forest.predict(table[test]))
+        return Scored(task_of(seen.target), seen.truth[test], forest.predict(table[test]))
     chances = np.full((test.sum(), len(seen.target.classes)), 0.01)
     chances[:, forest.classes_] += forest.predict_proba(table[test])
     threshold = 0.5 if seen.target.task == "binary" else None
-    return Scored(seen.truth[test], chances / chances.sum(axis=1)[:, None], threshold, weight[test])
+    return Scored(
+        task_of(seen.target),
+        seen.truth[test],
+        chances / chances.sum(axis=1)[:, None],
+        threshold,
+        weight[test],
+    )
 
 
 def audit(seen):
@@ -47,5 +54,5 @@ def audit(seen):
     before = findings_about(seen)
     if not will_be_retold(before):
         return before
-    metric = METRICS[default_metric(seen.target.task)]
+    metric = METRICS[task_of(seen.target).default_metric]
     return merged(before, findings_about(AuditedScores(seen, forest_scores(seen), metric)))

@@ -9,6 +9,7 @@ from lacre.judging.challenge import ChampionComparison, against_champion, wear_o
 from lacre.judging.metrics import METRICS
 from lacre.judging.rulings import PASS
 from lacre.judging.scored import Scored
+from lacre.tasks.binary import YES_OR_NO
 from simulated import Report
 
 WEEKS, ROWS, METRIC = 52, 400, METRICS["log_loss"]
@@ -27,7 +28,7 @@ def world(rng, rows):
 
     def model(noise):
         chance = expit((risk + noise * rng.normal(size=rows)) / (1 + noise**2 / 1.7**2))
-        return Scored(truth, np.column_stack([1 - chance, chance]), 0.5)
+        return Scored(YES_OR_NO, truth, np.column_stack([1 - chance, chance]), 0.5)
 
     return model
 

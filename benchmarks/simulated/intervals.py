@@ -12,6 +12,10 @@ from lacre.judging.rulings import PASS
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
 from lacre.judging.verdict import against_baseline
+from lacre.tasks.binary import YES_OR_NO
+from lacre.tasks.multiclass import MulticlassTask
+from lacre.tasks.regression import RegressionTask
+from lacre.tasks.task import task_named
 from simulated import Report
 
 
@@ -33,14 +37,20 @@ def binary(rng, rows, rate, size=1, skill=1.0):
     centre = logit(rate) * (1 + np.pi * 1.5**2 / 8) ** 0.5 + (0.12 if rate < 0.1 else 0)
     truth = (rng.random(rows) < expit(centre + 1.5 * risk)).astype(int)
     models = [expit(centre + 1.3 * skill * risk + 0.6 * normal()) for _ in range(2)]
-    return [Scored(truth, np.column_stack([1 - p, p]), rate, None, entity) for p in models]
+    return [
+        Scored(YES_OR_NO, truth, np.column_stack([1 - p, p]), rate, None, entity) for p in models
+    ]
 
 
 def multiclass(rng, rows, skill=1.0):
     risk = rng.normal(size=(rows, 3))
     truth = (risk + rng.gumbel(size=risk.shape)).argmax(axis=1)
     return [
-        Scored(truth, softmax(skill * risk + 0.5 * rng.normal(size=risk.shape), axis=1))
+        Scored(
+            MulticlassTask.of("y", range(risk.shape[1])),
+            truth,
+            softmax(skill * risk + 0.5 * rng.normal(size=risk.shape), axis=1),
+        )
         for _ in range(2)
     ]
 
@@ -50,7 +60,14 @@ def regression(rng, rows, size=1, skill=1.0):
     signal = normal()
     truth = 20 + 2 * signal + normal()
     return [
-        Scored(truth, 20 + 2 * skill * signal + 0.5 * normal(), None, None, entity)
+        Scored(
+            RegressionTask.of("y"),
+            truth,
+            20 + 2 * skill * signal + 0.5 * normal(),
+            None,
+            None,
+            entity,
+        )
         for _ in range(2)
     ]
 
@@ -78,7 +95,7 @@ def baseline_of(scored, fallen):
 def simulate(name, draws):
     sampler, rng = CASES[name][0], np.random.default_rng(list(CASES).index(name))
     population = sampler(rng, rows=3_000_000)[0]
-    metrics = metrics_for(population.task)
+    metrics = metrics_for(task_named(population.task))
     truth = {metric.name: metric.value(population) for metric in metrics}
     kinds = ["covered", "noise", "equal"] + ["fallen"] * (population.task == "binary")
     rates = {kind: dict.fromkeys(truth, 0.0) for kind in kinds}

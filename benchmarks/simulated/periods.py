@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 from lacre.judging.metrics import METRICS
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
+from lacre.tasks.regression import RegressionTask
 from simulated import Report
 
 ROWS_A_PERIOD = 30
@@ -19,7 +20,7 @@ def _sample(rng, periods, size, lasting):
     shocks = lfilter([(1 - lasting**2) ** 0.5], [1, -lasting], rng.normal(size=periods + 20))[20:]
     period = np.repeat(np.arange(periods), ROWS_A_PERIOD)
     errors = size * shocks[period] + rng.normal(size=len(period))
-    return Scored(errors, np.zeros(len(period)), period=period)
+    return Scored(RegressionTask.of("y"), errors, np.zeros(len(period)), period=period)
 
 
 def _coverage(samples, truth):

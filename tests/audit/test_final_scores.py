@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support.tasks import REGRESSION
 
 from lacre.audit.catalogue import findings_about
 from lacre.audit.final_scores import FinalScores, JudgedScores
@@ -23,13 +24,15 @@ NOISE = np.random.default_rng(0).normal(size=1000)
 def test_intervals_that_cover_too_few_rows_are_reported(errors, half_width, words):
     scores = ValidationScores(rows=1000, metrics={}, looks=1, baseline={})
     bounds = PREDICTED - half_width, PREDICTED + half_width
-    found = findings_about(FinalScores(scores, Scored(PREDICTED + errors, PREDICTED), bounds, []))
+    found = findings_about(
+        FinalScores(scores, Scored(REGRESSION, PREDICTED + errors, PREDICTED), bounds, [])
+    )
     assert [each.code for each in found] == ["coverage_missed"] * bool(words)
     assert not words or words in found[0].message
 
 
 def judged(errors, **more):
-    scored = Scored(errors, np.zeros(len(errors)), **more)
+    scored = Scored(REGRESSION, errors, np.zeros(len(errors)), **more)
     return findings_about(JudgedScores(scored, METRICS["rmse"], len(errors)))
 
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.tasks import REGRESSION
 
 from lacre.judging.metrics import METRICS
 from lacre.judging.scorecards import estimates
@@ -11,7 +12,7 @@ from lacre.judging.scored import Scored
 def shocked(rng, periods, shock):
     period = np.repeat(np.arange(periods), 30)
     errors = shock * rng.normal(size=periods)[period] + rng.normal(size=len(period))
-    return Scored(errors, np.zeros(len(period)), period=period)
+    return Scored(REGRESSION, errors, np.zeros(len(period)), period=period)
 
 
 def rmse(scored):

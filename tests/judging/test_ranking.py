@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.tables import panel, study, table
+from support.tasks import BINARY, REGRESSION
 
 import lacre
 from lacre import Study, StudyError
@@ -27,7 +28,7 @@ ROWS = pd.DataFrame(
 def scored(rows, top, per=("year",)):
     competition = Quota(top, per).competition(rows, rows[["id"]])
     pair = np.column_stack([1 - rows.score, rows.score])
-    return Scored(rows.y.to_numpy(), pair, 0.5, competition=competition)
+    return Scored(BINARY, rows.y.to_numpy(), pair, 0.5, competition=competition)
 
 
 def both(found):
@@ -56,7 +57,9 @@ def test_a_slice_keeps_who_was_selected_among_all_the_rows():
 
 def test_in_a_regression_a_hit_is_a_row_that_truly_is_among_the_top():
     truth = np.array([50.0, 10, 40, 20, 9, 8, 1, 2])
-    found = Scored(truth, ROWS.score.to_numpy(), competition=scored(ROWS, 2).competition)
+    found = Scored(
+        REGRESSION, truth, ROWS.score.to_numpy(), competition=scored(ROWS, 2).competition
+    )
     assert both(found) == [3 / 4, 3 / 4]
 
 
@@ -164,7 +167,8 @@ def test_a_good_ranker_that_decides_badly_gets_the_line_to_add(told, expected):
     risk = 0.3 * rng.random(2000) ** 4
     truth = 1 * (rng.random(2000) < risk)
     ours, guess = (
-        Scored(truth, np.column_stack([1 - p, p]), 0.5) for p in (told(risk), np.full(2000, 0.06))
+        Scored(BINARY, truth, np.column_stack([1 - p, p]), 0.5)
+        for p in (told(risk), np.full(2000, 0.06))
     )
     findings = findings_about(Decisions(study(), METRICS["log_loss"], "logistic", ours, guess))
     assert [each.code for each in findings] == list(expected)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from support.tasks import BINARY
 
 from lacre.judging.challenge import Anchor, ChampionComparison, level_after, wear_of
 from lacre.judging.metrics import METRICS, metrics_for
@@ -16,7 +17,7 @@ TRUTH = (RNG.random(600) < expit(2 * X)).astype(int)
 
 
 def model(logit, truth=TRUTH):
-    return Scored(truth, np.column_stack([expit(-logit), expit(logit)]), 0.5)
+    return Scored(BINARY, truth, np.column_stack([expit(-logit), expit(logit)]), 0.5)
 
 
 GOOD, FLAT = model(2 * X), model(0 * X)
@@ -25,7 +26,7 @@ AUC = estimates(GOOD, [METRICS["roc_auc"]])["roc_auc"]
 
 
 def outcome(scored=GOOD, promotion="better", gate=None, metric="log_loss", baseline=FLAT, **more):
-    found = estimates(scored, metrics_for("binary"))
+    found = estimates(scored, metrics_for(BINARY))
     evidence = Evidence(METRICS[metric], scored, found, baseline, **more)
     return judge(evidence, Gate(**(gate or {})), promotion).outcome
 

@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 from sqlalchemy import URL
 from support.tables import panel, table
+from support.tasks import REGRESSION
 
 import lacre
 from lacre.actions.score import score_study
@@ -81,7 +82,7 @@ def test_chance_is_seldom_called_decay_and_doubled_errors_always_are():
     rng, metric = np.random.default_rng(0), METRICS["rmse"]
 
     def card(noise):
-        return scorecard(Scored(rng.normal(0, noise, 200), np.zeros(200)), [metric], [])
+        return scorecard(Scored(REGRESSION, rng.normal(0, noise, 200), np.zeros(200)), [metric])
 
     def share(noise):
         return np.mean(

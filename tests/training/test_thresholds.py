@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import metrics as sk
+from support.tasks import BINARY, REGRESSION
 
 from lacre.judging.metrics import METRICS
 from lacre.judging.scored import Scored
@@ -15,7 +16,7 @@ EVERY = [cut <= SCORE for cut in np.unique(SCORE)]
 
 
 def flagged(wanted, metric="log_loss"):
-    scored = Scored(TRUTH, np.column_stack([1 - SCORE, SCORE]), 0.5)
+    scored = Scored(BINARY, TRUTH, np.column_stack([1 - SCORE, SCORE]), 0.5)
     return choose_threshold(wanted, METRICS[metric], scored) <= SCORE
 
 
@@ -53,7 +54,7 @@ def test_costs_are_minimised():
 def test_a_blend_weights_opposite_errors_to_cancel_and_ignores_noise():
     truth, error = RNG.normal(size=(2, 2000))
     members = {"over": truth + error, "under": truth - 4 * error, "noise": RNG.normal(9, 1, 2000)}
-    assert fit_mixture(members, truth, None, "rmse").weights == pytest.approx(
+    assert fit_mixture(REGRESSION, members, truth, None).weights == pytest.approx(
         {"over": 0.8, "under": 0.2}
     )
 
@@ -62,5 +63,5 @@ def test_calibration_undoes_overconfidence():
     logit = RNG.normal(size=5000)
     truth = (RNG.random(5000) < 1 / (1 + np.exp(-logit))).astype(int)
     bold = 1 / (1 + np.exp(-2 * logit))
-    mixture = fit_mixture({"bold": np.column_stack([1 - bold, bold])}, truth, None, "log_loss")
+    mixture = fit_mixture(BINARY, {"bold": np.column_stack([1 - bold, bold])}, truth, None)
     assert mixture.sharpness == pytest.approx(0.5, abs=0.06)

@@ -16,6 +16,7 @@ from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
 from lacre.runs.preparing import prepare
 from lacre.study.schema import Study
+from lacre.tasks.task import task_of
 
 
 class Check(Record):
@@ -53,17 +54,17 @@ def check_study(
             label = f"lacre_{label}"
         samples = np.array(SAMPLES)[prepared.assignment.sample[seen]]
         write_rows(StoragePath(table), iter([rows[seen].assign(**{label: samples})]))
-    target_kind = "number" if dataset.target.task == "regression" else "category"
+    task = task_of(dataset.target)
     return Check(
         study=study.name,
         rows=len(rows),
         dropped=prepared.cleaned.dropped,
-        columns={name: dataset.columns.kinds.get(name, target_kind) for name in rows},
+        columns={name: dataset.columns.kinds.get(name, task.label_kind) for name in rows},
         blanks={name: int(rows[name].isna().to_numpy()[seen].sum()) for name in rows},
         target=study.target,
-        task=dataset.target.task,
-        positive=dataset.target.positive,
-        classes=dataset.target.classes,
+        task=task.name,
+        positive=task.positive,
+        classes=task.classes,
         features=dataset.features,
         samples=dataset.samples,
         findings=dataset.findings,

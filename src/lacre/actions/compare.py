@@ -45,7 +45,7 @@ class _Attempt:
     def on_test(self) -> tuple[pd.Index, Scored]:
         """The winner's predictions of the test rows; with resample, those of the first repeat."""
         context = self.context
-        scored = context.folder.unpickle("work/selection.pkl")[0]
+        scored = context.chosen_scores()[0]
         chosen_on, test = context.keys(*context.choosing), context.keys("test")
         return pd.Index(test), scored.take(pd.Index(chosen_on).get_indexer(test))
 
@@ -65,7 +65,7 @@ def compare(study: StudyLike, *runs: str) -> list[Compared]:
     with opened(study) as loaded:
         attempts = _chosen(_attempts(StudyStore(loaded.name)), runs)
         latest = attempts[-1].context.spec
-        wanted = loaded.metric and latest.target.task in METRICS[loaded.metric].tasks
+        wanted = loaded.metric and latest.task.is_among(METRICS[loaded.metric].tasks)
         metric = METRICS[loaded.metric] if loaded.metric and wanted else latest.metric
         scores = _on_common_rows(attempts)
 

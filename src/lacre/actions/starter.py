@@ -12,7 +12,6 @@ from pathlib import Path
 import pandas as pd
 
 from lacre.audit.column_roles import looks_like_id, looks_like_time
-from lacre.columns.text import cell_text
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_study
 from lacre.runs.preparing import Prepared, prepare
@@ -21,6 +20,7 @@ from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.loading import name_for
 from lacre.study.schema import Study
 from lacre.table.built import Sources
+from lacre.tasks.task import task_of
 
 EXAMPLES = {"anes96": "anes96.csv", "penguins": "penguins.csv", "penguin_mass": "penguins.csv"}
 # Spellings of "missing" in public data that no one means as a value.
@@ -119,17 +119,13 @@ def _quoted(value: object) -> str:
 
 
 def _lines(path: Path, data: dict[str, object], prepared: Prepared, roles: _Roles) -> Iterator[str]:
-    dataset, target = prepared.dataset, prepared.dataset.target
+    dataset, task = prepared.dataset, task_of(prepared.dataset.target)
     yield f"# Check with `lacre check {path.name}`; run with `lacre run {path.name}`."
     yield "data:"
     yield from (f"  {key}: {_quoted(value)}" for key, value in data.items())
-    yield f"target: {_quoted(target.name)}"
-    yield f"task: {target.task}"
-    if target.task == "binary":
-        yield f"positive: {_quoted(target.positive)}  # the rarer class; it counts as the event"
-    elif target.task == "multiclass":
-        yield f"# Classes: {_quoted([cell_text(label) for label in target.classes[:20]])}"
-        yield "# To set some against the rest, remove task and list them under positive."
+    yield f"target: {_quoted(task.target.name)}"
+    yield f"task: {task.name}"
+    yield from task.starter_lines(_quoted)
     if roles.id:
         yield f"id: {_quoted(roles.id)}  # likely id: unique to each row"
     yield ""
@@ -158,7 +154,7 @@ def _lines(path: Path, data: dict[str, object], prepared: Prepared, roles: _Role
     for name in roles.groups:
         yield f"# split: {{by: group, column: {_quoted(name)}}}  # likely group: to predict for new ones"
     yield ""
-    yield f"# metric: {'mae' if target.task == 'regression' else 'roc_auc'}  # what selection aims at"
+    yield f"# metric: {task.suggested_metric}  # what selection aims at"
     yield "# budget: 60  # seconds of fitting; without it, the same numbers every time"
     yield '# schedule: "@weekly"  # under `lacre up`'
 

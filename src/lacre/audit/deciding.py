@@ -114,7 +114,7 @@ def _good_auc(judged: Decisions) -> float | None:
 @check("flags_nothing", about=Decisions, remedy=N_("Add a ranking, or lower the threshold."))
 def flags_nothing(judged: Decisions) -> Iterator[Notice]:
     scored = judged.scored
-    if scored.task != "binary" or judged.study.ranking or scored.labels.any():
+    if scored.threshold is None or judged.study.ranking or scored.labels.any():
         return
     if auc := _good_auc(judged):
         message = _(
@@ -136,7 +136,7 @@ def flags_nothing(judged: Decisions) -> Iterator[Notice]:
 @check("poor_calibration", about=Decisions, remedy=N_("Judge the model by its ranking."))
 def poor_calibration(judged: Decisions) -> Iterator[Notice]:
     scored, metric = judged.scored, judged.metric
-    if scored.task != "binary" or metric.name not in ("log_loss", "brier"):
+    if scored.task.positive is None or not metric.row_loss:
         return
     if metric.merit_of(scored) > metric.merit_of(judged.baseline) or not (auc := _good_auc(judged)):
         return

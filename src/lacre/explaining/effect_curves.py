@@ -17,7 +17,6 @@ _FEWEST, _MOST = 3, 6
 _ROWS = 100
 _POINTS = 15
 _LEVELS = 10
-_CLASSES = 6
 
 
 def effect_curves(
@@ -40,7 +39,7 @@ def effect_curves(
                 column=name,
                 kind=train.kinds[name],
                 values=_shown(spec, name, grid),
-                predictions=_lines(spec, train, means),
+                predictions=spec.task.effect_lines(train.truth, means),
             )
         )
     return curves
@@ -69,11 +68,3 @@ def _shown(spec: TaskSpec, name: str, grid: Any) -> list[float] | list[str]:
         labels = [*column.levels, _("(other)"), _("(blank)")]
         return [labels[code] for code in grid]
     return [cell_text(value) for value in grid] if column.kind == "date" else list(map(float, grid))
-
-
-def _lines(spec: TaskSpec, train: TrainingRows, means: np.ndarray) -> dict[str, list[float]]:
-    if not train.classes:
-        return {spec.target.name: means.tolist()}
-    commonest = np.sort(np.argsort(-np.bincount(train.truth), kind="stable")[:_CLASSES])
-    codes = [1] if spec.target.task == "binary" else commonest
-    return {cell_text(spec.target.classes[code]): means[:, code].tolist() for code in codes}

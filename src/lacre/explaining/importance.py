@@ -8,7 +8,7 @@ import pandas as pd
 from lacre.explaining.records import Importance
 from lacre.explaining.variations import replaced
 from lacre.judging.jackknife import Jackknife
-from lacre.judging.metrics import METRICS, RANKING_METRICS, default_metric
+from lacre.judging.metrics import METRICS
 from lacre.model.predictors import Predictor, one_fit_each
 from lacre.training.task_spec import TaskSpec
 
@@ -36,8 +36,8 @@ def importance(
     plain = spec.scored(rows, spec.scale.to_units(predictor.predict(features)), threshold)
     metric = spec.metric
     # A ranking's metrics need whole groups, and these rows may be only a part of each.
-    if metric.name in RANKING_METRICS or not np.isfinite(metric.merit_of(plain)):
-        metric = METRICS[default_metric(spec.target.task)]
+    if metric.needs_ranking or not np.isfinite(metric.merit_of(plain)):
+        metric = METRICS[spec.task.default_metric]
     jackknife = Jackknife(plain)
     merit, merits = metric.merit_of(plain), metric.merit(jackknife.replicates(metric, plain))
     shuffles = np.concatenate([rng.permutation(len(rows)) for _repeat in range(repeats)])

@@ -19,6 +19,7 @@ from lacre.explaining.variations import varied
 from lacre.model.design import design
 from lacre.model.model import Model
 from lacre.model.predictors import one_fit_each
+from lacre.tasks.task import task_of
 
 _PREDICTIONS_A_ROW = 24
 _CONTEXTS = 16
@@ -131,7 +132,7 @@ class Reasoner:
     def _effects(self, features: pd.DataFrame) -> np.ndarray:
         linked = self.link.predict(self.model.predictor, features)
         rows = np.arange(len(features))
-        code = np.ones_like(rows) if self.model.target.task == "binary" else linked.argmax(axis=1)
+        code = task_of(self.model.target).explained_class(linked)
         parts = self._parts(features)[:, rows, code].T
         own, centre = linked[rows, code], np.array(self.averages.linked)[code]
         variance = _shares(np.array([main.variance for main in self.main.values()]).T[code])

@@ -20,7 +20,7 @@ _CERTAIN = 16
 
 
 def stated_regression(spec: TaskSpec, rows: pd.DataFrame) -> Regression:
-    study, logit = spec.study, spec.target.task == "binary"
+    study, logit = spec.study, spec.task.positive is not None
     assert study.effects is not None
     columns = formula_columns(study.effects, list(spec.features.types))
     complete = rows[rows[columns].notna().all(axis=1)]
@@ -30,7 +30,7 @@ def stated_regression(spec: TaskSpec, rows: pd.DataFrame) -> Regression:
         rows=len(complete),
         incomplete=len(rows) - len(complete),
     )
-    outcome = spec.target.encode(complete[spec.target.name]).astype(float)
+    outcome = spec.task.truth(complete).astype(float)
     if len(np.unique(outcome)) < 2:
         why = _("the target does not vary among the rows that have every column filled in")
         return found.model_copy(update={"obstacle": why})

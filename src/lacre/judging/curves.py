@@ -119,7 +119,7 @@ def _plain(scored: Scored) -> Curves:
         rows = _thin(len(scored.truth), _DOTS)
         return Curves(actual=scored.truth[rows].tolist(), predicted=scored.predicted[rows].tolist())
     shares = np.bincount(scored.truth, scored.weights, scored.classes) / scored.weights.sum()
-    codes = [1] if scored.task == "binary" else np.sort(np.argsort(-shares)[:8]).tolist()
+    codes = scored.task.main_classes(scored.truth, scored.weights, most=8)
     return Curves(
         classes=[_curve(scored, code) for code in codes if 1e-12 < shares[code] < 1 - 1e-12]
     )

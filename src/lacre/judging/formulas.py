@@ -4,6 +4,8 @@
 the metric is undefined. That is what lets an interval cost little more than the estimate.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -11,8 +13,11 @@ import numpy as np
 
 if TYPE_CHECKING:
     from lacre.judging.scored import Scored
+    from lacre.tasks.task import Task
 
 EPSILON = float(np.finfo(float).eps)
+Formula = Callable[["Scored", np.ndarray], np.ndarray]
+RowLoss = Callable[["Scored"], np.ndarray]
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
@@ -28,44 +33,42 @@ def margins(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.einsum("bii->bi", matrix), matrix.sum(axis=2), matrix.sum(axis=1)
 
 
-def _over_classes(values: np.ndarray, matrix: np.ndarray, binary: bool) -> np.ndarray:
-    if binary:
-        return values[:, 1]
+def _over_classes(values: np.ndarray, matrix: np.ndarray, task: Task) -> np.ndarray:
     _, actual, called = margins(matrix)
-    return ratio(np.nansum(values, axis=1), (actual + called > 0).sum(axis=1))
+    return task.over_classes(values, (actual + called > 0).sum(axis=1))
 
 
-def accuracy(matrix: np.ndarray, binary: bool) -> np.ndarray:
+def accuracy(matrix: np.ndarray, task: Task) -> np.ndarray:
     right, actual, _ = margins(matrix)
     return ratio(right.sum(axis=1), actual.sum(axis=1))
 
 
-def balanced_accuracy(matrix: np.ndarray, binary: bool) -> np.ndarray:
+def balanced_accuracy(matrix: np.ndarray, task: Task) -> np.ndarray:
     right, actual, _ = margins(matrix)
     present = (actual > 0).sum(axis=1)
     return ratio(np.nansum(ratio(right, actual), axis=1), present * (present > 1))
 
 
-def precision(matrix: np.ndarray, binary: bool) -> np.ndarray:
+def precision(matrix: np.ndarray, task: Task) -> np.ndarray:
     right, _, called = margins(matrix)
-    return _over_classes(ratio(right, called), matrix, binary)
+    return _over_classes(ratio(right, called), matrix, task)
 
 
-def recall(matrix: np.ndarray, binary: bool) -> np.ndarray:
+def recall(matrix: np.ndarray, task: Task) -> np.ndarray:
     right, actual, _ = margins(matrix)
-    return _over_classes(ratio(right, actual), matrix, binary)
+    return _over_classes(ratio(right, actual), matrix, task)
 
 
-def specificity(matrix: np.ndarray, binary: bool) -> np.ndarray:
+def specificity(matrix: np.ndarray, task: Task) -> np.ndarray:
     return ratio(matrix[:, 0, 0], matrix[:, 0].sum(axis=1))
 
 
-def f1(matrix: np.ndarray, binary: bool) -> np.ndarray:
+def f1(matrix: np.ndarray, task: Task) -> np.ndarray:
     right, actual, called = margins(matrix)
-    return _over_classes(ratio(2 * right, actual + called), matrix, binary)
+    return _over_classes(ratio(2 * right, actual + called), matrix, task)
 
 
-def mcc(matrix: np.ndarray, binary: bool) -> np.ndarray:
+def mcc(matrix: np.ndarray, task: Task) -> np.ndarray:
     right, actual, called = margins(matrix)
     total = actual.sum(axis=1)
     agreement = right.sum(axis=1) * total - (actual * called).sum(axis=1)
@@ -87,7 +90,7 @@ def ranked(
     return score[starts], hits, misses
 
 
-def _hits_and_misses(scored: "Scored", code: int, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+def _hits_and_misses(scored: Scored, code: int, weights: np.ndarray) -> tuple[np.ndarray, ...]:
     event, score = scored.truth == code, scored.predicted[:, code]
     return ranked(event, score, weights, scored.order_by(code))[1:]
 
@@ -97,62 +100,84 @@ def _area(hits: np.ndarray, misses: np.ndarray) -> np.ndarray:
     return ratio(np.einsum("bi,bi->b", misses, above), hits.sum(axis=1) * misses.sum(axis=1))
 
 
-def roc_auc(scored: "Scored", weights: np.ndarray) -> np.ndarray:
-    codes = [1] if scored.task == "binary" else np.unique(scored.truth).tolist()
+def roc_auc(scored: Scored, weights: np.ndarray) -> np.ndarray:
+    codes = scored.task.main_classes(scored.truth)
     areas = np.array([_area(*_hits_and_misses(scored, code, weights)) for code in codes])
     return ratio(np.nansum(areas, axis=0), (~np.isnan(areas)).sum(axis=0))
 
 
-def average_precision(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+def average_precision(scored: Scored, weights: np.ndarray) -> np.ndarray:
     hits, misses = _hits_and_misses(scored, 1, weights)
     caught = hits.cumsum(axis=1)
     precisions = caught / np.maximum(caught + misses.cumsum(axis=1), np.finfo(float).tiny)
     return ratio(np.einsum("bi,bi->b", hits, precisions), caught[:, -1])
 
 
-def log_loss(scored: "Scored", weights: np.ndarray) -> np.ndarray:
-    given = scored.predicted[np.arange(len(scored.truth)), scored.truth]
-    return _mean(-np.log(given.clip(EPSILON, 1 - EPSILON)), weights)
+def log_losses(scored: Scored) -> np.ndarray:
+    return np.maximum(scored.task.loss(scored.truth, scored.predicted, EPSILON), EPSILON)
 
 
-def brier(scored: "Scored", weights: np.ndarray) -> np.ndarray:
-    return _mean((scored.predicted[:, 1] - scored.truth) ** 2, weights)
+def errors(scored: Scored) -> np.ndarray:
+    return scored.score - scored.truth
 
 
-def of_errors(
-    each: Callable[[np.ndarray], np.ndarray], *, root: bool = False
-) -> Callable[["Scored", np.ndarray], np.ndarray]:
-    def metric(scored: "Scored", weights: np.ndarray) -> np.ndarray:
-        mean = _mean(each(scored.predicted - scored.truth), weights)
-        return np.sqrt(mean) if root else mean
+def absolute_errors(scored: Scored) -> np.ndarray:
+    return np.abs(errors(scored))
+
+
+def squared_errors(scored: Scored) -> np.ndarray:
+    return errors(scored) ** 2
+
+
+def squared_log_errors(scored: Scored) -> np.ndarray:
+    """A negative prediction counts as 0, so that one such row does not undo the metric."""
+    return (np.log1p(np.maximum(scored.predicted, 0)) - np.log1p(scored.truth)) ** 2
+
+
+def mean_of(each: RowLoss, *, root: bool = False) -> Formula:
+    def metric(scored: Scored, weights: np.ndarray) -> np.ndarray:
+        average = _mean(each(scored), weights)
+        return np.sqrt(average) if root else average
 
     return metric
 
 
-def r2(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+def r2(scored: Scored, weights: np.ndarray) -> np.ndarray:
     centred = scored.truth - scored.truth.mean()
     square = _mean(centred**2, weights)
     variance = square - _mean(centred, weights) ** 2
-    error = _mean((scored.predicted - scored.truth) ** 2, weights)
+    error = _mean(squared_errors(scored), weights)
     return 1 - ratio(error, variance * (variance > 1e-12 * square))
 
 
-def rmsle(scored: "Scored", weights: np.ndarray) -> np.ndarray:
-    """A negative prediction counts as 0, so that one such row does not undo the metric."""
+def rmsle(scored: Scored, weights: np.ndarray) -> np.ndarray:
     if scored.truth.min() <= -1:
         return np.full(len(weights), np.nan)
-    errors = np.log1p(np.maximum(scored.predicted, 0)) - np.log1p(scored.truth)
-    return np.sqrt(_mean(errors**2, weights))
+    return np.sqrt(_mean(squared_log_errors(scored), weights))
 
 
-def precision_at_top(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+def precision_at_top(scored: Scored, weights: np.ndarray) -> np.ndarray:
     """A weighting changes what each row counts for, and never who was selected."""
     if (made := scored.selection) is None:
         return np.full(len(weights), np.nan)
     return ratio(weights @ (made.selected * made.hit), weights @ made.selected)
 
 
-def recall_at_top(scored: "Scored", weights: np.ndarray) -> np.ndarray:
+def recall_at_top(scored: Scored, weights: np.ndarray) -> np.ndarray:
     if (made := scored.selection) is None:
         return np.full(len(weights), np.nan)
     return ratio(weights @ (made.selected * made.hit), weights @ made.hit)
+
+
+def mean(values: np.ndarray, weight: np.ndarray | None) -> float:
+    return float(np.average(values, weights=weight))
+
+
+def median(values: np.ndarray, weight: np.ndarray | None) -> float:
+    if weight is None:
+        return float(np.median(values))
+    return float(np.quantile(values, 0.5, weights=weight, method="inverted_cdf"))
+
+
+def mean_in_logs(values: np.ndarray, weight: np.ndarray | None) -> float:
+    return float(np.expm1(mean(np.log1p(values), weight)))

@@ -21,19 +21,11 @@ def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
     return max(0.0, (centre - half) / shrink), min(1.0, (centre + half) / shrink)
 
 
-def events_in(scored: Scored) -> int:
-    """What the precision of a score hangs on: the rarest class that is there, or all the rows."""
-    if not scored.classes:
-        return len(scored.truth)
-    counts = np.bincount(scored.truth, minlength=scored.classes)
-    return int(counts.min() if scored.task == "binary" else counts[counts > 0].min())
-
-
 def estimate(metric: Metric, scored: Scored, jackknife: Jackknife) -> Estimate:
     value = metric.value(scored)
     if not np.isfinite(value):
         return Estimate(value=None, reason=_(metric.undefined))
-    trials = _trials(metric, scored)
+    trials = metric.trials(scored)
     independent = scored.weight is None and scored.entity is None
     spread = None
     if not (trials and independent) or jackknife.periods:
@@ -41,7 +33,10 @@ def estimate(metric: Metric, scored: Scored, jackknife: Jackknife) -> Estimate:
     if trials and independent and not (spread and spread.shocks):
         bounds, few = wilson(value, trials), False
     elif found := _bounds(metric, value, spread, scored, trials, jackknife.units):
-        bounds, few = found, events_in(scored) < ENOUGH_EVENTS or jackknife.units < ENOUGH_ENTITIES
+        bounds, few = (
+            found,
+            scored.effective_rows < ENOUGH_EVENTS or jackknife.units < ENOUGH_ENTITIES,
+        )
     else:
         return Estimate(value=value, approximate=True, reason=_("too few rows for an interval"))
     brief = (jackknife.periods or ENOUGH_PERIODS) < ENOUGH_PERIODS
@@ -52,20 +47,6 @@ def estimate(metric: Metric, scored: Scored, jackknife: Jackknife) -> Estimate:
         approximate=few or brief,
         reason=_("too few periods for a reliable interval") if brief else None,
     )
-
-
-def _trials(metric: Metric, scored: Scored) -> int | None:
-    """The denominator, if the metric is a plain proportion."""
-    if metric.name == "accuracy":
-        return len(scored.truth)
-    if metric.name == "precision_at_top" and scored.selection:
-        return round(scored.selection.selected.sum())
-    if metric.name == "recall_at_top" and scored.selection:
-        return int(scored.selection.hit.sum())
-    if scored.task != "binary":
-        return None
-    among = {"precision": scored.labels, "recall": scored.truth, "specificity": 1 - scored.truth}
-    return int(among[metric.name].sum()) if metric.name in among else None
 
 
 def _bounds(
@@ -83,7 +64,7 @@ def _bounds(
         share = (value - floor) / (1 - floor)
         if not 1e-12 < share < 1 - 1e-12:
             # A perfect score shows no spread, yet a few rows do not prove perfection.
-            low, high = wilson(share, min(trials or max(events_in(scored), 1), units))
+            low, high = wilson(share, min(trials or max(scored.effective_rows, 1), units))
         elif not spread.error:
             return value, value
         else:

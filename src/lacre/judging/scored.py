@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from lacre.model.decision import decide
 from lacre.model.ranking import Competition
+from lacre.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,7 @@ class Selection:
 
 @dataclass(frozen=True)
 class Scored:
+    task: Task
     truth: np.ndarray
     """Class codes, or values."""
     predicted: np.ndarray
@@ -41,13 +41,11 @@ class Scored:
 
     @property
     def classes(self) -> int:
-        return self.predicted.shape[1] if self.predicted.ndim == 2 else 0
+        return len(self.task.classes)
 
     @property
-    def task(self) -> str:
-        if not self.classes:
-            return "regression"
-        return "multiclass" if self.threshold is None else "binary"
+    def effective_rows(self) -> int:
+        return self.task.effective_rows(self.truth)
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -55,7 +53,7 @@ class Scored:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        return decide(self.predicted, self.threshold)
+        return self.task.decide(self.predicted, self.threshold)
 
     @cached_property
     def _orders(self) -> dict[int, np.ndarray]:
@@ -70,7 +68,7 @@ class Scored:
     @property
     def score(self) -> np.ndarray:
         """What rows are ranked by: the value, or the probability of the event."""
-        return self.predicted[:, -1] if self.classes else self.predicted
+        return self.task.score(self.predicted)
 
     @cached_property
     def selection(self) -> Selection | None:
@@ -80,15 +78,12 @@ class Scored:
         rivals, places = self.competition, self.competition.places
         constant = len(self.score) and not np.ptp(self.score)
         selected = places / rivals.sizes if constant else 1.0 * (rivals.rank(self.score) <= places)
-        if self.classes:
-            return Selection(selected, self.truth == 1)
-        true_rank = pd.Series(self.truth).groupby(rivals.group).rank(method="min", ascending=False)
-        return Selection(selected, true_rank.to_numpy() <= places)
+        return Selection(selected, self.task.hits(self.truth, rivals.group, places))
 
     @property
     def rank_columns(self) -> dict[str, np.ndarray]:
         """`rank` and `selected` for a prediction file; nothing in a study without `ranking`."""
-        return self.competition.columns(self.predicted) if self.competition else {}
+        return self.competition.columns(self.score) if self.competition else {}
 
     def confusion(self, weights: np.ndarray) -> np.ndarray:
         """One matrix, true class by predicted class, for each row of weights."""

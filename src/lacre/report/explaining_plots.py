@@ -12,7 +12,7 @@ from lacre.judging.result import Estimate, Result
 from lacre.report.details import Details
 from lacre.report.explaining_tables import importance_estimates
 from lacre.report.figure import COLOURS, GREY, INK, WAX, Plot, legend_below, listing_plot, wrapped
-from lacre.report.words import capital, metric_title
+from lacre.report.words import capital, metric_title, task_in
 from lacre.study.language import _, punctuate
 
 _BARS = 15
@@ -78,12 +78,7 @@ def _shared_range(curves: list[EffectCurve]) -> tuple[float, float]:
 
 
 def _effect(result: Result, curve: EffectCurve, limits: tuple[float, float], axes: Any) -> None:
-    first = next(iter(curve.predictions))
-    label = {
-        "regression": _("Predicted {label}", label=first),
-        "binary": _("Probability of {label}", label=f"{result.target} = {first}"),
-        "multiclass": _("Probability"),
-    }[result.task]
+    label = task_in(result).effect_label()
     label, lines = wrapped([label])[0], zip(curve.predictions.values(), COLOURS, strict=False)
     if curve.kind == "category":
         places = range(len(curve.values))
@@ -96,7 +91,7 @@ def _effect(result: Result, curve: EffectCurve, limits: tuple[float, float], axe
         drawn = [axes.plot(x, line, "-o", color=c, markersize=3)[0] for line, c in lines]
         axes.set(xlabel=wrapped([curve.column], 40)[0], ylabel=label, ylim=limits)
         _value_ticks(axes, curve, x)
-    if result.task == "multiclass":
+    if len(drawn) > 1:
         legend_below(axes, drawn, curve.predictions)
 
 

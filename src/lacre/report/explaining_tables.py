@@ -10,7 +10,7 @@ from lacre.judging.result import Estimate, Result
 from lacre.report import explaining_words
 from lacre.report.details import Details
 from lacre.report.tables import Cell, Table
-from lacre.report.words import capital, final_rows, metric_title
+from lacre.report.words import capital, final_rows, metric_title, task_in
 from lacre.study.language import _, punctuate
 
 _IN_LOGS = {"log": "log", "log_odds": "logit", "classes": "logit"}
@@ -38,7 +38,7 @@ def _shown(head: str, cell: Cell) -> Cell:
 def explaining_tables(result: Result, details: Details) -> list[Table]:
     explained, regression = details.explained, details.regression
     tables = [
-        _ranking(result, details),
+        _ranking(result, details) if details.curves.groups else None,
         explained.importance and _importance(explained.importance),
         _effect_curves(details),
         _coefficients(result, explained.coefficients),
@@ -61,7 +61,7 @@ def _ranking(result: Result, details: Details) -> Table:
         ]
         for each in details.curves.groups
     ]
-    wanted = _("Events") if result.classes else _("Truly at the top")
+    wanted = _(task_in(result).ranking_words.wanted)
     head = [_("Group"), _("Rows"), wanted, _("Selected"), _("Hits")]
     head += [capital(metric_title(name)) for name in RANKING_METRICS]
     return Table("ranking", _("The ranking on {rows}", rows=final_rows(result)), head, rows)

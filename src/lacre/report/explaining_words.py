@@ -6,7 +6,7 @@ from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients, LearningCurve, Regression
 from lacre.judging.result import Result
 from lacre.report.details import Details
-from lacre.report.words import candidate_title
+from lacre.report.words import candidate_title, task_in
 from lacre.study.errors import listing
 from lacre.study.language import N_, _, locale, percent
 
@@ -48,17 +48,7 @@ def ranking(result: Result, details: Details) -> str:
     theirs = result.final_baseline["precision_at_top"].value
     if ours is None or caught is None or theirs is None:
         return ranking_method(result, details)
-    text = (
-        N_(
-            "Of the rows that the ranking selected, {precision} had the event, where drawing lots "
-            "would give {chance}. They include {recall} of all the events."
-        )
-        if result.classes
-        else N_(
-            "Of the rows that the ranking selected, {precision} truly were among the top, where "
-            "drawing lots would give {chance}. They include {recall} of the true top."
-        )
-    )
+    text = task_in(result).ranking_words.summary
     return _(text, precision=percent(ours), chance=percent(theirs), recall=percent(caught))
 
 
@@ -72,12 +62,7 @@ def ranking_method(result: Result, details: Details) -> str:
         if per
         else _("The rows were ranked, and the top ones were selected.")
     )
-    hit = (
-        _("A hit is a selected row that had the event.")
-        if result.classes
-        else _("A hit is a selected row whose actual value is also among the top of its group.")
-    )
-    return f"{how} {hit}"
+    return f"{how} {_(task_in(result).ranking_words.hit)}"
 
 
 def coefficients_note(result: Result, models: list[Coefficients]) -> str:

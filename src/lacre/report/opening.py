@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from lacre.columns.text import cell_text
 from lacre.judging.result import Result
-from lacre.report import glossary, words
+from lacre.report import words
 from lacre.study.language import N_, _, percent
 from lacre.study.schema import Study
 from lacre.study.sections.models import ThresholdAim
@@ -35,15 +34,8 @@ def what_was_predicted(result: Result) -> str:
             features=features,
         )
     ]
-    if result.task == "binary":
-        events = sum(size.events or 0 for size in result.samples.values())
-        sentences.append(
-            _(
-                "A row counts as an event when its value is “{positive}”, as in {share} of the rows.",
-                positive=cell_text(result.positive),
-                share=percent(events / rows),
-            )
-        )
+    events = sum(size.events or 0 for size in result.samples.values())
+    sentences += words.task_in(result).describe_target(events, rows)
     return " ".join([*sentences, _which_rows(result)])
 
 
@@ -95,7 +87,7 @@ def how_good(result: Result) -> str:
             theirs=words.with_interval(result.final_baseline[result.metric]),
         )
     ]
-    if meaning := _(glossary.METRICS.get(result.metric, "")):
+    if meaning := words.metric_meaning(result.metric):
         meaning = meaning[:1].lower() + meaning[1:]
         sentences.append(_("What {metric} measures: {meaning}", metric=metric, meaning=meaning))
     if words.interval(result.final.metrics[result.metric]):

@@ -46,7 +46,7 @@ def publish(result: Result, details: Details, pictures: Pictures, folder: Path) 
         tables=every_table(result, details, shown),
         figures=figures,
         meanings={
-            table: [name for name in names if name in glossary.METRICS]
+            table: [name for name in names if words.metric_meaning(name)]
             for table, names in (("leaderboard", shown), ("final_scores", others))
         },
     )

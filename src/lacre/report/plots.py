@@ -93,12 +93,12 @@ def _each_class(
         axes.plot(getattr(curve, x), getattr(curve, y), color=colour, linewidth=1.5, **style)[0]
         for curve, colour in zip(curves, COLOURS, strict=False)
     ]
-    if result.task == "multiclass":
+    if len(curves) > 1:
         legend_below(axes, lines, [labels[curve.code] for curve in curves])
 
 
 def _operating_point(result: Result, axes: Any, x: float | None, y: float | None) -> None:
-    if result.task == "binary" and x is not None and y is not None:
+    if result.threshold is not None and x is not None and y is not None:
         axes.plot(x, y, "o", color=WAX, label=_("at the threshold"), clip_on=False)
         legend_below(axes)
 
@@ -116,7 +116,7 @@ def _roc(result: Result, curves: list[Curve], axes: Any) -> None:
 
 
 def _precision(result: Result, curves: list[Curve], axes: Any) -> None:
-    if result.task == "binary":
+    if result.threshold is not None:
         axes.axhline(curves[0].precision[-1], linestyle=":", color=GREY)
     _each_class(result, curves, axes, "recall", "precision", drawstyle="steps-pre")
     _operating_point(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from lacre.audit.sample_sizes import ROLES
 from lacre.columns.text import cell_text
+from lacre.judging.metrics import RANKING_METRICS
 from lacre.judging.result import Estimate, Result, Scorecard, Slice
 from lacre.report.details import Details
 from lacre.report.words import (
@@ -17,17 +18,13 @@ from lacre.report.words import (
     metric_title,
     period_title,
     selection_rows,
+    task_in,
     value_title,
 )
 from lacre.study.language import N_, _
 from lacre.table.cleaning import REASONS
 
 Cell = str | int | float | Estimate | None
-_HEADLINE = {
-    "binary": ["roc_auc", "average_precision", "recall", "precision", "accuracy"],
-    "multiclass": ["accuracy", "balanced_accuracy", "f1", "roc_auc"],
-    "regression": ["rmse", "mae", "r2"],
-}
 _PURPOSES = {
     "train": N_("fit, tune, blend and set the threshold"),
     "test": N_("compare the candidates and choose one"),
@@ -63,10 +60,8 @@ class Table:
 
 
 def headline(result: Result, most: int = 5) -> list[str]:
-    ranking = [
-        name for name in ("precision_at_top", "recall_at_top") if name in result.final.metrics
-    ]
-    return list(dict.fromkeys([result.metric, *ranking, *_HEADLINE[result.task]]))[:most]
+    ranking = [name for name in RANKING_METRICS if name in result.final.metrics]
+    return list(dict.fromkeys([result.metric, *ranking, *task_in(result).headline]))[:most]
 
 
 def _heads(names: list[str]) -> list[str]:
@@ -78,18 +73,18 @@ def _cells(card: Scorecard, names: list[str]) -> list[Cell]:
 
 
 def samples(result: Result) -> Table:
-    binary = result.task == "binary"
+    counted = result.samples["train"].events is not None
     rows: list[list[Cell]] = [
-        [_(ROLES[name]), _(_PURPOSES[name]), size.rows, *[size.events] * binary]
+        [_(ROLES[name]), _(_PURPOSES[name]), size.rows, *[size.events] * counted]
         for name, size in result.samples.items()
         if size.rows
     ]
     rows += [
-        [_("dropped"), _(REASONS[why]), count, *[None] * binary]
+        [_("dropped"), _(REASONS[why]), count, *[None] * counted]
         for why, count in result.dropped.items()
     ]
     return Table(
-        "samples", _("Samples"), [_("Sample"), _("Role"), _("Rows"), *[_("Events")] * binary], rows
+        "samples", _("Samples"), [_("Sample"), _("Role"), _("Rows"), *[_("Events")] * counted], rows
     )
 
 
@@ -189,14 +184,15 @@ def slices(result: Result) -> Table | None:
 def backtest(result: Result) -> Table | None:
     if result.backtest is None:
         return None
-    names, binary, periods = headline(result, 3), result.task == "binary", result.backtest.periods
+    names, periods = headline(result, 3), result.backtest.periods
+    counted = periods[0].events is not None
 
     def row(label: str, card: Scorecard, events: int | None, chose: bool) -> list[Cell]:
         return [
             label,
             _("yes") if chose else _("no"),
             card.rows,
-            *[events] * binary,
+            *[events] * counted,
             *_cells(card, names),
         ]
 
@@ -212,7 +208,7 @@ def backtest(result: Result) -> Table | None:
         _("Period"),
         _("Took part in the choice"),
         _("Rows"),
-        *[_("Events")] * binary,
+        *[_("Events")] * counted,
         *_heads(names),
     ]
     return Table(
@@ -226,7 +222,7 @@ def worst_errors(result: Result, details: Details) -> Table | None:
     ours = {"prediction": _("Prediction"), "probability": _("Probability of the actual class")}
     title = _("Worst errors on {rows}", rows=selection_rows(result))
     head = [ours.get(name, name) for name in details.worst[0]]
-    target = "number" if result.task == "regression" else "category"
+    target = task_in(result).label_kind
     kinds = result.column_types | {
         result.target: target,
         "prediction": target,

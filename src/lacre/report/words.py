@@ -11,14 +11,18 @@ from lacre.judging.verdict import title
 from lacre.samples.splits import split_of
 from lacre.study.language import N_, _, locale, number, percent, punctuate
 from lacre.study.schema import Study
+from lacre.tasks.task import Task, task_named
 
 OUTCOMES = {"promoted": N_("Promoted"), "held": N_("Held"), "rejected": N_("Rejected")}
-TASKS = {
-    "binary": N_("binary classification"),
-    "multiclass": N_("multiclass classification"),
-    "regression": N_("regression"),
-}
 _OWN_NAMES = {"baseline": N_("baseline"), "persistence": N_("persistence")}
+
+
+def task_in(result: Result) -> Task:
+    return task_named(result.task).of(result.target, result.classes)
+
+
+def metric_meaning(name: str) -> str:
+    return _(METRICS.built_in[name].meaning) if name in METRICS.built_in else ""
 
 
 def metric_title(name: str) -> str:
@@ -72,7 +76,6 @@ def final_rows(result: Result) -> str:
 def plain_score(result: Result) -> str:
     """The final score as one would say it to an editor."""
     final, baseline = result.final, result.final_baseline
-    cells = final.confusion or {}
     if (top := final.metrics.get("precision_at_top")) and top.value is not None:
         return _(
             "Of the rows that the model put at the top, {share} were right; drawing lots would "
@@ -80,31 +83,10 @@ def plain_score(result: Result) -> str:
             share=percent(top.value),
             theirs=percent(baseline["precision_at_top"].value or 0),
         )
-    if result.task == "binary":
-        text = _(
-            "The model caught {caught} of {events} events, with {alarms} false alarms among "
-            "{others} other rows.",
-            caught=round(cells["tp"]),
-            events=round(cells["tp"] + cells["fn"]),
-            alarms=round(cells["fp"]),
-            others=round(cells["fp"] + cells["tn"]),
-        )
-        if not cells["tp"] + cells["fp"]:
-            text += " " + _("No probability reached the threshold, which the study can lower.")
-        return text + (" " + _("These counts are weighted.")) * isinstance(cells["tp"], float)
-    if result.task == "multiclass":
-        return _(
-            "The model named the right class for {share} of {rows} rows; the baseline, for {theirs}.",
-            share=percent(final.metrics["accuracy"].value or 0),
-            rows=final.rows,
-            theirs=percent(baseline["accuracy"].value or 0),
-        )
-    return _(
-        "Over {rows} rows the model missed by {ours} on average; the baseline, by {theirs}.",
-        rows=final.rows,
-        ours=final.metrics["mae"].value,
-        theirs=baseline["mae"].value,
+    ours, theirs = (
+        {n: each.value for n, each in card.items()} for card in (final.metrics, baseline)
     )
+    return task_in(result).plain_score(final.rows, final.confusion or {}, ours, theirs)
 
 
 def final_score(result: Result) -> str:
@@ -118,7 +100,7 @@ def final_score(result: Result) -> str:
 
 
 def question(result: Result) -> str:
-    text = _("Target: {target} ({task}).", target=result.target, task=_(TASKS[result.task]))
+    text = _("Target: {target} ({task}).", target=result.target, task=_(task_in(result).title))
     if result.threshold is None:
         return text
     if "precision_at_top" in result.final.metrics:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from lacre.columns.target import UNSEEN_CLASS, Target, label_key
+from lacre.columns.target import Target, label_key
 from lacre.columns.text import cell_text
 from lacre.columns.types import PLAIN
 from lacre.columns.values import holds
@@ -32,6 +32,7 @@ from lacre.study.language import _
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 from lacre.table.labels import blank_words
+from lacre.tasks.task import task_of
 
 
 @dataclass(frozen=True)
@@ -133,13 +134,9 @@ def _meet(registered: Registered, challenger: Challenger) -> _Meeting:
     kinds = model.features.kinds
     if lost := [n for n, bad in strange.items() if bad > len(fresh) / 2 and kinds[n] != "category"]:
         raise _CannotMeet(_("it cannot read {columns}", columns=listing(lost)))
-    if challenger.target.task == "multiclass":
-        theirs = model.target.encode(pd.Series(challenger.target.classes))
-        scores = np.where(theirs >= 0, scores[:, theirs], UNSEEN_CLASS)
-        scores = scores / scores.sum(axis=1, keepdims=True)
-    threshold = model.threshold
-    if _is_opposite(model.target, challenger.target):
-        scores, threshold = scores[:, ::-1], np.nextafter(0.5, 1)
+    task, their_task = challenger.scored.task, task_of(model.target)
+    scores = task.adopt(scores, their_task)
+    threshold = np.nextafter(0.5, 1) if task.is_opposite_of(their_task) else model.threshold
     # With resample, the challenger has scored each row once a repeat.
     starts = np.arange(0, len(challenger.scored.truth), len(rows))
     places = (starts[:, None] + fresh).ravel()
@@ -157,27 +154,14 @@ def _cause(error: Exception) -> str:
     return redact(text).rstrip(".")[:300]
 
 
-def _events(target: Target) -> set[str]:
-    return {label_key(label) for label in target.merged or [target.positive]}
-
-
-def _is_opposite(theirs: Target, ours: Target) -> bool:
-    """Whether both have the same two classes, and each takes the other for the event."""
-    return ours.task == "binary" and theirs.encode(pd.Series(ours.classes)).tolist() == [1, 0]
-
-
 def _chooses_rows(model: Model) -> bool:
     """Whether its answers depend on which class is the event."""
     return model.ranking is not None or model.threshold != 0.5
 
 
-def _same_question(model: Model, ours: Target) -> bool:
-    theirs = model.target
-    if (label_key(theirs.name), theirs.task) != (label_key(ours.name), ours.task):
-        return False
-    return (
-        not _chooses_rows(model) if _is_opposite(theirs, ours) else _events(theirs) == _events(ours)
-    )
+def _same_question(model: Model, target: Target) -> bool:
+    ours, theirs = task_of(target), task_of(model.target)
+    return not _chooses_rows(model) if ours.is_opposite_of(theirs) else ours.asks_the_same(theirs)
 
 
 def _misread_target(study: Study, model: Model, ours: Target) -> str:
@@ -185,11 +169,12 @@ def _misread_target(study: Study, model: Model, ours: Target) -> str:
     theirs = model.target
     if label_key(theirs.name) != label_key(ours.name):
         return ""
-    if _is_opposite(theirs, ours) and _chooses_rows(model) and not study.positive:
+    task, their_task = task_of(ours), task_of(theirs)
+    if task.is_opposite_of(their_task) and _chooses_rows(model) and not study.positive:
         return _(
             "It looks for “{theirs}”, and the event is “{ours}”.",
-            theirs=cell_text(theirs.positive),
-            ours=cell_text(ours.positive),
+            theirs=cell_text(their_task.positive),
+            ours=cell_text(task.positive),
         )
     blanks = [*blank_words(study, theirs.classes)[0], *study.missing_in(ours.name)]
     classes = pd.Series(theirs.classes, dtype=object)

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 from filelock import FileLock
 from ruamel.yaml import YAML
 
+from lacre.judging.scored import Scored
 from lacre.learners.memory import return_memory
 from lacre.records import settings
 from lacre.records.run_folder import RunFolder
@@ -91,6 +93,11 @@ class Context:
         if samples[:2] != ("train", "test") or not self.study.horizon:
             return list(samples)
         return [*samples[:2], *BORDERS[: len(samples) - 1], *samples[2:]]
+
+    def chosen_scores(self) -> tuple[Scored, Scored]:
+        """The winner and the baseline on the rows that chose. Older runs stored no task in them."""
+        winner, baseline = self.folder.unpickle("work/selection.pkl")
+        return replace(winner, task=self.spec.task), replace(baseline, task=self.spec.task)
 
     @property
     def choosing(self) -> tuple[str, ...]:

@@ -9,7 +9,6 @@ from lacre.judging.comparison import compare
 from lacre.judging.result import SAMPLES, LeaderboardRow
 from lacre.judging.scorecards import confusion, scorecard
 from lacre.judging.scored import Scored
-from lacre.model.model import prediction_columns
 from lacre.records.tracking import flat
 from lacre.runs.context import Context
 from lacre.runs.prediction_files import beside
@@ -47,9 +46,9 @@ def _row(
     winner: Scored,
     rows: int,
 ) -> LeaderboardRow:
-    card = scorecard(scored, spec.metrics, spec.target.classes)
+    card = scorecard(scored, spec.metrics)
     # With resample every row is scored once a repeat; the matrix is that of the first repeat.
-    once = confusion(scored.take(np.arange(rows)), spec.target.classes)
+    once = confusion(scored.take(np.arange(rows)))
     comparable = scored is not winner and card.metrics[spec.metric.name].value is not None
     return LeaderboardRow(
         **dict(card) | {"rows": rows, "confusion": once},
@@ -68,7 +67,7 @@ def _predictions(
     for name, scored in scores.items():
         for repeat, part in enumerate(np.arange(len(scored.truth)).reshape(-1, len(rows))):
             once = scored.take(part)
-            columns = prediction_columns(spec.target, once.predicted, once.threshold)
+            columns = spec.task.prediction_columns(once.predicted, once.threshold)
             columns = columns.assign(**once.rank_columns)
             columns.insert(0, "candidate", name)
             yield beside(

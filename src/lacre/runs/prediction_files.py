@@ -5,7 +5,6 @@ import pandas as pd
 
 from lacre.columns.text import as_text
 from lacre.judging.scored import Scored
-from lacre.model.model import prediction_columns
 from lacre.training.task_spec import TaskSpec
 
 _WORST = 10
@@ -22,26 +21,12 @@ def worst_errors(
 ) -> list[dict[str, str]]:
     """The rows that the model got most wrong, as text."""
     scored = scored.take(np.arange(len(rows)))
-    if scored.classes:
-        error = (1 - scored.predicted[np.arange(len(rows)), scored.truth]) * (
-            scored.labels != scored.truth
-        )
-    else:
-        error = np.abs(scored.predicted - scored.truth)
+    error = spec.task.misses(scored.truth, scored.predicted, scored.threshold)
     worst = np.argsort(-error, kind="stable")[:_WORST]
     worst = worst[error[worst] > 0]
-    predictions = prediction_columns(spec.target, scored.predicted[worst], scored.threshold)
-    predictions = predictions[["prediction"]]
-    if scored.classes:
-        predictions["probability"] = _rounded(scored.predicted[worst, scored.truth[worst]], 4)
-    else:
-        predictions["prediction"] = _rounded(scored.predicted[worst], 6)
+    wrong = scored.take(worst)
+    predictions = spec.task.error_columns(wrong.truth, wrong.predicted, wrong.threshold)
     study = spec.study
     names = dict.fromkeys([*(study.id or [*study.entity_columns, *study.split.column]), *shown])
     table = beside(rows.iloc[worst][[*names, spec.target.name]], predictions)
     return table.apply(as_text).fillna("").to_dict("records") if len(table) else []
-
-
-def _rounded(values: np.ndarray, digits: int) -> list[float]:
-    """To so many significant digits, but never into the whole part."""
-    return [float(f"{v:.0f}" if abs(v) >= 10**digits else f"{v:.{digits}g}") for v in values]

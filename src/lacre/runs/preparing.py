@@ -1,6 +1,6 @@
 """From a study's sources to three typed samples. No choice here rests on a validation row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from lacre.audit.catalogue import findings_about
 from lacre.audit.deciding import RankedSamples
 from lacre.audit.subjects import Audited, SampleCounts
 from lacre.audit.table import AbsentPositives, rows_to_audit
-from lacre.columns.target import Target, classes_in
+from lacre.columns.target import Target
 from lacre.columns.types import Schema
 from lacre.explaining.vetting import vet_deciding
 from lacre.judging.result import SAMPLES, Finding, Record, SampleSize
@@ -31,6 +31,7 @@ from lacre.table.features import choose_features, type_table
 from lacre.table.labels import own_labels, require_contrast
 from lacre.table.periods import Timeline
 from lacre.table.targets import absent_positives, decide_target, target_basis
+from lacre.tasks.task import task_of
 from lacre.training.backtesting import backtest_periods
 from lacre.training.competitions import competition_of
 from lacre.training.study_checks import vet_for_task, vet_params
@@ -75,16 +76,15 @@ def prepare(
     target = built.event or decide_target(study, stated, earlier)
     labels = target.merge(stated)
     vet_for_task(study, target.task)
-    vet_params(study, target.task)
+    vet_params(study, task_of(target))
 
     # 3. Deal the rows into samples.
     raw = cleaned.among(built.raw) if study.builds else rows
     first = None if sources.first_reading is None else cleaned.among(sources.first_reading)
     assignment = assign(study, rows, target, labels, ledger, raw, first)
     sample, seen = assignment.sample, assignment.seen
-    if target.task == "multiclass":
-        target = replace(target, classes=list(classes_in(labels[seen])))
-    truth = target.encode(labels)
+    task = task_of(target).learned_from(labels[seen])
+    target, truth = task.target, task.encode(labels)
     require_contrast(target, truth[sample == TRAIN], labels)
     if study.backtest:
         backtest_periods(study, Timeline.of(study, rows))
@@ -93,7 +93,7 @@ def prepare(
     samples = {
         name: SampleSize(
             rows=int((sample == code).sum()),
-            events=int(truth[sample == code].sum()) if target.task == "binary" else None,
+            events=task.events(truth[sample == code]),
         )
         for code, name in enumerate(SAMPLES)
     }

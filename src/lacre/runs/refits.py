@@ -12,7 +12,7 @@ from lacre.judging.drift import profile
 from lacre.judging.result import SAMPLES, BacktestScores, Finding, PeriodScore
 from lacre.judging.scorecards import scorecard
 from lacre.learners.deadline import Unsuitable
-from lacre.model.model import Model, prediction_columns
+from lacre.model.model import Model
 from lacre.runs.context import Context
 from lacre.runs.prediction_files import beside
 from lacre.table.periods import Timeline
@@ -63,23 +63,22 @@ def _backtest(
     rows = rows.iloc[positions]
     rivals = competition_of(context.study, rows, spec.features.types, each_period=True)
     scored = replace(spec.scored(rows, scores, model.threshold), competition=rivals)
-    columns = prediction_columns(spec.target, scores, model.threshold).assign(**scored.rank_columns)
+    columns = spec.task.prediction_columns(scores, model.threshold).assign(**scored.rank_columns)
     context.folder.write_table("backtest_predictions.parquet", beside(rows, columns))
     line = Timeline.of(context.study, rows)
-    how = spec.metrics, spec.target.classes
     periods = [
         PeriodScore(
-            **dict(scorecard(scored.part(now), *how, per_class=False)),
+            **dict(scorecard(scored.part(now), spec.metrics, per_class=False)),
             period=line.label(moment),
-            events=int(scored.truth[now].sum()) if scored.task == "binary" else None,
+            events=spec.task.events(scored.truth[now]),
             used_in_choice=bool(chose[now].any()),
         )
         for moment in np.unique(line.moments)
         for now in [line.moments == moment]
     ]
-    later = scorecard(scored.part(~chose), *how) if not chose.all() else None
+    later = scorecard(scored.part(~chose), spec.metrics) if not chose.all() else None
     outcome.backtest = BacktestScores(
-        periods=periods, pooled=scorecard(scored, *how), pooled_after_choice=later
+        periods=periods, pooled=scorecard(scored, spec.metrics), pooled_after_choice=later
     )
 
 

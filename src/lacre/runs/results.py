@@ -79,7 +79,7 @@ def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) 
         "mlflow_run_id": ingested.mlflow_run_id,
         "target": study.target,
         "task": dataset.target.task,
-        "positive": dataset.target.positive,
+        "positive": context.spec.task.positive,
         "classes": dataset.target.classes,
         "metric": context.spec.metric.name,
         "threshold": evaluated.leaderboard[0].threshold,

@@ -8,7 +8,6 @@ import pandas as pd
 from lacre.audit.catalogue import findings_about, holding, will_be_retold
 from lacre.audit.subjects import Audited, AuditedScores
 from lacre.judging.result import Finding
-from lacre.judging.scored import Scored
 from lacre.runs import manifests
 from lacre.runs.context import Context
 
@@ -53,12 +52,12 @@ def repaired_flaw(earlier: Context, today: Context, findings: list[Finding]) -> 
 
 def _scores(context: Context) -> AuditedScores:
     dataset, train, test = context.dataset, context.rows("train"), context.rows("test")
-    winner: Scored = context.folder.unpickle("work/selection.pkl")[0]
+    winner = context.chosen_scores()[0]
     # With resample the winner has scored train and then test, once for each repeat.
     first = len(train) if context.study.resample else 0
     step = (len(train) + len(test)) // _MOST_ROWS + 1
     rows = pd.concat([train.iloc[::step], test.iloc[::step]], ignore_index=True)
-    truth = dataset.target.encode(rows[dataset.target.name])
+    truth = context.spec.task.truth(rows)
     in_train = np.arange(len(rows)) < len(train.iloc[::step])
     seen = Audited(context.study, dataset.target, rows, truth, dataset.features, in_train)
     on_test = winner.take(first + np.arange(0, len(test), step))

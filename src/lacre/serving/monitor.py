@@ -10,7 +10,7 @@ from lacre.audit.live import LiveRecord
 from lacre.columns.fingerprints import row_hashes
 from lacre.columns.names import match_names
 from lacre.judging.live import PERIOD_MARGIN, Monitoring, PeriodLive, VersionLive, has_decayed
-from lacre.judging.metrics import METRICS, default_metric
+from lacre.judging.metrics import METRICS
 from lacre.judging.result import Scorecard
 from lacre.records.study_store import StudyStore, now
 from lacre.serving.observer import has_target, live_scorecard
@@ -25,6 +25,7 @@ from lacre.serving.version import OwnRows, study_of_version
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
 from lacre.table.periods import Timeline
+from lacre.tasks.task import task_of
 
 _MOST_PERIODS = 60
 _NO_ROW, _SEVERAL = -1, -2
@@ -77,14 +78,15 @@ def _judge(
         known = known & ~np.isnan(Timeline.of(study, source).moments)
     joined = _join(batches, built.inputs, known)
     rows = source.iloc[joined.rows]
-    metric = METRICS[study.metric or default_metric(model.target.task)]
+    task = task_of(model.target)
+    metric = METRICS[study.metric or task.default_metric]
     # A score on the very rows that were learned from is no standard for new rows.
     standard = None if study.split.in_sample else model.final
 
     def card(chosen: np.ndarray) -> Scorecard:
         if not chosen.any():
             return Scorecard(rows=0, metrics={})
-        scores = joined.scores[chosen] if model.target.classes else joined.scores[chosen, 0]
+        scores = task.from_matrix(joined.scores[chosen])
         return live_scorecard(study, model.target, rows[chosen], scores, model.threshold)
 
     whole = card(np.ones(len(rows), dtype=bool))

@@ -20,13 +20,14 @@ from lacre.study.schema import Study
 from lacre.table.builder import recoding_of
 from lacre.table.built import Built
 from lacre.table.labels import tidy_labels
+from lacre.tasks.task import task_of
 from lacre.training.task_spec import TaskSpec
 
 
 def has_target(study: Study, target: Target, rows: pd.DataFrame) -> np.ndarray:
     """True for the rows that can be judged. Their target is already as the model knows it."""
-    values = target.encode(rows[study.target])
-    known = ~np.isnan(values) if target.task == "regression" else values >= 0
+    task = task_of(target)
+    known = task.is_known(task.encode(rows[study.target]))
     if study.weight and study.weight in rows:
         known = known & (as_numbers(rows[study.weight]) > 0).to_numpy()
     return known
@@ -47,7 +48,7 @@ def live_scorecard(
     )
     spec = TaskSpec(present, target, Schema({}))
     rows = rows.assign(**{weight: as_numbers(rows[weight])}) if weight else rows
-    return scorecard(spec.scored(rows, scores, threshold), spec.metrics, target.classes)
+    return scorecard(spec.scored(rows, scores, threshold), spec.metrics)
 
 
 class Observer:

@@ -84,7 +84,7 @@ def _evaluate(context: Context) -> Manifest:
         columns=columns,
         refitted=last.refitted,
         findings=[*findings, *findings_about(last.skipped), *found],
-        slices=slices(winner.scored, by, context.choosing[-1], spec.metrics, spec.target.classes),
+        slices=slices(winner.scored, by, context.choosing[-1], spec.metrics),
         curves=curves(winner.scored),
         explanations=explained,
         worst=worst_errors(spec, rows, winner.scored, explained.leading(3)),
@@ -167,5 +167,7 @@ def _about_winner(context: Context, winner: ScoredCandidate, train: TrainingRows
     some = train.take(np.arange(0, len(train), len(train) // 2000 + 1))
     units = context.spec.scale.to_units
     predicted = units(one_fit_each(winner.trained.predictor).predict(some.features))
-    own = Scored(units(some.truth), predicted, winner.scored.threshold, some.weight)
+    own = Scored(
+        context.spec.task, units(some.truth), predicted, winner.scored.threshold, some.weight
+    )
     return findings_about(choices, WinnerScores(train=own, test=winner.scored))

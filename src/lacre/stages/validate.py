@@ -57,7 +57,7 @@ def run(context: Context) -> Manifest:
         judged = _final(context, spec, model, rows, predictions, looks)
         predictions = predictions.assign(**judged.scored.rank_columns)
     else:
-        scored, baseline = folder.unpickle("work/selection.pkl")
+        scored, baseline = context.chosen_scores()
         choosing, best = context.choosing, evaluated.leaderboard[0]
         judged = _Judged(choosing, context.rows(*choosing), scored, baseline, best.metrics)
     folder.write_table("validation_predictions.parquet", beside(rows, predictions))
@@ -114,15 +114,16 @@ def _final(
     predictions: pd.DataFrame,
     looks: int,
 ) -> _Judged:
-    classes, guess = spec.target.classes, context.folder.unpickle("work/baseline.pkl")
-    scored = spec.scored(rows, model.scores_in(predictions), model.threshold)
-    baseline = spec.scored(rows, guess.scores(rows[[]]), guess.threshold)
-    bounds = None
-    if not classes:
-        bounds = predictions["prediction_low"].to_numpy(), predictions["prediction_high"].to_numpy()
+    task, trained = spec.task, context.spec.task
+    guess = context.folder.unpickle("work/baseline.pkl")
+    scored = spec.scored(
+        rows, task.adopt(trained.predicted_in(predictions), trained), model.threshold
+    )
+    baseline = spec.scored(rows, task.adopt(guess.scores(rows[[]]), trained), guess.threshold)
+    bounds = task.bounds_in(predictions)
     tilted = any(each.code == "weights_follow_target" for each in context.dataset.findings)
     final = ValidationScores(
-        **dict(scorecard(scored, spec.metrics, classes)),
+        **dict(scorecard(scored, spec.metrics)),
         looks=looks,
         baseline=estimates(baseline, spec.metrics),
         coverage=coverage(scored, *bounds) if bounds else None,
@@ -131,10 +132,10 @@ def _final(
     ordered = [name for name, kind in model.features.kinds.items() if kind in ("number", "date")]
     learned = [context.folder.table(f"{name}.parquet", ordered) for name in ("train", "test")]
     findings = findings_about(
-        FinalScores(final, scored, bounds, classes[len(model.target.classes) :]),
+        FinalScores(final, scored, bounds, task.classes[len(trained.classes) :]),
         ScoredRows("validation", rows[ordered], learned),
     )
-    by_slice = slices(scored, rows[context.study.slices], "validation", spec.metrics, classes)
+    by_slice = slices(scored, rows[context.study.slices], "validation", spec.metrics)
     return _Judged(
         ("validation",),
         rows,

@@ -18,7 +18,7 @@ from lacre.study.sections.base import (
     Schedule,
     Section,
     Share,
-    Task,
+    TaskName,
     Value,
 )
 from lacre.study.sections.data import Data, Query
@@ -54,7 +54,7 @@ class Study(Section):
     """New columns, each a SQL expression over one row, as in "spending / population"."""
     target: str = ""
     """The column to predict."""
-    task: Task | None = None
+    task: TaskName | None = None
     positive: OneOrMore[Value] | None = None
     """Default: the rarer class. A list is merged into `positive`, against `other`."""
     target_transform: Literal["log"] | None = None

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from lacre.columns.target import Label
+from lacre.columns.target import Label, label_key
 from lacre.columns.text import cell_text
 from lacre.study.language import N_, _, percent
 from lacre.tasks.classification import ClassificationTask
-from lacre.tasks.task import RankingWords, Scores
+from lacre.tasks.task import RankingWords, Scores, Task
 
 
 class BinaryTask(ClassificationTask):
@@ -18,10 +19,6 @@ class BinaryTask(ClassificationTask):
     name = learned_as = "binary"
     title = N_("binary classification")
     keys = ("threshold", "positive", "ranking", "effects")
-    metrics = (
-        *ClassificationTask.metrics,
-        *("specificity", "average_precision", "brier", "precision_at_top", "recall_at_top"),
-    )
     headline = ("roc_auc", "average_precision", "recall", "precision", "accuracy")
     ranking_words = RankingWords(
         N_("Events"),
@@ -36,6 +33,16 @@ class BinaryTask(ClassificationTask):
     def positive(self) -> Label:
         return self.classes[1]
 
+    def asks_the_same(self, other: Task) -> bool:
+        def events(task: Task) -> set[str]:
+            return {label_key(label) for label in task.target.merged or [task.positive]}
+
+        return super().asks_the_same(other) and events(other) == events(self)
+
+    def is_opposite_of(self, other: Task) -> bool:
+        alike = super().asks_the_same(other)
+        return alike and other.encode(pd.Series(self.classes)).tolist() == [1, 0]
+
     def events(self, truth: np.ndarray) -> int:
         return int(truth.sum())
 
@@ -44,6 +51,9 @@ class BinaryTask(ClassificationTask):
 
     def decide(self, predicted: np.ndarray, threshold: float | None) -> np.ndarray:
         return (predicted[:, 1] >= (0.5 if threshold is None else threshold)).astype(int)
+
+    def adopt(self, predicted: np.ndarray, source: Task) -> np.ndarray:
+        return predicted[:, ::-1] if self.is_opposite_of(source) else predicted
 
     def hits(self, truth: np.ndarray, group: np.ndarray, places: np.ndarray) -> np.ndarray:
         return truth == 1

@@ -1,7 +1,6 @@
 """What the tasks share that predict a probability for each class."""
 
 from collections.abc import Callable
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -17,10 +16,6 @@ class ClassificationTask(Task):
     """The truth is a class's place in `classes`, and -1 for a label that is not among them."""
 
     label_kind = "category"
-    metrics: ClassVar[tuple[str, ...]] = (
-        *("accuracy", "balanced_accuracy", "precision", "recall", "f1", "mcc"),
-        *("roc_auc", "log_loss"),
-    )
     default_metric, skill_metric, suggested_metric = "log_loss", "roc_auc", "roc_auc"
 
     @property

@@ -16,10 +16,6 @@ class RegressionTask(Task):
     title = N_("regression")
     keys = ("target_transform", "ranking", "effects")
     label_kind = "number"
-    metrics = (
-        *("mse", "rmse", "mae", "mean_error", "r2", "rmsle"),
-        *("precision_at_top", "recall_at_top"),
-    )
     default_metric, skill_metric, suggested_metric = "rmse", "r2", "mae"
     headline = ("rmse", "mae", "r2")
     ranking_words = RankingWords(

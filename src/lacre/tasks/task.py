@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from lacre.columns.target import Label, Target
+from lacre.columns.target import Label, Target, label_key
 from lacre.columns.types import Kind
 
 Centre = Callable[[np.ndarray, np.ndarray | None], float]
@@ -42,10 +42,6 @@ class Task(ABC):
     keys: ClassVar[tuple[str, ...]] = ()
     """Of the study's keys that only some tasks take, those that this one does."""
     label_kind: ClassVar[Kind]
-    metrics: ClassVar[tuple[str, ...]]
-    """The names of the built-in metrics that apply."""
-    own_metrics: ClassVar[dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]] = {}
-    """Further metrics, each the mean of a function that gives every row's loss."""
     default_metric: ClassVar[str]
     headline: ClassVar[tuple[str, ...]]
     """The metrics of a table that has no room for all, the most telling first."""
@@ -61,7 +57,8 @@ class Task(ABC):
 
     @classmethod
     def is_among(cls, names: Collection[str]) -> bool:
-        return cls.name in names
+        """Whether a metric that lists these tasks applies: to this one, or to one that it extends."""
+        return any(getattr(each, "name", None) in names for each in cls.__mro__)
 
     @property
     def classes(self) -> list[Label]:
@@ -71,6 +68,15 @@ class Task(ABC):
     def positive(self) -> Label | None:
         """The class that counts as the event, if one does."""
         return None
+
+    def asks_the_same(self, other: "Task") -> bool:
+        """Whether a model of the other task answers this one's question."""
+        same_column = label_key(other.target.name) == label_key(self.target.name)
+        return same_column and other.name == self.name
+
+    def is_opposite_of(self, other: "Task") -> bool:
+        """Whether the questions differ only in that each takes the other's event for the rest."""
+        return False
 
     # Encoding
 

@@ -10,6 +10,8 @@ from scipy.special import log_softmax, softmax
 
 from lacre.learners.outputs import is_amount
 from lacre.model.predictors import Mixture
+from lacre.tasks.classification import ClassificationTask
+from lacre.tasks.task import Task
 
 _Loss = tuple[float, np.ndarray]
 """A negative log likelihood, and its gradient."""
@@ -22,21 +24,27 @@ _USUAL_SHARPENING, _USUAL_TILT = 0.15, 0.05
 
 
 def fit_mixture(
-    predictions: dict[str, np.ndarray], truth: np.ndarray, weight: np.ndarray | None, metric: str
+    task: Task,
+    predictions: dict[str, np.ndarray],
+    truth: np.ndarray,
+    weight: np.ndarray | None,
+    power: int = 2,
 ) -> Mixture:
-    """The weights, then the calibration."""
+    """The weights, then the calibration. `power` is that of the errors, for a target of numbers."""
     weight = np.ones(len(truth)) if weight is None else weight / weight.mean()
-    members, rows = list(predictions.values()), np.arange(len(truth))
-    if classes := members[0].ndim == 2:
-        loss = partial(_log_loss, np.array([each[rows, truth] for each in members]), weight)
-    else:
-        errors = (np.array(members) - truth) / (np.std(truth) or 1)
-        loss = partial(_error_loss, errors, weight, 1 if metric == "mae" else 2)
-    shares = zip(predictions, _likeliest_shares(loss, len(members)), strict=True)
-    mixture = Mixture({name: float(share) for name, share in shares if share})
-    if classes:
-        return _sharpened(mixture, predictions, truth, weight)
-    plain = metric == "mae" or len(truth) < _FEWEST_ROWS
+    members = list(predictions.values())
+
+    def weighted(loss: Callable[[np.ndarray], _Loss]) -> Mixture:
+        shares = zip(predictions, _likeliest_shares(loss, len(members)), strict=True)
+        return Mixture({name: float(share) for name, share in shares if share})
+
+    if isinstance(task, ClassificationTask):
+        likelihood = partial(task.likelihood, truth)
+        mixture = weighted(partial(_log_loss, np.array([*map(likelihood, members)]), weight))
+        return _sharpened(mixture, predictions, likelihood, weight)
+    errors = (np.array(members) - truth) / (np.std(truth) or 1)
+    mixture = weighted(partial(_error_loss, errors, weight, power))
+    plain = power != 2 or len(truth) < _FEWEST_ROWS
     return mixture if plain else _tilted(mixture, predictions, truth, weight)
 
 
@@ -71,11 +79,14 @@ def _likeliest_shares(loss: Callable[[np.ndarray], _Loss], members: int) -> np.n
 
 
 def _sharpened(
-    mixture: Mixture, predictions: dict[str, np.ndarray], truth: np.ndarray, weight: np.ndarray
+    mixture: Mixture,
+    predictions: dict[str, np.ndarray],
+    likelihood: Callable[[np.ndarray], np.ndarray],
+    weight: np.ndarray,
 ) -> Mixture:
     def penalised(log_sharpness: float) -> float:
         given = replace(mixture, sharpness=np.exp(log_sharpness)).combine(predictions)
-        loss = -weight @ np.log(given[np.arange(len(truth)), truth] + 1e-12)
+        loss = -weight @ np.log(likelihood(given) + 1e-12)
         # The prior keeps a few rows that happen to be all right from promising certainty.
         return float(loss + (log_sharpness / _USUAL_SHARPENING) ** 2 / 2)
 

@@ -176,7 +176,7 @@ def _searched(
         scored = spec.out_of_fold(rows.only([]).take(held_rows(folds)), predicted)
         return max(spec.metric.merit_of(scored), -1e300)
 
-    return search(model, first, spec.target.task, merit, seed, deadline)
+    return search(model, first, spec.task.learned_as, merit, seed, deadline)
 
 
 @dataclass(frozen=True)

@@ -46,10 +46,10 @@ def _blend(
     spec: TaskSpec, members: dict[str, TrainedCandidate], held: TrainingRows, both: TrainingRows
 ) -> TrainedCandidate:
     predictions = {name: member.out_of_fold for name, member in members.items()}
-    mixture = fit_mixture(predictions, held.truth, held.weight, spec.metric.name)
+    mixture = fit_mixture(spec.task, predictions, held.truth, held.weight, spec.metric.power)
     # Taken before the second layer, which has seen these rows.
     out_of_fold, study = mixture.combine(predictions), spec.study
-    if is_long(study.budget, len(held)) and not study.resample and spec.metric.name != "mae":
+    if is_long(study.budget, len(held)) and not study.resample and spec.metric.power == 2:
         mixture = stacked(mixture, predictions, held, study.seed)
     used = {name: members[name] for name in mixture.weights}
     recipes = {name: m.recipe for name, m in used.items() if isinstance(m.recipe, Recipe)}
@@ -77,7 +77,7 @@ def _resampled_blend(
             known, held = (
                 {n: s[repeat][r] for n, s in stacks.items()} for r in (fold.fit, fold.held)
             )
-            mixture = fit_mixture(known, others.truth, others.weight, spec.metric.name)
+            mixture = fit_mixture(spec.task, known, others.truth, others.weight, spec.metric.power)
             blended[repeat][fold.held] = mixture.combine(held)
     return blended
 

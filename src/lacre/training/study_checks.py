@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from lacre.judging.metrics import METRICS, metrics_for
 from lacre.learners.catalogue import LEARNERS, no_parameters
 from lacre.study.errors import StudyError, did_you_mean, listing
 from lacre.study.schema import Study
+from lacre.study.sections.base import TaskName
 from lacre.study.sections.models import Listed, Range
 from lacre.training.lineup import blends, is_tuned, own_models
+
+if TYPE_CHECKING:
+    from lacre.tasks.task import Task
 
 
 def named_metrics(study: Study) -> list[tuple[str, str]]:
@@ -63,36 +67,38 @@ def _model_faults(study: Study) -> Iterator[str]:
             yield f"{blend.name}: '{name}' is not a listed model that can be blended. {hint}"
 
 
-def vet_for_task(study: Study, task: str) -> None:
-    because = f"the task of '{study.target}' is {task}"
+def vet_for_task(study: Study, task_name: str) -> None:
+    from lacre.tasks.task import (
+        task_named,
+    )  # not above, since it brings pandas into every DAG's parse
+
+    task = task_named(task_name)
+    because = f"the task of '{study.target}' is {task.name}"
     for key, name in named_metrics(study):
-        if task not in METRICS[name].tasks:
+        if not task.is_among(METRICS[name].tasks):
             fitting = listing([metric.name for metric in metrics_for(task)], 20)
             raise StudyError(f"{key}: '{name}' does not fit, as {because}. Choose from: {fitting}.")
-    for key, needs in (
-        ("threshold", "binary"),
-        ("positive", "binary"),
-        ("target_transform", "regression"),
-    ):
-        if getattr(study, key) is not None and task != needs:
-            raise StudyError(f"{key} is only for a {needs} task, and {because}.")
+    for key in ("threshold", "positive", "target_transform"):
+        if getattr(study, key) is not None and key not in task.keys:
+            takers = " or ".join(n for n in get_args(TaskName) if key in task_named(n).keys)
+            raise StudyError(f"{key} is only for a {takers} task, and {because}.")
     for model in study.models or []:
-        if task not in LEARNERS[model.learner].tasks:
+        if task.learned_as not in LEARNERS[model.learner].tasks:
             fitting = listing(
-                [n for n, each in LEARNERS.built_in.items() if task in each.tasks], 20
+                [n for n, each in LEARNERS.built_in.items() if task.learned_as in each.tasks], 20
             )
             raise StudyError(
                 f"models: '{model.learner}' does not fit, as {because}. Choose from: {fitting}."
             )
 
 
-def vet_params(study: Study, task: str) -> None:
+def vet_params(study: Study, task: "Task") -> None:
     from lacre.learners.plain_fit import try_params
 
     for model in study.models or []:
         for params in _settings(model):
             try:
-                try_params(LEARNERS[model.learner], task, params)
+                try_params(LEARNERS[model.learner], task.learned_as, params)
             except (StudyError, TypeError, ValueError) as error:
                 why = str(error).strip().splitlines()[0]
                 raise StudyError(f"models: {model.name}: {why}") from None

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.fingerprints import row_hashes
-from lacre.columns.target import UNSEEN_CLASS, Target, classes_in
+from lacre.columns.target import Target
 from lacre.columns.types import Schema
-from lacre.judging.metrics import METRICS, Metric, default_metric, metrics_for
+from lacre.judging.metrics import METRICS, Metric, metrics_for
 from lacre.judging.scored import Scored
 from lacre.model.design import TargetScale, design
 from lacre.samples.splits import split_of
@@ -16,6 +16,7 @@ from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
 from lacre.table.conditions import meets
 from lacre.table.periods import known_at
+from lacre.tasks.task import Task, task_of
 from lacre.training.competitions import competition_of
 from lacre.training.study_checks import named_metrics
 from lacre.training.thresholds import choose_threshold
@@ -23,40 +24,40 @@ from lacre.training.thresholds import choose_threshold
 
 @dataclass(frozen=True)
 class TaskSpec:
-    """A study with its target and features decided: what every fit and every score starts from."""
+    """What every fit and every score starts from."""
 
     study: Study
     target: Target
     features: Schema
 
     @property
+    def task(self) -> Task:
+        return task_of(self.target)
+
+    @property
     def metric(self) -> Metric:
-        return METRICS[self.study.metric or default_metric(self.target.task)]
+        return METRICS[self.study.metric or self.task.default_metric]
 
     @property
     def metrics(self) -> list[Metric]:
         named = tuple(name for _, name in named_metrics(self.study))
-        return metrics_for(self.target.task, named, ranking=self.study.ranking is not None)
+        return metrics_for(self.task, named, ranking=self.study.ranking is not None)
 
     @property
     def scale(self) -> TargetScale:
         log = self.study.target_transform == "log"
-        return TargetScale(log, log or self.study.metric == "rmsle")
+        return TargetScale(log, log or self.metric.never_negative)
 
     def widened(self, rows: pd.DataFrame) -> "TaskSpec":
         """With any classes that only these rows hold added after the known ones."""
-        if self.target.task != "multiclass":
-            return self
-        labels = rows[self.target.name]
-        unseen = classes_in(labels[self.target.encode(labels) < 0])
-        return replace(self, target=replace(self.target, classes=[*self.target.classes, *unseen]))
+        return replace(self, target=self.task.widened(rows[self.target.name]).target)
 
     def examples(self, rows: pd.DataFrame) -> TrainingRows:
         study, split = self.study, split_of(self.study)
         return TrainingRows(
             design(self.features, rows),
             self.features.kinds,
-            self.scale.to_learned(self.target.encode(rows[self.target.name])),
+            self.scale.to_learned(self.task.truth(rows)),
             len(self.target.classes),
             rows[study.weight].to_numpy() if study.weight else None,
             split.groups(rows),
@@ -69,11 +70,9 @@ class TaskSpec:
     def scored(self, rows: pd.DataFrame, predicted: np.ndarray, threshold: float | None) -> Scored:
         """Predictions in the target's units, beside the truth."""
         entities = self.study.entity_columns
-        if predicted.ndim == 2 and (unseen := len(self.target.classes) - predicted.shape[1]):
-            predicted = np.pad(predicted, [(0, 0), (0, unseen)], constant_values=UNSEEN_CLASS)
-            predicted = predicted / predicted.sum(axis=1, keepdims=True)
         return Scored(
-            self.target.encode(rows[self.target.name]),
+            self.task,
+            self.task.truth(rows),
             predicted,
             threshold,
             rows[self.study.weight].to_numpy() if self.study.weight else None,
@@ -85,10 +84,10 @@ class TaskSpec:
     def out_of_fold(self, held: TrainingRows, predicted: np.ndarray) -> Scored:
         """Predictions on the learned scale beside the truth, with the study's threshold."""
         units = self.scale.to_units
-        truth = held.truth if held.classes else units(held.truth)
-        scored = Scored(truth, units(predicted), None, held.weight, competition=held.competition)
-        if self.target.task != "binary":
+        truth, rivals = units(held.truth), held.competition
+        scored = Scored(self.task, truth, units(predicted), None, held.weight, competition=rivals)
+        if "threshold" not in self.task.keys:
             return scored
-        scored = replace(scored, threshold=0.5)
-        threshold = choose_threshold(self.study.threshold, self.metric, scored)
-        return replace(scored, threshold=threshold)
+        return replace(
+            scored, threshold=choose_threshold(self.study.threshold, self.metric, scored)
+        )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lacre.judging.formulas import ranked, ratio
-from lacre.judging.metrics import METRICS, FromConfusion, Metric
+from lacre.judging.metrics import METRICS, Metric
 from lacre.judging.scored import Scored
 from lacre.study.sections.models import ThresholdAim
 
@@ -30,8 +30,9 @@ def choose_threshold(
         merit = _towards(wanted, tp, fp, fn)
     else:
         metric = METRICS[wanted] if wanted else metric
-        if isinstance(metric, FromConfusion):
-            values = metric.formula(np.stack([tn, fp, fn, tp], axis=1).reshape(-1, 2, 2), True)
+        if metric.of_confusion:
+            matrices = np.stack([tn, fp, fn, tp], axis=1).reshape(-1, 2, 2)
+            values = metric.of_confusion(matrices, scored.task)
         else:
             cuts = np.unique(np.quantile(cuts, np.linspace(0, 1, 200), method="nearest"))[::-1]
             values = np.array([metric.value(replace(scored, threshold=cut)) for cut in cuts])

@@ -22,5 +22,5 @@ def check(found: Check) -> Iterator[str]:
         [ROLES[name], size.rows, size.events] for name, size in found.samples.items()
     ]
     sizes += [[f"dropped: {REASONS[why]}", count, None] for why, count in found.dropped.items()]
-    yield from grid("Samples", ["Sample", "Rows", "Events" * (found.task == "binary")], sizes)
+    yield from grid("Samples", ["Sample", "Rows", "Events" * (found.positive is not None)], sizes)
     yield from finding_lines(found.findings)
