@@ -24,6 +24,7 @@ from lacre.samples.folds import stratified
 from lacre.training.cross_validation import tune
 
 pytestmark = pytest.mark.filterwarnings("ignore")
+CARRIED = ("columns", "model", "tasks", "study")
 BOOSTERS = {
     "lightgbm": {"n_estimators": 5},
     "catboost": {"iterations": 5},
@@ -71,7 +72,7 @@ def test_a_model_that_has_predicted_holds_no_object_of_pandas(every_kind_of_fit)
 
 def test_the_bundle_imports_only_itself(tmp_path):
     package = copy_code(tmp_path)
-    assert {path.name for path in package.iterdir()} == {"__init__.py", "columns", "model"}
+    assert {path.name for path in package.iterdir()} == {"__init__.py", *CARRIED}
     imported = {
         node.module if isinstance(node, ast.ImportFrom) else node.names[0].name
         for path in package.rglob("*.py")
@@ -79,7 +80,8 @@ def test_the_bundle_imports_only_itself(tmp_path):
         if isinstance(node, ast.Import | ast.ImportFrom)
     }
     own = {tuple(name.split(".")[:2]) for name in imported if name.startswith("lacre")}
-    assert own == {(package.name, "columns"), (package.name, "model")}
+    assert own == {(package.name, each) for each in CARRIED}
+    assert {name for name in imported if ".study" in name} == {f"{package.name}.study.language"}
 
 
 def test_a_model_requires_the_libraries_that_it_holds_and_no_other(every_kind_of_fit):

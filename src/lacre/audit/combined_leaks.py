@@ -21,14 +21,14 @@ MOST_ROWS = 2000
 
 @check("combined_leak", about=Audited, holds=True)
 def combined_leak(seen: Audited) -> Iterator[Notice]:
-    rows, alone = enough_rows(seen.truth, seen.target.task, MOST_ROWS), leaking(seen)
+    rows, alone = enough_rows(seen.task.groups(seen.truth), MOST_ROWS), leaking(seen)
     names = [name for name in seen.features if name not in alone]
     if len(names) < 2 or len(rows) < FEWEST_ROWS:
         return
     table, truth = seen.rows[names].iloc[rows], seen.truth[rows]
     numbers = np.column_stack([numbers_of(table[name]) for name in names])
     with np.errstate(all="ignore"):
-        if seen.target.task == "regression":
+        if not seen.target.classes:
             found = list(formulas_for_values(numbers, truth))
         else:
             truth = np.unique(truth, return_inverse=True)[1]

@@ -54,7 +54,7 @@ def score_on_new_entities(scores: AuditedScores) -> Iterator[Notice]:
         predicted = as_new.predicted[in_test]
         honest = replace(
             test.take((~seen.in_train).cumsum()[as_new.rows[in_test]] - 1),
-            predicted=predicted if test.classes else predicted[:, 0],
+            predicted=test.task.from_matrix(predicted),
         )
         both = _(
             "On the test rows the winner scores {everywhere}. A simple model that saw no row of "

@@ -152,15 +152,13 @@ def few_periods(judged: JudgedScores) -> Iterator[Notice]:
 )
 def concentrated_error(judged: JudgedScores) -> Iterator[Notice]:
     scored, rows = judged.scored, judged.rows
-    if judged.metric.name in ("rmse", "mse", "r2"):
-        errors, few = (scored.truth - scored.predicted) ** 2, min(max(3, rows / 100), rows / 20)
-    elif judged.metric.name == "log_loss":
-        chance = scored.predicted[np.arange(len(scored.truth)), scored.truth]
-        # Rare events always hold most of this loss; only flat contradictions are a surprise.
-        errors, few = -np.log(chance.clip(1e-15)), min(3, (chance[:rows] < 0.001).sum())
-        few = min(few, (rows - np.bincount(scored.truth[:rows]).max()) / 5)
-    else:
+    if not (judged.metric.outlier_prone and judged.metric.row_loss):
         return
+    errors, few = judged.metric.row_loss(scored), min(max(3, rows / 100), rows / 20)
+    if scored.classes:
+        # Rare events always hold most of a log loss; only flat contradictions are a surprise.
+        contradicted = (errors[:rows] > -np.log(0.001)).sum()
+        few = min(3, contradicted, (rows - np.bincount(scored.truth[:rows]).max()) / 5)
     by_row = np.sort((errors * scored.weights).reshape(-1, rows).sum(axis=0))[::-1]
     if not by_row.any() or rows < 40:
         return

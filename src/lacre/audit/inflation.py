@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lacre.audit.points import outcomes
 from lacre.judging.metrics import METRICS, Metric
 from lacre.judging.rulings import title
 from lacre.judging.scored import Scored
@@ -40,10 +39,10 @@ def falls(before: RelativeError, after: RelativeError) -> bool:
 
 
 def score_falls(reported: Scored, honest: Scored) -> bool:
-    guess = outcomes(reported.truth, reported.classes).mean(axis=0)
+    guess = reported.task.outcomes(reported.truth).mean(axis=0)
     before, after = (
         relative_error(
-            outcomes(each.truth, each.classes), each.predicted.reshape(len(each.truth), -1), guess
+            each.task.outcomes(each.truth), each.predicted.reshape(len(each.truth), -1), guess
         )
         for each in (reported, honest)
     )
@@ -60,7 +59,7 @@ def can_be_scored(scored: Scored, fewest: int) -> bool:
 
 def scores_in_words(scored: Scored, metric: Metric) -> str:
     """The study's metric, after one that is easy to read."""
-    plain = METRICS["roc_auc" if scored.classes else "r2"]
+    plain = METRICS[scored.task.skill_metric]
     values = {title(each): each.value(scored) for each in (plain, metric)}
     return "; ".join(
         _("{metric} {ours}", metric=name, ours=value)

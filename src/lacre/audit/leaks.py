@@ -66,18 +66,18 @@ def leak_remedy(study: Study, columns: list[str], culprits: list[str] | None = N
 
 def leaking(seen: Audited) -> list[str]:
     """The columns that give the target away on their own."""
-    bar = LEAK_OF_VALUES if seen.target.task == "regression" else LEAK
+    bar = LEAK if seen.target.classes else LEAK_OF_VALUES
     return [name for name, power in _powers(seen).items() if power.strength >= bar]
 
 
 @once_per_subject
 def _powers(seen: Audited) -> dict[str, _Power]:
-    rows = enough_rows(seen.truth, seen.target.task)
+    rows = enough_rows(seen.task.groups(seen.truth))
     truth, names = seen.truth[rows], seen.suspects
     # With a handful of rows or events, some column separates them by luck.
     if _log_arrangements(truth) <= np.log(1000 * max(len(names), 1)):
         return {}
-    measure = _on_values if seen.target.task == "regression" else _on_classes
+    measure = _on_classes if seen.target.classes else _on_values
     found = {}
     for name in names:
         powers = measure(seen.rows[name].iloc[rows], truth)
@@ -91,7 +91,7 @@ def _powers(seen: Audited) -> dict[str, _Power]:
 def _marks_individuals(seen: Audited, name: str) -> bool:
     """Whether the column identifies entities, as an exact height does, and so is not a leak."""
     values = seen.rows[name].nunique()
-    if seen.target.task == "regression" or values < max(30, len(seen.truth) / 50):
+    if not seen.target.classes or values < max(30, len(seen.truth) / 50):
         return False
     if (declared := seen.study.entity_columns) and not split_of(seen.study).forward:
         return len(seen.rows[list({name, *declared})].drop_duplicates()) < 1.5 * values
@@ -99,15 +99,13 @@ def _marks_individuals(seen: Audited, name: str) -> bool:
     return bool(shared and len(columns := shared.grouping.columns) > 1 and name in columns)
 
 
-def enough_rows(truth: np.ndarray, task: str, most: int = _MOST_ROWS) -> np.ndarray:
-    """A sample of a large table that keeps its rare classes whole."""
-    if len(truth) <= most:
-        return np.arange(len(truth))
-    order = np.random.default_rng(0).permutation(len(truth))
-    if task == "regression":
-        return order[:most]
-    turn = pd.Series(order).groupby(truth[order]).cumcount().to_numpy()
-    return order[turn < most // len(np.unique(truth))]
+def enough_rows(groups: np.ndarray, most: int = _MOST_ROWS) -> np.ndarray:
+    """A sample of a large table that keeps its rare groups, such as rare classes, whole."""
+    if len(groups) <= most:
+        return np.arange(len(groups))
+    order = np.random.default_rng(0).permutation(len(groups))
+    turn = pd.Series(order).groupby(groups[order]).cumcount().to_numpy()
+    return order[turn < most // len(np.unique(groups))]
 
 
 def _log_arrangements(truth: np.ndarray) -> float:

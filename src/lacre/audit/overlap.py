@@ -30,7 +30,7 @@ def overlapping_lag(seen: Audited) -> Iterator[Notice]:
         **{name: (entry.column, 1) for name, entry in study.features.history.items()},
     }
     # With `ahead` and `within`, lags are of the value as it was measured, which overlaps nothing.
-    if study.now_column or not study.entity or seen.target.task == "multiclass":
+    if study.now_column or not study.entity or len(seen.target.classes) > 2:
         return
     back = {
         name: max(periods, study.horizon)
@@ -41,9 +41,7 @@ def overlapping_lag(seen: Audited) -> Iterator[Notice]:
         return
     panel = Panel.of(row_hashes(seen.rows, study.entity), periods_of(study, seen.rows) + 0.0)
     before = panel.row_at(-1, np.arange(len(seen.rows)))
-    window = (_shortest_spell if seen.target.task == "binary" else _summed_periods)(
-        seen.truth, before
-    )
+    window = (_shortest_spell if seen.target.classes else _summed_periods)(seen.truth, before)
     if names := [name for name, periods in back.items() if periods < window]:
         message = _(
             "The target behaves as if it covered the next {periods} periods, as in 'an event within "

@@ -26,13 +26,13 @@ _IS_NOT = N_("is anything but '{value}'")
 
 @check("partial_leak", about=Audited, holds=True)
 def partial_leaks(seen: Audited) -> Iterator[Notice]:
-    rows = enough_rows(seen.truth, "regression", 100_000)
+    rows = enough_rows(np.zeros(len(seen.truth)), 100_000)
     truth, whole_leaks = seen.truth[rows], leaking(seen)
     for name in seen.suspects:
         if name in whole_leaks:
             continue
         column = seen.rows[name].iloc[rows]
-        if seen.target.task == "regression":
+        if not seen.target.classes:
             message, natural = _copies_the_target(name, column, truth), False
         else:
             message, natural = _settles_a_class(name, column, truth, seen)

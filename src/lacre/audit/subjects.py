@@ -13,6 +13,7 @@ from lacre.judging.scored import Scored
 from lacre.learners.screening import most_promising
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
+from lacre.tasks.task import Task, task_of
 
 _MOST_NUMBERS = 200
 
@@ -27,6 +28,10 @@ class Audited:
     truth: np.ndarray
     features: list[str]
     in_train: np.ndarray
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.target)
 
     def screened(self, kinds: dict[str, Kind]) -> "Audited":
         """Of very many features that are numbers, only those that follow the target best."""

@@ -15,6 +15,7 @@ from lacre.table.built import DelayedHistory, FailedExpression, UnmatchedRows, U
 from lacre.table.cleaning import Cleaned
 from lacre.table.features import FeatureChoice, LostWords
 from lacre.table.filters import looks_like_a_comparison
+from lacre.tasks.task import task_of
 
 _INCLUDE = N_("To use such a column all the same, name it under features.include.")
 _WORDS = N_("List them under data.missing, or the column under features.categorical.")
@@ -34,9 +35,8 @@ def rows_to_audit(
     """The rows `seen`; of a huge table, an even sample of them and every row of a rare class."""
     rows = np.flatnonzero(seen)
     kept = np.arange(len(rows)) % (len(rows) // most + 1) == 0
-    if target.task != "regression":
-        kept |= np.bincount(truth[rows])[truth[rows]] < 1000
-    return rows[kept]
+    groups = task_of(target).groups(truth[rows])
+    return rows[kept | (np.bincount(groups)[groups] < 1000)]
 
 
 @check(

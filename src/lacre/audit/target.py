@@ -31,7 +31,7 @@ _WEIGHT_REMEDY = N_(
     ),
 )
 def rare_classes(seen: Audited) -> Iterator[Notice]:
-    if seen.target.task == "regression":
+    if not seen.target.classes:
         return
     counts = np.bincount(seen.truth[seen.in_train], minlength=len(seen.target.classes))
     if rare := [label for label, n in zip(seen.target.classes, counts, strict=True) if n < 10]:
@@ -53,7 +53,11 @@ def rare_classes(seen: Audited) -> Iterator[Notice]:
     ),
 )
 def skewed_target(seen: Audited) -> Iterator[Notice]:
-    if seen.target.task != "regression" or seen.study.target_transform or seen.truth.min() < 0:
+    if (
+        "target_transform" not in seen.task.keys
+        or seen.study.target_transform
+        or seen.truth.min() < 0
+    ):
         return
     squares = np.sort((seen.truth - seen.truth.mean()) ** 2)[::-1]
     top = max(1, len(squares) // 100)

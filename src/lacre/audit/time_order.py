@@ -8,7 +8,6 @@ from scipy.special import chdtrc
 
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.column_roles import dates_the_row, looks_like_time
-from lacre.audit.points import outcomes
 from lacre.audit.study_lines import splitting_by
 from lacre.audit.subjects import Audited
 from lacre.judging.drift import drift, profile, tally
@@ -52,7 +51,7 @@ def time_matters(seen: Audited) -> Iterator[Notice]:
 def _trends(rank: np.ndarray, truth: np.ndarray, seen: Audited) -> bool:
     """Whether the eighth of time in which a row falls explains some of its target, beyond chance."""
     classes = len(seen.target.classes)
-    target = outcomes(truth if classes else pd.Series(truth).rank().to_numpy(), classes)
+    target = seen.task.outcomes(truth if classes else pd.Series(truth).rank().to_numpy())
     target = target - target.mean(axis=0)
     era = pd.factorize((rank - 1) * 8 // len(rank))[0]
     between = sum((np.bincount(era, each) ** 2 / np.bincount(era)).sum() for each in target.T)

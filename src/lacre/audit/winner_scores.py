@@ -51,7 +51,7 @@ def no_better_than_the_majority(winner: WinnerScores) -> Iterator[Notice]:
     ),
 )
 def overfitting(winner: WinnerScores) -> Iterator[Notice]:
-    metric = METRICS["roc_auc" if winner.test.classes else "r2"]
+    metric = METRICS[winner.test.task.skill_metric]
     before, after = metric.value(winner.train), metric.value(winner.test)
     if before - after > LARGE_GAP:
         yield Notice(

@@ -98,12 +98,9 @@ def _of_labels(*about: Any, of_confusion: Any, **fields: Any) -> Metric:
 
 
 def _of_errors(*about: Any, row_loss: f.RowLoss, **fields: Any) -> Metric:
-    fields = {
-        "higher_is_better": False,
-        "scale": "positive",
-        "formula": f.mean_of(row_loss),
-    } | fields
-    return _built_in(*about, row_loss=row_loss, **fields)
+    usual: dict[str, Any] = {"higher_is_better": False, "scale": "positive"}
+    fields.setdefault("formula", f.mean_of(row_loss))
+    return _built_in(*about, row_loss=row_loss, **usual | fields)
 
 
 _NO_ROWS = N_("there are no rows")

@@ -9,7 +9,13 @@ from pathlib import Path
 
 from lacre.model.loader import Unpickler
 
-_PACKAGES = ("columns", "model")
+_CARRIED = (
+    "columns/**/*.py",
+    "model/**/*.py",
+    "tasks/*.py",
+    "study/__init__.py",
+    "study/language.py",
+)
 # Each module that a model may need, with the package that holds it.
 _ALWAYS = {
     "mlflow": "mlflow",
@@ -26,7 +32,7 @@ _COMMON = {name: name for name in ("lightgbm", "catboost", "skrub")}
 def copy_code(folder: Path) -> Path:
     """Write the model's code as a package named after its content, and return that package."""
     root = Path(__file__).parent.parent
-    files = sorted(path for package in _PACKAGES for path in (root / package).rglob("*.py"))
+    files = sorted(path for pattern in _CARRIED for path in root.glob(pattern))
     files.remove(Path(__file__))
     sources = {path.relative_to(root): path.read_text("utf-8") for path in files}
     name = f"lacre_model_{hashlib.sha256(''.join(sources.values()).encode()).hexdigest()[:12]}"

@@ -11,12 +11,12 @@ from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.names import match_names
 from lacre.columns.target import Target
 from lacre.columns.types import ColumnType, Kind, Schema, Spelling
-from lacre.model.decision import decide
 from lacre.model.design import TargetScale, design
 from lacre.model.error_size import ErrorSize
 from lacre.model.predictors import Predictor, predict_in_parts
 from lacre.model.ranking import Quota
 from lacre.model.row_steps import RowSteps, TodaysValue
+from lacre.tasks.task import Task, task_of
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class Model:
     steps: RowSteps | None = None
     """The study's `recode` and `derive`."""
     ranking: Quota | None = None
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.target)
 
     def input_kinds(self, given: Collection[str] = ()) -> dict[str, Kind]:
         """The raw columns behind the features and the ranking's groups.
@@ -76,7 +80,9 @@ class Model:
         if self.ranking is None:
             return predictions
         competition = self.ranking.competition(built, self.identity(built, typed))
-        return predictions.assign(**competition.columns(self.scores_in(predictions)))
+        return predictions.assign(
+            **competition.columns(self.task.score(self.task.predicted_in(predictions)))
+        )
 
     def built(self, raw: pd.DataFrame, spelling: Spelling | None = None) -> pd.DataFrame:
         """Raw rows with their columns recoded and derived. A second pass would recode twice."""
@@ -104,9 +110,6 @@ class Model:
         whole = self.id_columns and len(found) == len(self.id_columns)
         return built[list(found.values())] if whole else typed
 
-    def scores_in(self, predictions: pd.DataFrame) -> np.ndarray:
-        return predictions[self.target.probability_columns or "prediction"].to_numpy()
-
     def scores(self, typed: pd.DataFrame) -> np.ndarray:
         """Probabilities, or values in the target's units."""
         return self.scale.to_units(self._learned(design(self.features, typed)))
@@ -114,7 +117,7 @@ class Model:
     def predictions(self, typed: pd.DataFrame) -> pd.DataFrame:
         designed = design(self.features, typed)
         learned = self._learned(designed)
-        frame = prediction_columns(self.target, self.scale.to_units(learned), self.threshold)
+        frame = self.task.prediction_columns(self.scale.to_units(learned), self.threshold)
         if self.radius is not None:
             half: float | np.ndarray = self.radius
             if self.error_size and len(typed):
@@ -125,7 +128,7 @@ class Model:
 
     def _learned(self, designed: pd.DataFrame) -> np.ndarray:
         if not len(designed):
-            return np.empty((0, len(self.target.classes)) if self.target.classes else 0)
+            return self.task.from_matrix(np.empty((0, len(self.target.classes) or 1)))
         with warnings.catch_warnings():
             warnings.filterwarnings(
                 "ignore", "Found unknown categories|X does not have valid feature"
@@ -146,11 +149,3 @@ def _named(names: list[str], rows: pd.DataFrame) -> pd.DataFrame:
     if twice := set(found.values()) & set(rows.columns[rows.columns.duplicated()]):
         raise StudyError(f"the rows have two columns named {listing(twice)}.")
     return rows[list(found.values())].set_axis(list(found), axis=1)
-
-
-def prediction_columns(target: Target, scores: np.ndarray, threshold: float | None) -> pd.DataFrame:
-    if target.task == "regression":
-        return pd.DataFrame({"prediction": scores})
-    frame = pd.DataFrame(scores, columns=target.probability_columns)
-    frame.insert(0, "prediction", target.decode(decide(scores, threshold)))
-    return frame

@@ -52,12 +52,8 @@ class Competition:
         rank[order] = np.arange(len(order)) - np.searchsorted(groups, groups) + 1
         return rank
 
-    def columns(self, scores: np.ndarray) -> dict[str, Any]:
-        """`scores` are values, or probabilities with the event's in the last column.
-
-        A row without a score takes no part: it has no rank, and is not selected.
-        """
-        score = scores[:, -1] if scores.ndim == 2 else scores
+    def columns(self, score: np.ndarray) -> dict[str, Any]:
+        """A row without a score takes no part: it has no rank, and is not selected."""
         blank, rank = np.isnan(score), self.rank(score)  # NaN sorts last
         selected = np.zeros(len(score), dtype=bool)
         selected[~blank] = rank[~blank] <= self.take(~blank).places

@@ -42,8 +42,6 @@ def packaged(
 
 def _outputs(model: Model) -> dict[str, str]:
     """Each column of a prediction, with MLflow's name for its type."""
-    label = model.target.classes[0] if model.target.classes else 0.0
-    kind = {bool: "boolean", int: "long", float: "double", str: "string"}[type(label)]
-    numbers = model.target.probability_columns or ["prediction_low", "prediction_high"]
-    ranks = {"rank": "long", "selected": "boolean"} if model.ranking else {}
-    return {"prediction": kind, **dict.fromkeys(numbers, "double"), **ranks}
+    names = {bool: "boolean", int: "long", float: "double", str: "string"}
+    ranks = {"rank": int, "selected": bool} if model.ranking else {}
+    return {column: names[kind] for column, kind in (model.task.output_types | ranks).items()}

@@ -71,8 +71,8 @@ def contest(context: Context, challenger: Challenger) -> ChampionComparison | No
         champion = _load(registry, version)
     except _CannotMeet as why:
         return ChampionComparison(version, obstacle=str(why))
-    if flaw := _misread_target(context.study, champion.model, challenger.target):
-        return ChampionComparison(version, flaw=flaw)
+    if misread := _misread_target(context.study, champion.model, challenger.target):
+        return ChampionComparison(version, flaw=misread)
     if not _same_question(champion.model, challenger.target):
         return ChampionComparison(version, obstacle=_("it predicts another target"))
     earlier = Context(context.store.study, champion.run, context.task)
@@ -134,7 +134,7 @@ def _meet(registered: Registered, challenger: Challenger) -> _Meeting:
     kinds = model.features.kinds
     if lost := [n for n, bad in strange.items() if bad > len(fresh) / 2 and kinds[n] != "category"]:
         raise _CannotMeet(_("it cannot read {columns}", columns=listing(lost)))
-    task, their_task = challenger.scored.task, task_of(model.target)
+    task, their_task = challenger.scored.task, model.task
     scores = task.adopt(scores, their_task)
     threshold = np.nextafter(0.5, 1) if task.is_opposite_of(their_task) else model.threshold
     # With resample, the challenger has scored each row once a repeat.
@@ -160,7 +160,7 @@ def _chooses_rows(model: Model) -> bool:
 
 
 def _same_question(model: Model, target: Target) -> bool:
-    ours, theirs = task_of(target), task_of(model.target)
+    ours, theirs = task_of(target), model.task
     return not _chooses_rows(model) if ours.is_opposite_of(theirs) else ours.asks_the_same(theirs)
 
 

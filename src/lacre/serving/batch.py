@@ -143,15 +143,13 @@ class BatchPredictor:
             )
         shown, predictions, groups, identities = zip(*parts, strict=True)
         predictions = _stacked(predictions)
-        scores = model.scores_in(predictions)
-        # With several classes, the likeliest class's probability says how sure a prediction is.
-        if model.target.task == "multiclass":
-            keys = [-scores.max(axis=1), scores.argmax(axis=1), np.isnan(scores[:, 0])]
-        else:
-            keys = [-(scores[:, -1] if scores.ndim == 2 else scores)]
+        scores = model.task.predicted_in(predictions)
+        keys = model.task.sort_keys(scores)
         if model.ranking:
             competition = model.ranking.competition(_stacked(groups), _stacked(identities))
-            predictions = with_ranks(predictions, competition.columns(scores), "model_version")
+            predictions = with_ranks(
+                predictions, competition.columns(model.task.score(scores)), "model_version"
+            )
             rank = predictions["rank"].to_numpy(dtype=float, na_value=np.inf)
             keys = [rank, _natural_order(competition.labels)[competition.group]]
         rows = beside(_stacked(shown), predictions)

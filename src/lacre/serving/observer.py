@@ -68,7 +68,7 @@ class Observer:
     def see(self, chunk: PredictedChunk) -> None:
         for name, counts in tally(self.registered.profile, chunk.typed).items():
             self.counts[name] = self.counts.get(name, 0) + counts
-        scores = self.registered.model.scores_in(chunk.predictions)
+        scores = self.registered.model.task.predicted_in(chunk.predictions)
         came_with_target = self._own_targets(chunk, scores)
         if self.source is not None:
             self.key = self.key or self._key(chunk.raw, self.source.inputs)

@@ -35,7 +35,7 @@ class BinaryTask(ClassificationTask):
 
     def asks_the_same(self, other: Task) -> bool:
         def events(task: Task) -> set[str]:
-            return {label_key(label) for label in task.target.merged or [task.positive]}
+            return {label_key(label) for label in task.target.merged or task.classes[1:]}
 
         return super().asks_the_same(other) and events(other) == events(self)
 

@@ -38,8 +38,8 @@ class MulticlassTask(ClassificationTask):
         return predicted / predicted.sum(axis=1, keepdims=True)
 
     def sort_keys(self, predicted: np.ndarray) -> list[np.ndarray]:
-        """Class by class, and the surest predictions first."""
-        return [-predicted.max(axis=1), predicted.argmax(axis=1)]
+        """Class by class, and the surest predictions first. Rows without one come last."""
+        return [-predicted.max(axis=1), predicted.argmax(axis=1), np.isnan(predicted[:, 0])]
 
     @property
     def classes_scored_apart(self) -> list[Label]:
