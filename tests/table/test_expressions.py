@@ -51,6 +51,24 @@ def rows():
         ("list_sum(list_transform([n, 1], lambda x: x * 2))", [16, 2, 26]),
         ("age(vote, born) > interval 30 year", [True, False, None]),
         (3, [3, 3, 3]),
+        ("(n - 3) ^ 0.5 > 2", [False, None, True]),
+        ("coalesce(pow(n - 3, 0.5), -1)", [2, -1, 3]),
+        ("n ^ (-1) > 0.1", [True, None, False]),
+        ("exp(1000 * n) / exp(1000 * n) > 2", [None, False, None]),
+        ("1 / (1 + exp(1000 * n))", [0, 0.5, 0]),
+        ("try_cast('nan' as double) > n", [None] * 3),
+        ('"renda [R$]" // 2', [0, None, 1]),
+        ("(n - 3.5) // 10", [0, -1, 0]),
+        ("(n - 3) // 2", [2, -2, 4]),
+        ("(n - 3) % 12", [4, 9, 9]),
+        ("day(vote + n)", [12, 5, 17]),
+        ("(n + vote) - (vote - n)", [14, 0, 24]),
+        ("vote + (vote - born) - vote", [12417, 9043, None]),
+        ('vote + "renda [R$]" - vote', [1.5, None, 3]),
+        ("vote::timestamp + n - vote > 10", [False, False, True]),
+        ("(vote::timestamp - born) // 365", [34, 24, None]),
+        ("round(2 / 3, n // 7)", [0.7, 1, 0.7]),
+        ("born between '25/12/1979' and '1989-Q4'", [True, False, None]),
     ],
 )
 def test_an_expression_gives_the_same_in_the_study_and_from_text_inside_a_model(
@@ -136,9 +154,28 @@ def test_new_rows_are_typed_as_the_studys_were(rows):
     ).steps
     new = pd.DataFrame({"n": ["7", "7,5"], "code": [7, 350], "born": ["03/04/1980", None]})
     made = steps.apply(new, Spelling(",", "day"))
-    assert made["half"][0] == 3
-    assert made["half"][1] == duckdb.sql("select 7.5::double // 2").fetchall()[0][0]
+    assert cells(made["half"]) == [3, 3]
     assert (cells(made["state"]), cells(made["day"])) == (["0", "3"], [3, None])
+
+
+@pytest.mark.parametrize(
+    ("column", "sql", "expected"),
+    [
+        (["yes", "no", "NA"], "c = 'yes'", [True, False, None]),
+        (["yes", "no", "NA"], "c = 'NA'", [False, False, True]),
+        (["BR", "ZA", "NA"], "c = 'BR'", [True, False, False]),
+        (["TRUE", "FALSE", "NA"], "not c", [False, True, None]),
+        (["<1", "1", "n.a."], "2 * c", [1, 2, None]),
+        (["<1", "1", "2"], "if(c = '<1', 0, c::double)", [0, 1, 2]),
+        (["03/2011", "04/2011", "01/2012"], "month(c)", [3, 4, 1]),
+        (["03/2011", "04/2011", "01/2012"], "c >= '04/2011'", [False, True, True]),
+        (["03/2011", "04/2011", "01/2012"], "right(c, 2)", ["11", "11", "12"]),
+    ],
+)
+def test_an_expression_sees_what_the_cells_mean(rows, column, sql, expected):
+    made = built(rows.assign(c=column), derive={"x": sql})
+    assert cells(made.rows["x"]) == expected
+    assert cells(made.steps.apply(pd.DataFrame({"c": column}), PLAIN)["x"]) == expected
 
 
 def test_a_missing_code_blanks_what_is_read_but_not_what_is_computed():

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lacre.columns.bounds import bound_values
 from lacre.columns.dates import as_dates, serial_dates
 from lacre.columns.doubts import settled
 from lacre.columns.durations import seconds_in
@@ -27,6 +28,7 @@ from lacre.columns.text import (
     is_date,
     is_number,
     plain_dtype,
+    say_unknown,
     truths,
 )
 from lacre.columns.values import blank_out, commonest_spellings
@@ -53,6 +55,8 @@ class Typed:
 class ColumnType:
     kind: Kind
     levels: list[str] = field(default_factory=list)
+    bounds: bool = False
+    """Whether a bound such as "<1" is a number. Stored models that took it for a blank still do."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Only plain values: a cached pandas object would tie the pickle to pandas' internals."""
@@ -60,7 +64,9 @@ class ColumnType:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Pickles of format 1 also hold such cached objects, which are left behind."""
-        vars(self).update({each.name: state[each.name] for each in fields(self)})
+        vars(self).update(
+            {each.name: state[each.name] for each in fields(self) if each.name in state}
+        )
 
     def apply(self, raw: pd.Series, spelling: Spelling = PLAIN, name: str = "") -> Typed:
         """Each cell's result depends on that cell alone. An unknown category keeps its text.
@@ -74,7 +80,11 @@ class ColumnType:
             return Typed(as_text(raw))
         if self.kind == "category":
             return self._categories(raw, spelling, name)
-        values = _numbers(raw, spelling, name) if self.kind == "number" else _dates(raw, spelling)
+        values = (
+            _numbers(raw, spelling, name, self.bounds)
+            if self.kind == "number"
+            else _dates(raw, spelling)
+        )
         return Typed(values, words_in(raw, values))
 
     @cached_property
@@ -150,13 +160,15 @@ def _positions(values: pd.Series) -> pd.Series:
     return pd.Series(values.index, index=values.to_numpy())
 
 
-def _numbers(raw: pd.Series, spelling: Spelling, name: str) -> pd.Series:
-    own = spelling.of(name)
+def _numbers(raw: pd.Series, spelling: Spelling, name: str, bounds: bool = False) -> pd.Series:
+    own, decimal = spelling.of(name), spelling.decimal_in(name) or "."
 
     def from_words(text: pd.Series) -> pd.Series:
         numbers = truths(text)
         if spelling.dash == "zero":
             numbers[text.str.match(DASH)] = 0.0
+        if bounds:
+            numbers = numbers.fillna(bound_values(text, decimal))
         if own.duration:
             numbers = numbers.fillna(pd.Series(seconds_in(text, own.duration)))
         if own.labels:
@@ -164,7 +176,7 @@ def _numbers(raw: pd.Series, spelling: Spelling, name: str) -> pd.Series:
             numbers = numbers.fillna(as_numbers(text.map(codes).astype("str")))
         return numbers
 
-    values = as_numbers(raw, spelling.decimal_in(name) or ".", footnotes=True)
+    values = as_numbers(raw, decimal, footnotes=True)
     unread = pd.isna(values.array) & ~pd.isna(raw.array)
     if unread.any():
         values = values.copy()
@@ -194,7 +206,8 @@ def words_in(raw: pd.Series, values: pd.Series) -> pd.Series:
 
 
 def decide_type(column: pd.Series, *, categorical: bool = False) -> ColumnType:
-    return ColumnType("category" if categorical else _kind(column)).relearned(column)
+    kind = "category" if categorical else _kind(column)
+    return ColumnType(kind, bounds=kind == "number").relearned(column)
 
 
 def _kind(column: pd.Series) -> Kind:
@@ -209,10 +222,14 @@ def _kind(column: pd.Series) -> Kind:
     if not len(text):
         return "number"
     if text.str.contains(r"\d").any():
+        known, numbers = ~say_unknown(text), as_numbers(text).notna().to_numpy()
+        exact = known.copy()
+        exact[~numbers] &= bound_values(text[~numbers]).isna().to_numpy()
         coded = text.str.fullmatch(CODE).any()
-        if not coded and mostly(as_numbers(text).notna().to_numpy(), cells):
+        if numbers.any() and not coded and mostly(numbers[exact], cells[exact]):
             return "number"
-        if mostly(as_dates(text).notna().to_numpy(), cells) and not only_look_like_months(text):
+        dates = as_dates(text[known]).notna().to_numpy()
+        if dates.any() and mostly(dates, cells[known]) and not only_look_like_months(text[known]):
             return "date"
     words = text.str.count(" ").mean() + 1
     unique = len(text) >= max(10, UNIQUE_SHARE * cells.sum())

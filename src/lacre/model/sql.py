@@ -73,6 +73,7 @@ class Operand:
     missing: Codes = field(default_factory=list)
     digits: int = 0
     """Of a code such as "007", which other tools hand over as the number 7."""
+    bounds: bool = False
 
     @property
     def kind(self) -> Kind:
@@ -83,7 +84,7 @@ class Operand:
     def typed(self, raw: pd.Series, spelling: Spelling) -> pd.Series:
         name = self.column
         kind: Kind = "text" if self.kind == "category" else self.kind
-        schema = Schema({name: ColumnType(kind)}, self.missing)
+        schema = Schema({name: ColumnType(kind, bounds=self.bounds)}, self.missing)
         text = schema.apply(raw.to_frame(name), spelling)[0][name]
         if kind != "text":
             return text

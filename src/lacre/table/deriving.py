@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.columns.text import as_text, folded, is_date, is_number
 from lacre.columns.types import PLAIN, decide_type
 from lacre.columns.values import blank_out
 from lacre.model.row_steps import Derivation
 from lacre.model.sql import Operand, SqlType, are_fractions, locked_sql
 from lacre.study.schema import Study
+from lacre.table.arithmetic import as_expected
 from lacre.table.expressions import Expression
+from lacre.table.labels import blank_words
 
 _RESULTS: dict[str, SqlType] = {
     r"u?(tiny|small|big|huge)int|u?integer": "whole",
@@ -34,28 +39,33 @@ _IN_WORDS = {
 
 
 def operand_for(study: Study, name: str, raw: pd.Series) -> tuple[Operand, pd.Series]:
-    """How expressions see a column, and its cells in that type."""
+    """How expressions see a column, and its cells with the missing ones made blank."""
     missing = study.missing_in(name)
     cells = blank_out(raw, missing)
     kind = "number" if is_number(cells) else "date" if is_date(cells) else "text"
     if kind == "text":
-        values = pd.Series(as_text(cells).dropna().unique(), dtype="str")
-        if len(values) and folded(values).isin(["true", "false"]).all():
-            operand = Operand(name, "boolean", missing)
-            return operand, operand.typed(raw, PLAIN)
+        cells = as_text(cells)
+        values = pd.Series(cells.dropna().unique(), dtype="str")
         names_rows = name in (*study.id, *study.entity_columns) and name != study.time_column
         if not names_rows and values.str.contains(r"\d").any():
             kind = decide_type(cells).kind
     if kind == "number":
-        typed = Operand(name, "number").typed(cells, PLAIN)
-        return Operand(name, "number" if are_fractions(typed).any() else "whole", missing), typed
+        operand = Operand(name, "number", missing, bounds=True)
+        whole = not are_fractions(operand.typed(cells, PLAIN)).any()
+        return replace(operand, type="whole") if whole else operand, cells
     if kind == "date":
         typed = Operand(name, "date").typed(cells, PLAIN)
         timed = (typed.dt.normalize() < typed).any()
-        return Operand(name, "timestamp" if timed else "date", missing), typed
+        return Operand(name, "timestamp" if timed else "date", missing), cells
+    sql = " ".join([*study.derive.values(), study.clean.where or ""])
+    blanks = [word for word in blank_words(study, values)[0] if f"'{word}'" not in sql]
+    missing, values = [*missing, *blanks], values[~values.isin(blanks)]
+    cells = cells.mask(cells.isin(blanks))
+    if len(values) and folded(values).isin(["true", "false"]).all():
+        return Operand(name, "boolean", missing), cells
     lengths = values.str.len().unique()
     coded = len(lengths) == 1 and values.str.fullmatch(r"\d+").all()
-    return Operand(name, "text", missing, int(lengths[0]) if coded else 0), as_text(cells)
+    return Operand(name, "text", missing, int(lengths[0]) if coded else 0), cells
 
 
 def derive(
@@ -65,20 +75,44 @@ def derive(
 
     `columns` gives `operand_for` each column that the expression reads.
     """
+    operands = {written: columns[own][0] for written, own in expression.columns.items()}
+    cells = {written: columns[own][1] for written, own in expression.columns.items()}
+    try:
+        return _derive(name, expression, operands, cells, count)
+    except StudyError:
+        # Dates such as "03/2011", and numbers beside "<1", can also be taken as they are written.
+        as_written = {
+            written: replace(operand, type="text")
+            for written, operand in operands.items()
+            if operand.kind != "category" and cells[written].dtype == "str"
+        }
+        if as_written:
+            with suppress(StudyError):
+                return _derive(name, expression, operands | as_written, cells, count)
+        raise
+
+
+def _derive(
+    name: str,
+    expression: Expression,
+    operands: dict[str, Operand],
+    cells: Mapping[str, pd.Series],
+    count: int,
+) -> tuple[Derivation, pd.Series, str | None]:
     import duckdb
 
-    operands = {written: columns[own][0] for written, own in expression.columns.items()}
-    typed = {written: columns[own][1] for written, own in expression.columns.items()}
+    typed = {written: each.typed(cells[written], PLAIN) for written, each in operands.items()}
     empty = {written: each.as_arrow(typed[written].head(0)) for written, each in operands.items()}
     try:
+        sql = as_expected(expression.sql, empty)
         with locked_sql(empty) as cursor:
-            result = cursor.sql(f"SELECT (\n{expression.sql}\n) FROM rows").types[0].id
+            result = cursor.sql(f"SELECT (\n{sql}\n) FROM rows").types[0].id
         gives = next((t for form, t in _RESULTS.items() if re.fullmatch(form, result)), None)
         if gives is None:
             raise expression.fault(
                 f"the result is a {result}, but a column holds numbers, text, dates or true and false."
             )
-        derivation = Derivation(name, expression.sql, operands, gives)
+        derivation = Derivation(name, sql, operands, gives)
         values, failure = derivation.compute(typed, count)
     except duckdb.Error as error:
         raise expression.fault(_wrong_type(str(error), operands)) from None

@@ -55,7 +55,7 @@ def parse(key: str, sql: str, columns: Collection[str]) -> Expression:
         raise _fault(key, sql, why)
 
     try:
-        tree = _tree(sql)
+        tree = syntax_tree(sql)
         if why := next(_objections(tree), None):
             refuse(why)
         written = list(dict.fromkeys(_column_names(tree, frozenset(), columns)))
@@ -76,7 +76,7 @@ def parse(key: str, sql: str, columns: Collection[str]) -> Expression:
     return Expression(key, sql, {name: found[name] for name in once}, compared)
 
 
-def _tree(sql: str) -> Node:
+def syntax_tree(sql: str) -> Node:
     with locked_sql() as cursor:
         query = "SELECT json_serialize_sql(?::VARCHAR, skip_null := true, skip_empty := true)"
         parsed = json.loads(cursor.execute(query, [f"SELECT {sql}"]).fetchall()[0][0])
@@ -94,17 +94,17 @@ def _tree(sql: str) -> Node:
     return tree
 
 
-def _children(part: Any) -> Iterator[Node]:
+def children(part: Any) -> Iterator[Node]:
     for child in part.values() if isinstance(part, dict) else part:
         if isinstance(child, dict) and "class" in child:
             yield child
         elif isinstance(child, dict | list):
-            yield from _children(child)
+            yield from children(child)
 
 
 def _nodes(tree: Node) -> Iterator[Node]:
     yield tree
-    for child in _children(tree):
+    for child in children(tree):
         yield from _nodes(child)
 
 
@@ -120,14 +120,14 @@ def _column_names(tree: Node, bound: frozenset[str], columns: Collection[str]) -
     else:
         if tree["class"] == "FUNCTION" and match_names([tree.get("schema", "")], columns):
             yield tree["schema"]  # as in name.upper()
-        for child in _children(tree):
+        for child in children(tree):
             yield from _column_names(child, bound, columns)
 
 
 def _comparisons(tree: Node) -> Iterator[tuple[str, str]]:
     tests = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
     for node in _nodes(tree):
-        sides = list(_children(node)) if node["type"] in tests else []
+        sides = list(children(node)) if node["type"] in tests else []
         names = [side["column_names"][0] for side in sides if side["class"] == "COLUMN_REF"]
         for side in sides if len(names) == 1 else []:
             if side.get("literal", {}).get("kind") == "STRING":
@@ -140,7 +140,7 @@ def _objections(tree: Node) -> Iterator[str]:
             yield _REFUSED_FORMS[node["class"]]
         elif node["class"] == "FUNCTION":
             name = node["function_name"].lower()
-            if name == "age" and len(list(_children(node))) + ("schema" in node) < 2:
+            if name == "age" and len(list(children(node))) + ("schema" in node) < 2:
                 yield f"age() of one date counts up to today. It {_VARIES}"
             elif why := _objection_to(name):
                 yield f"{name}() {why}"
@@ -171,7 +171,7 @@ def _objection_to(function: str) -> str | None:
     if "scalar" in kinds:
         return _VARIES
     if "macro" in kinds:
-        bodies = [_tree(body) for kind, _, body in overloads if kind == "macro" and body]
+        bodies = [syntax_tree(body) for kind, _, body in overloads if kind == "macro" and body]
         if any(
             _STATE.fullmatch(n) for body in bodies for n in _column_names(body, frozenset(), ())
         ):

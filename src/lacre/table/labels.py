@@ -55,7 +55,7 @@ def blank_words(study: Study, cells: Iterable[object]) -> tuple[list[str], list[
     found = sorted(word for word in words if fold(word) in _WRITTEN_FOR_BLANK)
     others = words - set(found)
     found = [word for word in found if fold(word) not in map(label_key, named)]
-    if {yes_or_no(word) for word in others} == {True, False}:
+    if not found or {yes_or_no(word) for word in others} == {True, False}:
         return found, []
     codes = all(re.fullmatch("[A-Z]{2}", word) for word in others)
     # Among other codes NA is Namibia, and None is an answer to many a question.
