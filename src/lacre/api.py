@@ -1,4 +1,4 @@
-"""The functions of the Python API that may need Airflow: a connection, or to tell it of a champion."""
+"""The functions of the Python API that may need a connection of Airflow's."""
 
 import logging
 import os
@@ -14,7 +14,6 @@ from lacre.actions.studies import StudyLike, opened
 from lacre.judging.live import Monitoring, Scoring
 from lacre.judging.result import Exploration, Result
 from lacre.orchestration.connections import resolve
-from lacre.orchestration.remote import announce_champion
 from lacre.records.moves import Move
 from lacre.serving.batch import BatchPredictor, Extras
 from lacre.serving.predict import predict_rows
@@ -29,10 +28,7 @@ def run(study: StudyLike, data: pd.DataFrame | None = None, *, force: bool = Fal
     A fault in the study or the data raises `StudyError`. A `rejected` verdict raises nothing.
     """
     with opened(study) as loaded:
-        result = run_direct(RunRequest(loaded, resolve, _frame(data), force), log.info)
-    if result.verdict.outcome == "promoted" and not result.unchanged:
-        announce_champion(loaded.name, result.model_version)
-    return result
+        return run_direct(RunRequest(loaded, resolve, _frame(data), force), log.info)
 
 
 def explore(
@@ -95,18 +91,12 @@ def monitor(study: StudyLike, data: pd.DataFrame | None = None) -> Monitoring:
 
 def promote(study: StudyLike, version: int, *, reason: str = "promoted by hand") -> Move:
     """Make this version the champion, whatever its verdict."""
-    with opened(study) as loaded:
-        move = versions.promote(loaded, version, reason=reason)
-    announce_champion(loaded.name, move.version)
-    return move
+    return versions.promote(study, version, reason=reason)
 
 
 def rollback(study: StudyLike, *, reason: str = "rolled back by hand") -> Move:
     """Restore the champion before this one. Doing it again goes further back."""
-    with opened(study) as loaded:
-        move = versions.rollback(loaded, reason=reason)
-    announce_champion(loaded.name, move.version)
-    return move
+    return versions.rollback(study, reason=reason)
 
 
 def _frame(data: object) -> pd.DataFrame | None:

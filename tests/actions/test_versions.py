@@ -8,7 +8,7 @@ import lacre
 
 
 @pytest.mark.slow
-def test_rollbacks_walk_back_through_the_champions_and_prune_keeps_what_they_need(home):
+def test_rollbacks_walk_back_through_the_champions_and_prune_keeps_what_they_need(mlflow_client):
     plan, rows = study(), table(1000)
     folders = [Path(lacre.run(plan, rows, force=True).run_dir) for _ in range(5)]
     lacre.promote(plan, 3, reason="the editor asked")
@@ -33,6 +33,11 @@ def test_rollbacks_walk_back_through_the_champions_and_prune_keeps_what_they_nee
         (3, 1),
     ]
     assert history.moves[1].reason == "the editor asked"
+    for version, headline in ((1, "The champion since"), (3, "No longer"), (4, "No longer")):
+        found = mlflow_client.get_model_version("study", str(version))
+        note = mlflow_client.get_run(found.run_id).data.tags["mlflow.note.content"]
+        for page in (found.description, note):
+            assert (page.startswith(f"**{headline}"), page.count("**")) == (True, 2)
     assert lacre.predict(plan, rows)["model_version"][0] == 1
     assert len(lacre.predict(plan, rows, version=2)) == 1000
     assert lacre.run(plan, rows).unchanged

@@ -90,6 +90,7 @@ def team(tmp_path_factory):
         "LACRE_WORKER_SLOTS": "1",
         "LACRE_TOTAL_SLOTS": "2",
         "LACRE_CORES": "1",
+        "LACRE_MLFLOW_HOST": "lab.example",
     }
     cluster = Cluster(tmp_path_factory.mktemp("cluster"), **quick)
     for name in ["shared", *MANY]:
@@ -161,6 +162,17 @@ def test_mlflow_answers_on_any_port_of_this_machines_names_and_to_no_other_name(
     address = f"{team.mlflow.tracking_uri}/api/2.0/mlflow/experiments/get?experiment_id=0"
     hosts = ("localhost:15000", "127.0.0.1:5001", "elsewhere.example:5000")
     assert [httpx.get(address, headers={"Host": h}).status_code for h in hosts] == [200, 200, 403]
+
+
+def test_behind_a_proxy_mlflow_takes_its_own_pages_searches_and_no_others(team):
+    def status(host, origin):
+        address = f"{team.mlflow.tracking_uri}/ajax-api/2.0/mlflow/runs/search"
+        headers = {"Host": host, "Origin": origin}
+        return httpx.post(address, json={"experiment_ids": ["0"]}, headers=headers).status_code
+
+    assert status("lab.example", "https://lab.example") == 200
+    assert status("lab.example:8443", "https://lab.example:8443") == 200
+    assert status("lab.example", "https://lab.example.org") == 403
 
 
 def test_the_object_store_lets_only_one_writer_create_a_file(team):

@@ -41,8 +41,9 @@ def runs(client):
 def test_a_run_is_one_parent_with_a_child_for_each_candidate(mlflow_client, write_study):
     rows = table(1000).assign(y=lambda t: t["y"].map({0: "<=50K", 1: ">50K"}))
     rows["one class"] = np.where(rows["y"] == ">50K", "rich", "a")
+    models = ["logistic", {"learner": "lda", "features": ["b", "a"]}]
     path = write_study(
-        rows, models=["logistic", "lda"], slices=["one class"], features={"exclude": ["one class"]}
+        rows, models=models, slices=["one class"], features={"exclude": ["one class"]}
     )
     result = lacre.run(path)
     parent = mlflow_client.get_run(result.mlflow_run_id)
@@ -54,6 +55,8 @@ def test_a_run_is_one_parent_with_a_child_for_each_candidate(mlflow_client, writ
     assert {r.info.run_name: r.data.metrics["test_log_loss"] for r in children} == {
         entry.name: entry.metrics["log_loss"].value for entry in result.leaderboard
     }
+    features = {r.info.run_name: r.data.params.get("features") for r in children}
+    assert (features["lda"], features["logistic"]) == ("b, a", ", ".join(result.features))
     assert {r.info.status for r in runs(mlflow_client)} == {"FINISHED"}
     assert parent.data.metrics["validation_roc_auc"] == result.validation.metrics["roc_auc"].value
     assert (parent.data.tags["verdict"], parent.data.params["data_hash"]) == (
@@ -83,6 +86,9 @@ def test_a_run_is_one_parent_with_a_child_for_each_candidate(mlflow_client, writ
     assert [each.model_id for each in parent.outputs.model_outputs] == [logged.model_id]
     score = {each.key: each.value for each in logged.metrics}["validation_log_loss"]
     assert score == result.validation.metrics["log_loss"].value
+    assert "report.html" in {
+        f.path for f in mlflow_client.list_logged_model_artifacts(logged.model_id)
+    }
     served = mlflow.pyfunc.load_model(logged.artifact_location).predict(rows)
     assert list(served["prediction"]) == list(lacre.predict(path, rows)["prediction"])
 

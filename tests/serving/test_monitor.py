@@ -17,7 +17,7 @@ from lacre.judging.metrics import METRICS
 from lacre.judging.scorecards import scorecard
 from lacre.judging.scored import Scored
 from lacre.records.study_store import StudyStore
-from lacre.serving.prediction_log import live_score
+from lacre.serving.prediction_log import last_monitoring
 from lacre.study.loading import load_study
 
 
@@ -48,7 +48,8 @@ def test_only_predictions_made_before_their_target_count_and_each_once(home, wri
     expected = log_loss(rows["y"][1100:1500], written["probability_1"][100:500])
     assert version.metrics["log_loss"].value == pytest.approx(expected)
     assert (version.final, version.decayed) == (final, False)
-    assert live_score(StudyStore("study"), 1).score.value == pytest.approx(expected)
+    (stored,) = last_monitoring(StudyStore("study")).versions
+    assert stored.metrics[stored.metric].value == pytest.approx(expected)
 
     write_study(rows.assign(y=rows["y"].where(rows.index < 1100, 1 - rows["y"])), **keys)
     assert [finding.code for finding in lacre.monitor(path).findings] == ["decayed"]

@@ -8,8 +8,7 @@ from functools import partial
 import pandas as pd
 
 from lacre.actions.alerts import Alert, alert_failure, alert_state
-from lacre.audit.catalogue import findings_about
-from lacre.audit.live import LiveRecord
+from lacre.audit.live import decay_of
 from lacre.judging.live import Monitoring, Scoring
 from lacre.reading.request import Resolver
 from lacre.records import settings
@@ -76,10 +75,6 @@ def _alert_decay(study: Study, monitoring: Monitoring, resolver: Resolver, link:
     if not study.notify or not monitoring.versions:
         return
     champion = Registry(study.name).champion()
-    findings = [
-        finding
-        for version in [each for each in monitoring.versions if each.version == champion][-1:]
-        for finding in findings_about(LiveRecord(version, monitoring.periods))
-    ]
-    cause = " ".join(f"{finding.message} {finding.remedy}" for finding in findings)
-    alert_state(study, Alert("decayed", [str(champion)] if findings else [], cause, link), resolver)
+    decay = decay_of(monitoring, champion)
+    cause = f"{decay.message} {decay.remedy}" if decay else ""
+    alert_state(study, Alert("decayed", [str(champion)] if decay else [], cause, link), resolver)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from lacre.audit.catalogue import Notice, check
-from lacre.judging.live import PeriodLive, VersionLive
+from lacre.audit.catalogue import Notice, check, findings_about
+from lacre.judging.live import Monitoring, PeriodLive, VersionLive
 from lacre.judging.metrics import METRICS
+from lacre.judging.result import Finding
 from lacre.judging.verdict import title
 from lacre.study.language import N_, _
 
@@ -99,3 +100,10 @@ def decayed(record: LiveRecord) -> Iterator[Notice]:
     if isinstance(worse, PeriodLive):
         message += " " + _("These are the latest rows, of {period}.", period=str(worse.period))
     yield Notice(message)
+
+
+def decay_of(monitoring: Monitoring, version: int | None) -> Finding | None:
+    """The one answer that the alert, the report and the Studies page give about a version."""
+    judged = [each for each in monitoring.versions if each.version == version][-1:]
+    findings = findings_about(LiveRecord(judged[0], monitoring.periods)) if judged else []
+    return next((each for each in findings if each.code == "decayed"), None)

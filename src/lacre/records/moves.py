@@ -11,6 +11,7 @@ from typing import Literal
 from lacre.judging.result import FORMAT, Record
 from lacre.records.registry import Registry
 from lacre.records.study_store import StudyStore, load, now, save
+from lacre.study.language import _
 
 Action = Literal["verdict", "promote", "rollback"]
 
@@ -65,8 +66,27 @@ class Champion:
             move = load(self.folder / f"{last:08}.json", Move)
             if self._is_live(move, self.registry.created()) and self.registry.find(move.version):
                 self.registry.set_champion(move.version)
+                self._tell_in_mlflow(move)
             (self.folder / f"{last:08}.done").write(b"")
             applied = last
+
+    def _tell_in_mlflow(self, move: Move) -> None:
+        """A version's page gives its run's verdict, which a later move has overtaken."""
+        day = move.time[:10]
+        if move.previous is not None:
+            text = _(
+                "No longer the champion: version {version} replaced it on {day}.",
+                version=str(move.version),
+                day=day,
+            )
+            self.registry.set_headline(move.previous, text)
+        if move.action != "verdict":
+            text = _(
+                "The champion since {day}, by hand ({reason}). Below is the verdict of its own run.",
+                day=day,
+                reason=move.reason,
+            )
+            self.registry.set_headline(move.version, text)
 
     def current(self) -> int | None:
         self.settle()

@@ -1,6 +1,7 @@
 """A study's model versions in MLflow's registry."""
 
 import json
+import re
 import tempfile
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from lacre.records.markdown import literal
 from lacre.records.mlflow_client import client, mlflow
 from lacre.records.study_store import StudyStore
-from lacre.records.tracking import safe_name
+from lacre.records.tracking import NOTE, Tracker, safe_name
 from lacre.side_process import aside
 from lacre.study.errors import StudyError
 from lacre.study.secrets import redact
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from lacre.records.registered import Registered
 
 CHAMPION = "champion"
+_LONGEST_HEADLINE = 400
 _ABSENT = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 
 
@@ -139,6 +141,35 @@ class Registry:
     def describe(self, version: int, verdict: str, description: str) -> None:
         self.client.set_model_version_tag(self.name, str(version), "verdict", verdict)
         self.client.update_model_version(self.name, str(version), literal(description))
+
+    @aside
+    def link_report(self, version: int, report: bytes) -> None:
+        """Lead to the report from the version's page, and put it among its logged model's files."""
+        found = self.client.get_model_version(self.name, str(version))
+        experiment = self.client.get_run(found.run_id).info.experiment_id
+        link = f"\n\n[report.html](#/experiments/{experiment}/runs/{found.run_id}/artifacts/report.html)"
+        described = (found.description or "").removesuffix(link)
+        self.client.update_model_version(self.name, str(version), described + link)
+        query = f"source_run_id = '{found.run_id}'"
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "report.html").write_bytes(report)
+            for logged in self.client.search_logged_models([experiment], query):
+                self.client.log_model_artifacts(logged.model_id, folder)
+
+    @aside
+    def set_headline(self, version: int, text: str) -> None:
+        """Say above the verdict, on the pages of a version and its run, what has happened since."""
+
+        def headed(description: str | None) -> str:
+            # Lacre's own descriptions never open in bold, since `literal` escapes every asterisk.
+            verdict = re.sub(r"^\*\*[^*]*\*\*\n\n", "", description or "")
+            return f"**{literal(' '.join(text.split())[:_LONGEST_HEADLINE])}**\n\n{verdict}"
+
+        if found := self._or_none(self.client.get_model_version, str(version)):
+            self.client.update_model_version(self.name, str(version), headed(found.description))
+            if found.run_id and Tracker(self.name).is_active(found.run_id):
+                note = self.client.get_run(found.run_id).data.tags.get(NOTE)
+                self.client.set_tag(found.run_id, NOTE, headed(note))
 
     def load(self, version: int, *, sealed: bool = False) -> "Registered":
         # Imported here, so that the side process need not load scikit-learn.

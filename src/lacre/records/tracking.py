@@ -17,7 +17,7 @@ from lacre.side_process import aside
 
 _KEY = "lacre.key"
 _RUN = "lacre.run"
-_NOTE = "mlflow.note.content"
+NOTE = "mlflow.note.content"
 _LONGEST_VALUE = 500
 _ABANDONED = "It was still marked as running when a later run of the study began."
 
@@ -113,7 +113,7 @@ class Tracker:
         """Set the run's description, and its name, which is all that the runs table shows of it."""
         airflow_url = self.client.get_run(run_id).data.tags.get("airflow_run")
         parts = [literal(text), airflow_url and f"[Airflow run]({airflow_url})"]
-        self.client.set_tag(run_id, _NOTE, "\n\n".join(filter(None, parts)))
+        self.client.set_tag(run_id, NOTE, "\n\n".join(filter(None, parts)))
         if name:
             self.client.update_run(run_id, name=name[:250])
 
@@ -122,7 +122,7 @@ class Tracker:
         tags = self.client.get_run(run_id).data.tags if self.is_active(run_id) else {}
         if old := tags.get("airflow_run"):
             new = re.sub(r".*(?=/dags/[^/]+/runs/)", lambda _: airflow_url, old)
-            for key in {"airflow_run", _NOTE} & set(tags) if new != old else []:
+            for key in {"airflow_run", NOTE} & set(tags) if new != old else []:
                 self.client.set_tag(run_id, key, tags[key].replace(old, new))
 
     @aside
@@ -191,6 +191,10 @@ class Tracker:
         )
         context = entities.InputTag("mlflow.data.context", "study")
         self.client.log_inputs(run_id, [entities.DatasetInput(dataset, [context])])
+
+    @aside
+    def log_text(self, run_id: str, text: str, file: str) -> None:
+        self.client.log_text(run_id, text, file)
 
     @aside
     def log_files(self, run_id: str, folder: Path, under: str | None = None) -> None:

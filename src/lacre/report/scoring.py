@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lacre.audit.live import decay_of
 from lacre.judging.live import Monitoring, PeriodLive, Scoring, VersionLive
 from lacre.report import words
 from lacre.report.figure import GREY, INK, WAX, Plot, legend_below
@@ -66,7 +67,7 @@ def versions_table(monitoring: Monitoring) -> Table | None:
             each.rows,
             each.waiting,
             each.too_late,
-            _("decayed") if each.decayed else "",
+            _("decayed") if decay_of(monitoring, each.version) else "",
         ]
         for each in monitoring.versions
     ]

@@ -76,13 +76,21 @@ def _predictions(
 
 
 def log_leaderboard(context: Context, leaderboard: list[LeaderboardRow]) -> None:
-    children = {done.name: done.mlflow_run_id for done in context.trained()}
+    trained = {done.name: done for done in context.trained()}
     for place, entry in enumerate(leaderboard):
-        child = children.get(entry.name) or context.start_child(entry.name)
+        done = trained.get(entry.name)
+        child = done.mlflow_run_id if done else context.start_child(entry.name)
         metrics = {**flat("test", entry.metrics), "fit_seconds": entry.fit_seconds}
         tags = {"winner": place == 0, "tied_with_winner": entry.tied_with_winner}
-        context.tracker.log(child, metrics, {"learner": entry.learner, **entry.params}, tags)
-        if entry.name not in children:
+        params = {"learner": entry.learner, **entry.params}
+        if done:
+            features = context.dataset.features if done.features is None else done.features
+            params |= {"features": ", ".join(features), "feature_count": len(features)}
+        context.tracker.log(child, metrics, params, tags)
+        if done and done.features:
+            # MLflow's parameter holds only the start of a long list.
+            context.tracker.log_text(child, "\n".join(done.features), "features.txt")
+        if not done:
             context.tracker.end(child, "FINISHED")
 
 

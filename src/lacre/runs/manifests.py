@@ -61,6 +61,8 @@ class TrainManifest(Manifest):
     left_out: str | None = None
     seconds: float
     mlflow_run_id: str
+    features: list[str] | None = None
+    """Those that the candidate uses, if not all."""
 
 
 class EvaluateManifest(Manifest):

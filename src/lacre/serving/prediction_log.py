@@ -12,7 +12,7 @@ import pyarrow.parquet as parquet
 from lacre.columns.target import Target
 from lacre.judging.live import Monitoring
 from lacre.judging.result import FORMAT, Estimate, Record
-from lacre.records.study_store import StudyStore, load, save, stamp
+from lacre.records.study_store import StudyStore, load, load_if_any, save, stamp
 
 _ABOUT, _BATCH = "model.json", b"lacre.batch"
 
@@ -42,14 +42,6 @@ class LoggedBatch:
     """True where the target was known when the prediction was made."""
     scores: np.ndarray
     """One column of values, or a column of probabilities for each class."""
-
-
-@dataclass(frozen=True)
-class LiveScore:
-    metric: str
-    score: Estimate
-    rows: int
-    decayed: bool
 
 
 def log_predictions(store: StudyStore, model: LoggedVersion, batch: LoggedBatch) -> None:
@@ -100,11 +92,6 @@ def save_monitoring(store: StudyStore, monitoring: Monitoring) -> None:
     save(store.place / "monitoring.json", monitoring)
 
 
-def live_score(store: StudyStore, version: int | None) -> LiveScore | None:
-    """A version's live score as the last scoring or `monitor` found it, if it has one yet."""
-    if not (place := store.place / "monitoring.json").exists():
-        return None
-    found = [each for each in load(place, Monitoring).versions if each.version == version]
-    if not found or not (live := found[-1]).rows:
-        return None
-    return LiveScore(live.metric, live.metrics[live.metric], live.rows, live.decayed)
+def last_monitoring(store: StudyStore) -> Monitoring | None:
+    """The live scores as the last scoring or `monitor` found them."""
+    return load_if_any(store.place / "monitoring.json", Monitoring)

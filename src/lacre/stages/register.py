@@ -40,6 +40,7 @@ def run(context: Context) -> Manifest:
     if verdict != validated.verdict:
         registry.describe(version, verdict.outcome, summary(result))
     publish_run(context, result, details, pictures)
+    registry.link_report(version, folder.reading("report.html").read())
     log_result(context, result)
     context.store.mark_finished(
         Finished(

@@ -49,7 +49,9 @@ def run(context: Context, candidate: int) -> Manifest:
             file = f"work/candidate-{candidate}-{secrets.token_hex(4)}.pkl"
             context.folder.pickle(file, trained)
             used = trained.seconds + choosing
-            manifest = Manifest(name=name, file=file, seconds=used, mlflow_run_id=child)
+            manifest = Manifest(
+                name=name, file=file, seconds=used, mlflow_run_id=child, features=trained.columns
+            )
     if manifest.left_out:
         context.tracker.log(child, tags={"left_out": manifest.left_out})
     context.tracker.end(child, "FAILED" if manifest.left_out else "FINISHED")

@@ -1,10 +1,13 @@
-"""One `lacre up` for all these tests, in a copy of a folder that has a run already."""
+"""One `lacre up` for all these tests, in a copy of a folder that was used while none was running."""
 
 import os
 import shutil
+import subprocess
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from support.programs import lacre, program
@@ -31,10 +34,16 @@ class Original:
 @pytest.fixture(scope="session")
 def original(tmp_path_factory):
     made = Original(tmp_path_factory.mktemp("original"))
-    add_study(made.folder, "earlier", table(1000))
+    yearly = {"schedule": "@yearly"}
+    add_study(made.folder, "earlier", table(1000), **yearly, score=yearly)
+    waiting = pd.concat([table(300), table(5, seed=2).assign(y=None)])
+    keys = {"gate": {"promote": "never"}, "score": {"output": "moved/{version}.csv"}}
+    add_study(made.folder, "moved", waiting, **keys)
     environment = os.environ | {"LACRE_HOME": str(made.folder / ".lacre")}
     done = lacre("run", "earlier.yaml", cwd=made.folder, env=environment)
     assert done.returncode == 0, done.stderr
+    by_hand = "import lacre; lacre.run('moved.yaml'); lacre.promote('moved.yaml', 1)"
+    subprocess.run([sys.executable, "-c", by_hand], cwd=made.folder, env=environment, check=True)
     made.before = made.files()
     return made
 

@@ -1,5 +1,6 @@
 """The plugin's pages in a real browser, inside the frame that Airflow's UI gives them."""
 
+import io
 import json
 import re
 import threading
@@ -7,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
 import pytest
+from PIL import Image, ImageStat
 from playwright.sync_api import expect
-from support.programs import until
+from support.programs import free_port, until
 from support.tables import table
 from support.up import add_study
 
@@ -153,16 +155,66 @@ def test_the_studies_page_gives_the_champions_own_scores_beside_a_rejected_run(u
     expect(row.locator(".final")).to_contain_text(champion)
     expect(row.locator(".live")).to_contain_text("on 200 rows")
     expect(row.locator(".last b")).to_have_text("rejected")
-    expect(row.locator(".last small")).to_have_text(f"version 2, log_loss {rejected}")
+    expect(row.locator(".last .detail")).to_have_text(f"version 2, log_loss {rejected}")
+    expect(row.locator(".last .reason")).to_contain_text("0.999")
+    expect(row.locator(".scoring b")).to_have_text("scored")
 
     row.locator(".last").get_by_role("link").click()
     expect(page).to_have_url(re.compile("/dags/votes/runs/.*/plugin/report"))
     expect(framed(page).locator("#verdict")).to_contain_text("rejected")
     studies_row(up, page, "votes").get_by_role("link", name="version 1").click()
     expect(framed(page).locator("#verdict")).to_contain_text("promoted")
-    studies_row(up, page, "votes").get_by_role("link", name="votes").click()
+    page.get_by_role("link", name="Studies").click()
+    framed(page).get_by_role("link", name="votes").click()
     expect(page.get_by_role("button", name="Trigger").first).to_be_visible()
     assert page.url == f"{up.airflow_url}/dags/votes"
+
+
+def test_an_open_studies_page_follows_scorings_that_are_made_outside_airflow(up, page, votes):
+    """The alerts go to a port on which nothing listens."""
+    nowhere = {"url": f"json://127.0.0.1:{free_port()}"}
+    add_study(up.folder, "votes", **votes | {"notify": nowhere, "score": {"source": "new.csv"}})
+    up.airflow.call("PATCH", "/dags/votes_score", {"is_paused": True}, update_mask="is_paused")
+    row = studies_row(up, page, "votes")
+    expect(row.locator(".scoring")).to_contain_text("Scoring is paused")
+
+    assert up.command("score", "votes.yaml").returncode == 2
+    expect(row.locator(".scoring")).to_contain_text(re.compile(r"failed.*new\.csv", re.DOTALL))
+    expect(row.get_by_role("rowheader")).to_contain_text("“failed” was not delivered")
+
+    new = table(200, seed=3).drop(columns="y").assign(n=range(2000, 2200))
+    new.assign(b=new["b"] + 3).to_csv(up.folder / "new.csv", index=False)
+    assert up.command("score", "votes.yaml").returncode == 0
+    expect(row.locator(".scoring .reason")).to_have_text("Drift in b.")
+    expect(row.locator(".scoring")).not_to_contain_text("failed")
+
+    # As when a sudden fall is hidden in the whole by earlier periods.
+    file = up.folder / ".lacre/studies/votes/monitoring.json"
+    stored = json.loads(file.read_text())
+    stored["versions"][-1]["decayed"], stored["periods"][-1]["decayed"] = False, True
+    file.write_text(json.dumps(stored))
+    expect(row.locator(".live")).to_contain_text(re.compile("decayed.*latest rows"))
+    row.locator(".scoring > a").click()
+    expect(framed(page).locator("#scoring")).to_contain_text("Scored 200 rows with version 1")
+
+
+def test_a_version_in_mlflow_says_that_it_was_promoted_by_hand_and_leads_to_its_report(up, page):
+    page.goto(f"{up.mlflow_url}/#/models/moved/versions/1")
+    expect(page.get_by_text("The champion since")).to_be_visible()
+    link = page.get_by_role("link", name="report.html")
+    page.goto(link.evaluate("link => link.href"))
+    expect(framed(page).locator("#verdict")).to_contain_text("held")
+
+
+def test_a_run_that_was_stopped_says_so_and_not_that_a_report_was_pruned(up, page):
+    add_study(up.folder, "stopped", table(1000))
+    run = up.trigger("stopped")
+    until(lambda: up.call("GET", run, "/taskInstances/ingest")["state"] == "success")
+    up.call("PATCH", run, body={"state": "failed"})
+    tab = report_tab(up, page, run)
+    expect(tab.locator("body")).to_contain_text("stopped from outside")
+    up.call("PATCH", run, body={"state": "success"})
+    expect(tab.get_by_role("heading")).to_have_text("This run has no report")
 
 
 def test_explore_in_the_form_opens_no_validation_row_and_registers_nothing(up, page):
@@ -217,7 +269,7 @@ def test_the_studies_page_shows_what_is_broken_or_deleted(up, page):
     expect(framed(page).locator(".cause")).to_have_text(re.compile("^never.yaml.*<b>acuracy</b>"))
 
 
-def test_the_studies_page_follows_airflows_choice_of_light_or_dark(up, page):
+def test_the_studies_page_and_a_report_follow_airflows_choice_of_light_or_dark(up, page):
     def brightness():
         colour = framed(page).locator("body").evaluate("b => getComputedStyle(b).backgroundColor")
         return max(map(int, re.findall(r"\d+", colour)))
@@ -227,3 +279,7 @@ def test_the_studies_page_follows_airflows_choice_of_light_or_dark(up, page):
     page.evaluate("localStorage.setItem('theme', 'dark')")
     expect(studies_row(up, page, "votes")).to_be_visible()
     assert brightness() < 60
+    studies_row(up, page, "votes").get_by_role("link", name="version 1").click()
+    expect(framed(page).locator("#verdict")).to_be_visible()
+    shown = Image.open(io.BytesIO(page.locator("iframe").screenshot())).convert("L")
+    assert ImageStat.Stat(shown).median[0] < 60

@@ -24,6 +24,7 @@ def private(up):
     """A run of a DAG that the user may not read."""
     add_study(up.folder, "private", table().assign(y=1), score={})
     (up.folder / "private_draft.yaml").write_text("target: [")
+    up.wait_for_dag("earlier_score")
     run = up.trigger("private")
     up.end_of(run)
     until(lambda: "private_draft" in up.airflow.web.get("/lacre/studies").text)
@@ -68,6 +69,11 @@ def test_each_route_serves_the_users_dag_and_refuses_another(up, address, privat
 
     assert statuses(up.runs("earlier")[0]) == {200}
     assert statuses(private) == statuses(private | {"dag_id": "private_score"}) == {403}
+    # The scorings belong to a DAG of their own.
+    scorings = [
+        web.get(f"/lacre/scoring/{dag}").status_code for dag in ("earlier", "earlier_score")
+    ]
+    assert scorings == [404, 403]
     # Another DAG's run is not found under the user's own DAG.
     assert statuses(private | {"dag_id": "earlier"}) == {200, 404}
     assert "only one value" not in web.get(f"/lacre/report/earlier/{private['dag_run_id']}").text
@@ -79,6 +85,7 @@ def test_in_the_browser_the_user_sees_no_word_of_other_studies(address, sign_in)
     frame = page.frame_locator("iframe")
     expect(frame.get_by_role("rowheader")).to_have_text(["earlier"])
     expect(frame.locator("body")).not_to_contain_text("private")
+    expect(frame.locator(".scoring")).to_have_text("not open to you")
     frame.locator(".last").get_by_role("link").click()
     expect(frame.locator("#verdict")).to_contain_text("promoted")
     page.goto(f"{address}/lacre/latest/private")

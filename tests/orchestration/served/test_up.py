@@ -2,7 +2,8 @@ import json
 import re
 import signal
 import socket
-from urllib.parse import quote
+from datetime import UTC, datetime
+from urllib.parse import quote, unquote
 
 import httpx
 import pandas as pd
@@ -37,6 +38,39 @@ def test_a_run_made_before_it_started_is_there_and_needs_a_login(up):
         f"{up.mlflow_url}/api/2.0/mlflow/experiments/get-by-name?experiment_name=earlier"
     )
     assert found.status_code == 200
+
+
+def test_its_links_follow_the_ports_and_its_schedules_wait_for_their_next_slot(up):
+    (run,) = up.runs("earlier")
+    link = up.call("GET", run, "/taskInstances/register/links")["extra_links"]["MLflow run"]
+    assert link.startswith(f"{up.mlflow_url}/#/")
+    query = {"run_id": re.search(r"runs/(\w+)", link)[1]}
+    found = httpx.get(f"{up.mlflow_url}/api/2.0/mlflow/runs/get", params=query).json()
+    tags = {tag["key"]: tag["value"] for tag in found["run"]["data"]["tags"]}
+    assert unquote(tags["airflow_run"]) == unquote(up.page_of(run))
+    assert tags["airflow_run"] in tags["mlflow.note.content"]
+
+    new_year = f"{datetime.now(UTC).year + 1}-01-01"
+    for dag in ("earlier", "earlier_score"):
+        up.wait_for_dag(dag)
+        due = until(lambda dag=dag: up.airflow.call("GET", f"/dags/{dag}")["next_dagrun_run_after"])
+        assert due.startswith(new_year)
+    assert up.runs("earlier_score") == []
+
+
+def test_a_champion_that_moved_while_it_was_stopped_is_scored_once(up):
+    until(lambda: up.runs("moved_score", state="success"))
+    assert len(pd.read_csv(up.folder / "moved/1.csv")) == 5
+    assert len(up.runs("moved_score")) == 1
+
+
+def test_a_copy_with_the_same_name_is_not_run_in_the_originals_place(up, tmp_path):
+    for copy in (up.folder / "a_copy.yaml", tmp_path / "elsewhere.yaml"):
+        copy.write_text("{name: earlier, data: {source: other.csv}, target: a}")
+        done = up.command("run", copy)
+        copy.unlink()
+        assert (done.returncode, "earlier.yaml" in done.stderr) == (2, True), done.stderr
+    assert len(up.runs("earlier")) == 1
 
 
 def test_lacre_run_goes_through_the_scheduler_also_from_another_folder(up, tmp_path):

@@ -57,6 +57,10 @@ def known_dags(dag_id: str | None = None) -> dict[str, KnownDag]:
         return {dag.dag_id: _known(dag) for dag in found}
 
 
+def score_dag_of(study: str, dags: dict[str, KnownDag]) -> KnownDag | None:
+    return next((dag for dag in dags.values() if dag.scores and dag.study == study), None)
+
+
 def _known(dag: DagModel) -> KnownDag:
     tags = {tag.name for tag in dag.tags}
     fault = dag.description if BROKEN_TAG in tags else None

@@ -8,7 +8,29 @@
       if (reply?.ok && (await reply.text()) !== seen) location.reload();
     }, 3000);
   }
+  // A part that is marked `data-live` is fetched again, and replaced when it has changed.
+  const refresh = async () => {
+    const shown = document.querySelector("[data-live]");
+    if (!shown) return;
+    const reply = document.hidden ? null : await fetch(location.href).catch(() => null);
+    if (reply?.ok) {
+      const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+      const fresh = page.querySelector("[data-live]");
+      if (fresh && fresh.innerHTML !== shown.innerHTML) shown.replaceWith(fresh);
+    }
+    setTimeout(refresh, 10000);
+  };
+  setTimeout(refresh, 10000);
   if (!window.frameElement) return;
+
+  // Airflow ignores a click on the menu item that is open, although its frame may have moved on.
+  const home = frameElement.src;
+  const leaving = new AbortController();
+  addEventListener("pagehide", () => leaving.abort());
+  const goHome = (event) => {
+    if (event.target.closest("a")?.pathname === parent.location.pathname) location.replace(home);
+  };
+  parent.document.addEventListener("click", goHome, { capture: true, signal: leaving.signal });
 
   const theirs = parent.document.documentElement;
   const followTheme = () => {

@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
 from lacre.orchestration.dags.addresses import in_airflow
+from lacre.records.storage import StoragePath
 from lacre.report.templating import template
 from lacre.study.language import _, speaking
 
@@ -29,6 +30,12 @@ _BANNER = Markup(
     'border-left:.4rem solid #1f4e79">{}</p>'
 )
 
+# A stored report and its plots are drawn in light colours, so the dark theme turns them round.
+_DARK_REPORT = (
+    "<style>@media screen { :root[data-theme=dark] { min-height: 100%; "
+    "filter: invert(.93) hue-rotate(180deg); } }</style>"
+)
+
 
 @dataclass(frozen=True)
 class Page:
@@ -38,17 +45,21 @@ class Page:
     def response(self, watch: str = "", seen: str = "") -> HTMLResponse:
         """The page loads itself again when the address `watch` stops answering `seen`."""
         script = Markup('<script data-watch="{}" data-seen="{}">{}</script>')
-        page = self._opening_with(script.format(watch, seen, Markup(_SCRIPT)))
+        page = self.opening_with(script.format(watch, seen, Markup(_SCRIPT)))
         return HTMLResponse(_OWN_POLICY.sub("", page.html, count=1), self.status, HEADERS)
 
     def with_banner(self, message: str, **values: object) -> "Page":
         """A sentence above a stored report, in the report's language."""
         with speaking("pt" if re.search(r'<html lang="pt', self.html) else "en"):
-            return self._opening_with(_BANNER.format(_(message, **values)))
+            return self.opening_with(_BANNER.format(_(message, **values)))
 
-    def _opening_with(self, markup: str) -> "Page":
+    def opening_with(self, markup: str) -> "Page":
         html = re.sub(r"<body[^>]*>", lambda body: body[0] + str(markup), self.html, count=1)
         return Page(html, self.status)
+
+
+def report_page(file: StoragePath) -> Page:
+    return Page(file.read().decode()).opening_with(_DARK_REPORT)
 
 
 def notice(

@@ -16,9 +16,14 @@ from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import PlainTextResponse, RedirectResponse
 
 from lacre.actions.overview import champion_of
-from lacre.orchestration.plugin.dag_runs import known_dags, known_run, unreadable_studies
+from lacre.orchestration.plugin.dag_runs import (
+    known_dags,
+    known_run,
+    score_dag_of,
+    unreadable_studies,
+)
 from lacre.orchestration.plugin.pages import HEADERS, Page, notice, root
-from lacre.orchestration.plugin.run_page import run_page, stored_report
+from lacre.orchestration.plugin.run_page import last_scoring_page, run_page, stored_report
 from lacre.orchestration.plugin.studies_page import studies_page
 from lacre.records.study_store import StudyStore
 
@@ -72,15 +77,24 @@ def report_of_champion(dag_id: str) -> Response:
     return stored_report(StudyStore(dag_id), champion.run).response()
 
 
+@app.get("/scoring/{dag_id}", dependencies=_MAY_READ)
+def report_of_last_scoring(dag_id: str) -> Response:
+    """A study that has a score DAG shows its scorings only to those who may read that DAG."""
+    dags = known_dags()
+    if dag_id not in dags or score_dag_of(dag_id, dags):
+        return notice("No report", "This DAG makes no scorings.").response()
+    return last_scoring_page(StudyStore(dags[dag_id].study)).response()
+
+
 @app.get("/studies")
 def studies(user: GetUserDep) -> Response:
     dags = known_dags()
-    readable = {dag_id: dag for dag_id, dag in dags.items() if _may_read(user, dag_id)}
+    readable = {dag_id for dag_id in dags if _may_read(user, dag_id)}
     # A file that has no DAG has no permissions either, and may be anybody's.
     sees_all = len(readable) == len(dags) and get_auth_manager().is_authorized_view(
         access_view=AccessView.IMPORT_ERRORS, user=user
     )
-    return studies_page(readable, unreadable_studies() if sees_all else []).response()
+    return studies_page(dags, readable, unreadable_studies() if sees_all else []).response()
 
 
 def _is_study(dag_id: str) -> bool:

@@ -1,10 +1,10 @@
 """A DAG run's Report tab: its own report, or else what became of the run."""
 
-from lacre.actions.overview import has_ended
+from lacre.actions.overview import has_ended, scoring_outcome
 from lacre.orchestration.dags.addresses import run_path
 from lacre.orchestration.dags.failures import TRIGGER_A_NEW_RUN
 from lacre.orchestration.plugin.dag_runs import KnownDag, KnownRun
-from lacre.orchestration.plugin.pages import Page, notice
+from lacre.orchestration.plugin.pages import Page, notice, report_page
 from lacre.records.study_store import Receipt, StudyStore, started
 from lacre.study.language import N_
 
@@ -23,7 +23,7 @@ def run_page(dag: KnownDag, run: KnownRun) -> Page:
     if dag.scores:
         report = store.scores / run.folder / "report.html"
         if run.state == "success" and report.exists():
-            return Page(report.read().decode())
+            return report_page(report)
     elif has_ended(store, answering := store.answering_run(run.folder)):
         page = stored_report(store, answering)
         if answering == run.folder:
@@ -34,7 +34,16 @@ def run_page(dag: KnownDag, run: KnownRun) -> Page:
 
 def stored_report(store: StudyStore, run: str) -> Page:
     report = store.runs / run / "report.html"
-    return Page(report.read().decode()) if report.exists() else _pruned()
+    return report_page(report) if report.exists() else _pruned()
+
+
+def last_scoring_page(store: StudyStore) -> Page:
+    if (found := scoring_outcome(store)) is None:
+        return notice("No report", "No scoring has ended.")
+    if found.failure:
+        advice = "Remove the cause, and score again."
+        return notice("The last scoring failed", advice, cause=found.failure)
+    return report_page(store.scores / found.last.run / "report.html")
 
 
 def _receipt(dag: KnownDag, store: StudyStore, run: KnownRun) -> Receipt | None:

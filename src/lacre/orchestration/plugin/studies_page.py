@@ -9,8 +9,7 @@ from babel.dates import format_timedelta
 
 from lacre.actions.overview import Outcome, Standing, outcome_of, standing
 from lacre.orchestration.dags.addresses import report_path
-from lacre.orchestration.dags.outline import SCORE_SUFFIX
-from lacre.orchestration.plugin.dag_runs import KnownDag, KnownRun, known_run
+from lacre.orchestration.plugin.dag_runs import KnownDag, KnownRun, known_run, score_dag_of
 from lacre.orchestration.plugin.pages import Page, root
 from lacre.records.study_store import StudyStore, started
 from lacre.report.templating import template
@@ -32,28 +31,32 @@ class StudyRow:
     dag: KnownDag
     standing: Standing | None = None
     last: LastRun | None = None
-    failed_scoring: str | None = None
-    """The Report tab of the last scoring, if that failed."""
+    score_dag: KnownDag | None = None
+    scoring: LastRun | None = None
+    scoring_hidden: bool = False
+    """The user may not read the runs of the study's score DAG."""
     trouble: str | None = None
 
 
-def studies_page(dags: dict[str, KnownDag], unreadable: list[str]) -> Page:
+def studies_page(dags: dict[str, KnownDag], allowed: set[str], unreadable: list[str]) -> Page:
     """`unreadable` has a message for each file that cannot be read, with or without a DAG."""
-    studies = [dag for dag in dags.values() if not dag.scores]
-    rows = [_row(dag, dags) for dag in sorted(studies, key=lambda dag: (dag.gone, dag.dag_id))]
+    studies = [dag for dag in dags.values() if not dag.scores and dag.dag_id in allowed]
+    studies.sort(key=lambda dag: (dag.gone, dag.dag_id))
+    rows = [_row(dag, score_dag_of(dag.dag_id, dags), allowed) for dag in studies]
     shown = [dag.fault for dag in studies if dag.fault and not dag.gone]
     helpers: dict[str, Any] = {"root": root(), "quote": quote, "number": number, "ago": _ago}
     others = [line for line in unreadable if not any(line[:200] in fault for fault in shown)]
     return Page(template("studies.html").render(rows=rows, unreadable=others, **helpers))
 
 
-def _row(dag: KnownDag, dags: dict[str, KnownDag]) -> StudyRow:
-    score_dag = dags.get(dag.dag_id + SCORE_SUFFIX)
-    scoring = known_run(score_dag.dag_id) if score_dag and score_dag.scores else None
-    failed = _tab(scoring) if scoring and scoring.state == "failed" else None
+def _row(dag: KnownDag, score_dag: KnownDag | None, allowed: set[str]) -> StudyRow:
     try:
         stands = standing(dag.study)
-        return StudyRow(dag, stands, _last(stands, known_run(dag.dag_id)), failed)
+        last = _last(stands, known_run(dag.dag_id))
+        if score_dag and score_dag.dag_id not in allowed:
+            return StudyRow(dag, stands, last, scoring_hidden=True)
+        scoring = _last_scoring(stands, known_run(score_dag.dag_id) if score_dag else None)
+        return StudyRow(dag, stands, last, score_dag, scoring)
     except (OSError, StudyError) as error:
         return StudyRow(dag, trouble=redact(f"Its storage cannot be read: {error}"))
 
@@ -68,6 +71,26 @@ def _last(stands: Standing, run: KnownRun | None) -> LastRun | None:
         return LastRun(Outcome(run.state), run.started, _tab(run))
     outcome = outcome_of(store, run.folder, stands.finished) or Outcome(run.state)
     return LastRun(outcome, run.started, _tab(run))
+
+
+def _last_scoring(stands: Standing, run: KnownRun | None) -> LastRun | None:
+    """The storage knows of every scoring, except one that is under way or was killed."""
+    stored = stands.scoring
+    if run and run.under_way:
+        return LastRun(Outcome(run.state), run.started, _tab(run))
+    ours = stored and run and stored.last.run == run.folder
+    killed = run and run.state == "failed" and not (ours and stored and stored.failure)
+    if run and run.ended and killed and (not stored or run.ended > stored.last.time):
+        return LastRun(Outcome("failed", "It was stopped from outside."), run.ended, _tab(run))
+    if stored is None:
+        return None
+    if found := stored.scoring:
+        detail = f"{number(found.rows)} rows, with version {found.model_version}"
+        drift = f"Drift in {', '.join(found.drifted)}." if found.drifted else ""
+        outcome = Outcome("scored", detail, drift)
+    else:
+        outcome = Outcome("failed", stored.failure or "")
+    return LastRun(outcome, stored.last.time, _tab(run) if run and ours else None)
 
 
 def _tab(run: KnownRun) -> str:
