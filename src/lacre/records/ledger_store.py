@@ -42,6 +42,12 @@ def read_ledger(store: StudyStore, rows: pd.DataFrame | None = None) -> tuple[in
         ledger = replace(read_ledger_file(folder / name), last_table=partial(_last_table, store))
         ledger = with_target_basis(ledger, store)
         return int(name.partition(".")[0]), ledger if rows is None else rehashed(ledger, rows)
+    if rows is not None and store.latest():
+        raise StudyError(
+            f"the study has been run before, but its ledger is no longer in {folder}. Dealt afresh, "
+            "rows that its models learned from would enter validation. Restore that folder from a "
+            "backup, or give the study a new `name` to start its history again."
+        )
     return 0, Ledger(of_other_studies=partial(_other_ledgers, store, rows))
 
 
