@@ -32,7 +32,15 @@ def _from_objects(column: pd.Series) -> pd.Series:
     kind = pd.api.types.infer_dtype(column.dropna())
     try:
         if kind in ("floating", "mixed-integer-float", "decimal"):
-            return column.astype("float64")
+            numbers = column.astype("float64")
+            if kind == "floating" or not _are_long_ids(numbers):
+                return numbers
+            return (
+                column[numbers.notna()]
+                .map(lambda n: str(int(n)))
+                .reindex(column.index)
+                .astype("str")
+            )
     except OverflowError:
         kind = "mixed"
     if kind == "integer" and column.dropna().abs().max() < 2**63:
@@ -42,6 +50,11 @@ def _from_objects(column: pd.Series) -> pd.Series:
     if kind in ("date", "datetime", "datetime64"):
         return pd.to_datetime(column, utc=True)
     return column.map(unmistakable, na_action="ignore").astype("str")
+
+
+def _are_long_ids(numbers: pd.Series) -> bool:
+    """Whole numbers with more digits than a float holds, such as a database's DECIMAL(20,0)."""
+    return bool((numbers.abs() >= 2**53).any() and (numbers.dropna() % 1 == 0).all())
 
 
 def as_given(column: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 from babel.lists import format_list
 
+from lacre.columns.target import MERGED
 from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients, LearningCurve, Regression
 from lacre.judging.result import Result
@@ -9,6 +10,7 @@ from lacre.report.details import Details
 from lacre.report.words import candidate_title, task_in
 from lacre.study.errors import listing
 from lacre.study.language import N_, _, locale, percent
+from lacre.tasks.task import task_named
 
 _SCALES = {
     "units": N_("They are in the target's own units."),
@@ -49,7 +51,14 @@ def ranking(result: Result, details: Details) -> str:
     if ours is None or caught is None or theirs is None:
         return ranking_method(result, details)
     text = task_in(result).ranking_words.summary
-    return _(text, precision=percent(ours), chance=percent(theirs), recall=percent(caught))
+    scores = _(text, precision=percent(ours), chance=percent(theirs), recall=percent(caught))
+    return f"{_ranked_by(result, details)} {scores}"
+
+
+def _ranked_by(result: Result, details: Details) -> str:
+    merged = details.study.positive or []
+    merged = merged if result.classes == MERGED else []
+    return task_named(result.task).of(result.target, result.classes, merged).ranked_by()
 
 
 def ranking_method(result: Result, details: Details) -> str:
@@ -62,7 +71,7 @@ def ranking_method(result: Result, details: Details) -> str:
         if per
         else _("The rows were ranked, and the top ones were selected.")
     )
-    return f"{how} {_(task_in(result).ranking_words.hit)}"
+    return f"{how} {_ranked_by(result, details)} {_(task_in(result).ranking_words.hit)}"
 
 
 def coefficients_note(result: Result, models: list[Coefficients]) -> str:

@@ -101,10 +101,10 @@ def final_score(result: Result) -> str:
 
 def question(result: Result) -> str:
     text = _("Target: {target} ({task}).", target=result.target, task=_(task_in(result).title))
+    if "precision_at_top" in result.final.metrics:
+        return f"{text} {task_in(result).ranked_by()}"
     if result.threshold is None:
         return text
-    if "precision_at_top" in result.final.metrics:
-        return text + " " + _("An event is “{positive}”.", positive=cell_text(result.positive))
     return (
         text
         + " "

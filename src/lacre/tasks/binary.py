@@ -55,6 +55,13 @@ class BinaryTask(ClassificationTask):
     def adopt(self, predicted: np.ndarray, source: Task) -> np.ndarray:
         return predicted[:, ::-1] if self.is_opposite_of(source) else predicted
 
+    def ranked_by(self) -> str:
+        return _(
+            "The list puts first the rows in which “{target}” is likeliest to be “{event}”.",
+            target=self.target.name,
+            event="”, “".join(map(cell_text, self.target.merged or [self.positive])),
+        )
+
     def hits(self, truth: np.ndarray, group: np.ndarray, places: np.ndarray) -> np.ndarray:
         return truth == 1
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from lacre.columns.target import Label, Target, label_key
 from lacre.columns.types import Kind
+from lacre.study.language import _
 
 Centre = Callable[[np.ndarray, np.ndarray | None], float]
 """From values and their weights to the one number that a metric scores best."""
@@ -188,6 +189,13 @@ class Task(ABC):
     def sort_keys(self, predicted: np.ndarray) -> list[np.ndarray]:
         """The order of a file of predictions, for `numpy.lexsort`."""
         return [-self.score(predicted)]
+
+    def ranked_by(self) -> str:
+        """The sentence that says what the top of a list is."""
+        return _(
+            "The list puts first the rows with the highest predicted “{target}”.",
+            target=self.target.name,
+        )
 
     def hits(self, truth: np.ndarray, group: np.ndarray, places: np.ndarray) -> np.ndarray:
         """True for the rows that a ranking should select."""
