@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 from support.tables import table
 
 import lacre
+from lacre.actions.score import score_study
+from lacre.study.loading import load_study
 
 
 def drifted(scoring):
@@ -54,3 +58,31 @@ def test_renamed_parties_are_drift_and_a_random_half_is_not(real, home, write_st
         found[name] = drifted(lacre.score(path))
     assert "partido" in found["years"]
     assert found["halves"] == set()
+
+
+def test_no_scoring_destroys_the_predictions_of_another(home, write_study):
+    def score(count, output, run=None):
+        table(count, seed=count).to_csv("new.csv", index=False)
+        path = write_study(models=["logistic"], score={"source": "new.csv", "output": output})
+        return score_study(load_study(path), None, run)
+
+    def sizes(*files):
+        return [len(pd.read_csv(file)) for file in files]
+
+    lacre.run(write_study(table(1000), models=["logistic"]))
+    first, second, retried = (
+        score(count, "{date}.csv", run) for count, run in [(5, "a"), (6, "b"), (7, "b")]
+    )
+    assert Path(first.output).name == f"{first.time[:10]}.csv"
+    assert retried.output == second.output
+    assert sizes(first.output, retried.output) == [5, 7]
+
+    table(3).to_csv("latest.csv")
+    first, second = score(8, "latest.csv"), score(9, "latest.csv")
+    assert sizes("latest.csv", first.stored, second.stored, *home.rglob("replaced.csv")) == [
+        9,
+        8,
+        9,
+        3,
+    ]
+    assert first.stored in Path(first.report).read_text()

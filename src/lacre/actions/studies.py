@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from lacre.records.study_file import refuse_shared_name
 from lacre.study.errors import StudyError
 from lacre.study.language import speaking
 from lacre.study.loading import load_study
@@ -21,11 +22,16 @@ def _label(study: StudyLike) -> str:
 
 
 @contextmanager
-def opened(study: StudyLike) -> Iterator[Study]:
-    """The study, checked. A fault found inside the block gets the study's name in front."""
+def opened(study: StudyLike, *, check_name: bool = True) -> Iterator[Study]:
+    """The study, checked. A fault found inside the block gets the study's name in front.
+
+    `check_name` refuses a file whose name belongs to another study.
+    """
     try:
         loaded = study if isinstance(study, Study) else load_study(Path(study))
         vet_names(loaded)
+        if check_name:
+            refuse_shared_name(loaded)
         with speaking(loaded.language):
             yield loaded
     except StudyError as error:

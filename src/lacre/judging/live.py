@@ -74,6 +74,8 @@ class Scoring(Record):
     rows: int
     output: str | None
     """None when there were no rows to score."""
+    stored: str | None = None
+    """The scoring's own copy of an output file that the next scoring will replace."""
     unusable: dict[str, int]
     """For each column, the values that were unseen or unreadable."""
     problem_rows: int = 0

@@ -28,7 +28,7 @@ def protect_inputs(
     inputs = [(role, _located(source, study.folder)) for role, source in _sources(study)]
     if reading:
         inputs.append((f"the rows to score, '{redact(reading)}'", _located(reading, Path.cwd())))
-    for kept in ("runs/*/*", "ledger/*"):
+    for kept in ("runs/*/*", "ledger/*", "scores/*/*"):
         stored = _located(f"{settings.storage_url()}/{study.name}/{kept}", Path.cwd())
         inputs.append(("the study's stored runs", stored))
     for output in (os.fspath(each) for each in outputs):

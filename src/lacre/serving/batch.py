@@ -20,11 +20,18 @@ from lacre.judging.result import Finding
 from lacre.model.checked import Checked, CheckedModel, with_gaps, with_ranks
 from lacre.reading.request import Resolver
 from lacre.runs.prediction_files import beside
+from lacre.serving.question import changed_question
 from lacre.serving.version import OwnRows, load_version, study_of_version
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_, _
 from lacre.study.schema import Study
 from lacre.table.filling import Filler
+
+_OTHER_QUESTION = N_(
+    "the champion, version {version}, answers another question: {change}. Run the study, and if its "
+    "model is held, make that the champion with `lacre promote`. To get the old answer, undo the "
+    "change or use `lacre predict --version {version}`."
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,16 @@ class BatchPredictor:
         """What loading the model and reading the rows had to say, once each."""
         self._first_outside: dict[str, int] = {}
         self._first_unpredicted = ""
+        if change := changed_question(self.study, self.model.target, study):
+            number = str(self.registered.version)
+            if version is None:
+                raise StudyError(_(_OTHER_QUESTION, version=number, change=change))
+            said = _(
+                "Version {version} answers another question: {change}.",
+                version=number,
+                change=change,
+            )
+            self.noticed[said] = None
 
     @property
     def shown_columns(self) -> list[str]:

@@ -88,7 +88,7 @@ class Observer:
         target, cells = model.target, raw[study.target]
         if study.target in study.recode:
             cells = recoding_of(study, study.target, cells).apply(cells)
-        labels = target.merge(tidy_labels(study, cells))
+        labels = target.merge(tidy_labels(study, cells, target))
         groups = model.ranking.columns if model.ranking else []
         names = dict.fromkeys([*study.id, *study.entity_columns, *groups, study.weight])
         facts = rows[[name for name in names if name in rows]].assign(**{study.target: labels})

@@ -24,9 +24,11 @@ from lacre.report.scoring import scoring_page
 from lacre.serving.batch import BatchPredictor, Chunk, PredictedChunk
 from lacre.serving.monitor import judge_logged
 from lacre.serving.observer import Observer
+from lacre.serving.output_files import write_latest, write_numbered
 from lacre.serving.predict import chunks_of
 from lacre.serving.prediction_log import LoggedVersion, log_predictions
 from lacre.study.errors import RunError, StudyError
+from lacre.study.schema import Study
 from lacre.study.secrets import redact, scrub
 from lacre.study.sections.score import OutputTable, Score
 from lacre.table.built import Built
@@ -38,7 +40,7 @@ log = logging.getLogger("lacre")
 def score(predictor: BatchPredictor, run: str) -> Scoring:
     study, resolver = predictor.today, predictor.resolver
     section, time = study.score or Score(), now()
-    folder = StudyStore(study.name).place / "scores" / run
+    folder = StudyStore(study.name).scores / run
     output = _destination(predictor, section, folder, time)
 
     with warnings.catch_warnings(action="ignore"):
@@ -49,15 +51,20 @@ def score(predictor: BatchPredictor, run: str) -> Scoring:
                 observer.see(chunk)
                 yield chunk
 
-        written = None
+        written = stored = None
         if chunks := _rows(section, predictor):
-            written = _write(output, run, time, predictor.output(scored(chunks)), resolver)
+            rows = predictor.output(scored(chunks))
+            if isinstance(output, OutputTable):
+                written = _append(output, run, time, rows, resolver)
+            else:
+                written, stored = _write(output, study, run, rows)
         monitoring = _monitoring(predictor, observer, time)
         scoring = Scoring(
             study=study.name,
             model_version=predictor.registered.version,
             rows=predictor.rows,
             output=written,
+            stored=stored,
             unusable=dict(predictor.strange),
             problem_rows=predictor.problem_rows,
             unpredicted_rows=predictor.unpredicted_rows,
@@ -120,22 +127,28 @@ def _rows(section: Score, predictor: BatchPredictor) -> Iterable[Chunk]:
     return map(wanted, chunks_of(predictor, section.source, study.folder, typed))
 
 
-def _write(
-    output: StoragePath | OutputTable,
-    run: str,
-    time: str,
-    chunks: Iterator[pd.DataFrame],
-    resolver: Resolver,
+def _append(
+    output: OutputTable, run: str, time: str, chunks: Iterator[pd.DataFrame], resolver: Resolver
 ) -> str:
-    if isinstance(output, OutputTable):
-        with connect(output.connection, resolver) as link:
-            append_rows(link, output.table, run, datetime.fromisoformat(time), chunks)
-        return f"table {output.table} of connection {output.connection}"
+    with connect(output.connection, resolver) as link:
+        append_rows(link, output.table, run, datetime.fromisoformat(time), chunks)
+    return f"table {output.table} of connection {output.connection}"
+
+
+def _write(
+    output: StoragePath, study: Study, run: str, chunks: Iterator[pd.DataFrame]
+) -> tuple[str, str | None]:
+    """Returns where the predictions are, and where a copy stays if that file is to be replaced."""
+    store, pattern = StudyStore(study.name), study.score and study.score.output
     try:
-        write_rows(output, chunks)
+        if not pattern:
+            write_rows(output, chunks)
+            return str(output), None
+        if "{date}" in str(pattern):
+            return str(write_numbered(output, chunks, store, run)), None
+        return str(output), str(write_latest(output, chunks, store, run))
     except OSError as error:
         raise OSError(f"{output} could not be written: {scrub(str(error), output.url)}") from None
-    return redact(str(output))
 
 
 def _monitoring(predictor: BatchPredictor, observer: Observer, time: str) -> Monitoring | None:

@@ -13,6 +13,7 @@ from lacre.reading.study_sources import read_sources
 from lacre.records.mlflow_client import has_store
 from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
+from lacre.records.study_file import record_study_file
 from lacre.records.study_store import Finished, Receipt, now
 from lacre.runs.context import FROZEN_STUDY, Context
 from lacre.runs.frozen_sources import freeze_sources
@@ -27,6 +28,7 @@ from lacre.version import __version__
 def run(context: Context, request: RunRequest) -> Manifest:
     study, started = request.study, now()
     table = read_sources(study, request.data, request.resolver)
+    record_study_file(study)
     frozen, data_hash = _freeze(study), content_hash(table.rows)
     for joined in table.joined:
         data_hash = _hash(data_hash + content_hash(joined))

@@ -68,10 +68,12 @@ class LacreOperator(BaseOperator):
             self.fail(f"The model was rejected. {' '.join(verdict.reasons)}")
 
     @contextmanager
-    def opened_study(self) -> Iterator[Study]:
+    def opened_study(self, context: Any) -> Iterator[Study]:
         if self.fault:
             raise StudyError(self.fault)
-        with opened(self.study_file) as study:
+        # A bundle with versions, such as Git's, keeps each commit's copy of the file.
+        versioned = context["ti"].bundle_instance.version is not None
+        with opened(self.study_file, check_name=not versioned) as study:
             if study.name != study_of(self):
                 raise StudyError(f"the study is now named '{study.name}'; run that DAG instead.")
             yield study
@@ -109,7 +111,7 @@ class IngestOperator(LacreOperator):
 
     def _request(self, context: Any) -> RunRequest:
         form = context["params"]
-        with self.opened_study() as study:
+        with self.opened_study(context) as study:
             if form["label"] and not form["explore"]:
                 # Going on would open the validation rows for someone who meant to explore.
                 raise StudyError(
@@ -197,7 +199,7 @@ class ScoreOperator(LacreOperator):
 
         with self.working(self.task_id, context) as run:
             store = self.run_context(run).store
-            with recorded(partial(store.end_scoring, run)), self.opened_study() as study:
+            with recorded(partial(store.end_scoring, run)), self.opened_study(context) as study:
                 ready = Champion(store, Registry(study.name)).current() is not None
                 link = report_url(context)
                 scoring = score_study(study, resolve_in_task, run, link=link) if ready else None

@@ -100,7 +100,7 @@ class StudyFolder:
 
     def _read(self, path: Path, *, guest: bool = False) -> Outline | None:
         try:
-            with opened(path) as study:
+            with opened(path, check_name=False) as study:
                 study.require_source()
                 return outline_of(study, guest=guest)
         except StudyError as error:
