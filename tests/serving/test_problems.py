@@ -91,7 +91,9 @@ def test_each_cause_is_named_alike_by_every_route(path, served, post):
 
     for some in (rows[:1], rows):  # the table is made by a scoring that has no problem
         some.to_csv(path.with_name("new.csv"), index=False)
-        scoring = score_study(load_study(path), lambda _: URL.create("sqlite", database="out.db"))
+        scoring = score_study(
+            load_study(path), lambda _: URL.create("sqlite", database="out.db"), f"run{len(some)}"
+        )
     assert problems(lacre.predict(path, path.with_name("new.csv"))) == EXPECTED
     stored = pd.read_sql("select * from prices", f"sqlite:///{Path('out.db').resolve()}")
     assert problems(stored) == [None, *EXPECTED]

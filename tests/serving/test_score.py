@@ -61,7 +61,7 @@ def test_renamed_parties_are_drift_and_a_random_half_is_not(real, home, write_st
 
 
 def test_no_scoring_destroys_the_predictions_of_another(home, write_study):
-    def score(count, output, run=None):
+    def score(count, output, run):
         table(count, seed=count).to_csv("new.csv", index=False)
         path = write_study(models=["logistic"], score={"source": "new.csv", "output": output})
         return score_study(load_study(path), None, run)
@@ -78,7 +78,7 @@ def test_no_scoring_destroys_the_predictions_of_another(home, write_study):
     assert sizes(first.output, retried.output) == [5, 7]
 
     table(3).to_csv("latest.csv")
-    first, second = score(8, "latest.csv"), score(9, "latest.csv")
+    first, second = score(8, "latest.csv", "c"), score(9, "latest.csv", "d")
     assert sizes("latest.csv", first.stored, second.stored, *home.rglob("replaced.csv")) == [
         9,
         8,

@@ -1,16 +1,21 @@
 """How a model does in use: the records of a scoring and of monitoring, and the test for decay."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lacre.judging.drift import Drift
 from lacre.judging.metrics import Metric
 from lacre.judging.result import FORMAT, Estimate, Finding, Record, Scorecard
+from lacre.judging.scorecards import scorecard
+from lacre.judging.scored import Scored
 from lacre.model.problems import Cause, Wording
 from lacre.study.language import N_, _
 
 FEWEST_ROWS = 30
 # The latest period is a new test at each scoring, so it must clear a wider margin.
 PERIOD_MARGIN = 1.5
+_FEWEST_OF_A_CLASS = 5
 _PROBLEMS: dict[Cause, str] = {
     "lookup": N_("{column}: failed lookup for {value}"),
     "expression": N_("{column}: failed expression"),
@@ -38,6 +43,7 @@ class PeriodLive(Scorecard):
     period: int | float | str
     version: int
     decayed: bool
+    provisional: bool = False
 
 
 class VersionLive(Scorecard):
@@ -48,6 +54,8 @@ class VersionLive(Scorecard):
     final: Estimate | None
     """The final score of the run that made the version."""
     decayed: bool
+    provisional: bool = False
+    """The score is low, but that may be only because some kinds of target arrive before others."""
     waiting: int
     """Predictions whose target has not arrived."""
     too_late: int
@@ -115,3 +123,49 @@ def has_decayed(metric: Metric, live: Scorecard, final: Estimate | None, margin:
     ours, theirs = metric.merit(ends)
     chance = np.hypot(ours.max() - ours[1], theirs[1] - theirs.min())
     return bool(theirs[1] - ours[1] > margin * chance)
+
+
+def stand_in_weights(scored: Scored, waiting: np.ndarray) -> np.ndarray | None:
+    """Weights by which the rows whose target has arrived also stand for those that still wait.
+
+    A coup is known on its day, and a year without one only at its end. So the waiting rows are
+    taken to hold the classes that fall short of what the predictions expect. None if no weights
+    can make up for what is lacking. `waiting` holds those rows' predictions.
+    """
+    if not scored.classes:
+        from scipy.stats import mannwhitneyu
+
+        # If high values arrive first, then so do high predictions.
+        many = len(waiting) > len(scored.truth) / 10
+        lopsided = many and mannwhitneyu(scored.predicted, waiting).pvalue < 0.05
+        return None if lopsided else np.ones(len(scored.truth))
+    arrived = np.bincount(scored.truth, minlength=scored.classes)
+    expected = scored.predicted.sum(axis=0) + waiting.sum(axis=0)
+    short = np.maximum(expected - arrived, 0)
+    coming = len(waiting) * short / short.sum()
+    if (
+        (arrived < _FEWEST_OF_A_CLASS) & (coming > np.maximum(expected / 2, _FEWEST_OF_A_CLASS))
+    ).any():
+        return None
+    return (1 + coming / np.maximum(arrived, 1))[scored.truth]
+
+
+def judge_decay(
+    metric: Metric,
+    scored: Scored,
+    live: Scorecard,
+    waiting: np.ndarray,
+    final: Estimate | None,
+    margin: float = 1,
+) -> dict[str, bool]:
+    """A fall is `decayed` if it stays when the waiting rows are allowed for; else `provisional`."""
+    decayed = fell = has_decayed(metric, live, final, margin)
+    if fell and len(waiting):
+        weights = stand_in_weights(scored, waiting)
+        decayed = weights is not None and has_decayed(
+            metric,
+            scorecard(replace(scored, weight=scored.weights * weights), [metric]),
+            final,
+            margin,
+        )
+    return {"decayed": decayed, "provisional": fell and not decayed}

@@ -57,6 +57,10 @@ def own_targets_table(scoring: Scoring) -> Table | None:
     return Table("own_targets", title, [_("Metric"), _("Value")], rows)
 
 
+def _provisional(live: VersionLive | PeriodLive) -> str:
+    return _("provisional") if live.provisional else ""
+
+
 def versions_table(monitoring: Monitoring) -> Table | None:
     rows: list[list[Cell]] = [
         [
@@ -67,7 +71,7 @@ def versions_table(monitoring: Monitoring) -> Table | None:
             each.rows,
             each.waiting,
             each.too_late,
-            _("decayed") if decay_of(monitoring, each.version) else "",
+            _("decayed") if decay_of(monitoring, each.version) else _provisional(each),
         ]
         for each in monitoring.versions
     ]
@@ -77,6 +81,11 @@ def versions_table(monitoring: Monitoring) -> Table | None:
         "The live score compares predictions with targets that arrived afterwards. Waiting rows "
         "have no target yet. Rows whose target was known before the prediction are too late to count."
     )
+    if any(map(_provisional, [*monitoring.versions, *monitoring.periods])):
+        note += " " + _(
+            "A provisional score is low, but the targets that have arrived are not typical of the "
+            "rows that still wait, and that may be the only reason."
+        )
     if unsure := sum(each.ambiguous for each in monitoring.versions):
         note += " " + _(
             "{count} predictions match several rows of the source and are left out; an id in the "
@@ -96,7 +105,7 @@ def periods_table(monitoring: Monitoring) -> Table | None:
             str(each.version),
             each.rows,
             each.metrics.get(metric[each.version]),
-            _("decayed") if each.decayed else "",
+            _("decayed") if each.decayed else _provisional(each),
         ]
         for each in reversed(monitoring.periods)
     ]
