@@ -22,6 +22,7 @@ from lacre.study.schema import Study
 from lacre.table.targets import target_basis
 from lacre.version import __version__
 
+_NEARLY_ALL = 0.9
 _A_YEAR = np.timedelta64(366, "D")
 
 
@@ -51,8 +52,7 @@ def rehashed(ledger: Ledger, rows: pd.DataFrame) -> Ledger:
     times = [
         name for name in terms.split["column"] if terms.split["by"] == "time" and name in today
     ]
-    ids = [name for each in terms.identities if each.is_id for name in each.columns]
-    partners = _partners(last[list(shared)], today, [*times, *ids])
+    partners = _partners(last[list(shared)], today)
     paired = (places >= 0) & (partners >= 0)
     before, places, labels = last[paired], places[paired], labels[paired]
     after = before.assign(**{name: today[name].array.take(partners[paired]) for name in today})
@@ -85,22 +85,23 @@ def _years_apart(before: pd.Series, after: pd.Series) -> bool:
     return bool((np.abs(before.to_numpy("M8[s]") - after.to_numpy("M8[s]")) > _A_YEAR).any())
 
 
-def _partners(old: pd.DataFrame, new: pd.DataFrame, keys: list[str]) -> np.ndarray:
+def _partners(old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
     """For each old row, the position of the same row among the new ones, or -1."""
     was, now = _cells(old), _cells(new)
     # A value that is nowhere in its column any more may have been read differently. So may any
     # value of a column that is mostly such, and any time, since times can move onto one another.
     gone = np.column_stack([~np.isin(a, b) for a, b in zip(was.T, now.T, strict=True)])
-    mostly, is_key = gone.mean(axis=0) > 0.5, old.columns.isin(keys)
+    mostly = gone.mean(axis=0) > 0.5
+    retyped = np.array([(old[n].dtype == "str") != (new[n].dtype == "str") for n in old])
     doubtful = gone | mostly | np.array([is_date(old[name]) for name in old])
     partners = _equal_rows(was, now, _in_order(was, now, doubtful))
-    partners = _alike_rows(was, now, partners, gone, is_key)
+    partners = _alike_rows(was, now, partners, gone, retyped)
     changed = (was[partners >= 0] != now[partners[partners >= 0]]).any(axis=0)
-    partners = _alike_rows(was, now, partners, doubtful | changed, is_key)
+    partners = _alike_rows(was, now, partners, doubtful | changed, retyped)
     # One more column may have changed into values that it already held.
     loose = doubtful.all(axis=0) | changed
     loose[_likeliest_changed(was * ~loose, now * ~loose, partners)] = True
-    partners = _alike_rows(was, now, partners, doubtful | loose, loose)
+    partners = _alike_rows(was, now, partners, doubtful | loose, retyped)
     # Numbers on another scale keep their order.
     for place, name in enumerate(old):
         a, b = old[name], new[name]
@@ -151,19 +152,21 @@ def _equal_rows(was: np.ndarray, now: np.ndarray, partners: np.ndarray) -> np.nd
 
 
 def _alike_rows(
-    was: np.ndarray, now: np.ndarray, partners: np.ndarray, unknown: np.ndarray, keys: np.ndarray
+    was: np.ndarray, now: np.ndarray, partners: np.ndarray, unknown: np.ndarray, retyped: np.ndarray
 ) -> np.ndarray:
     """Pair the rows that are equal but for their `unknown` cells, where there is only one way."""
     whole_was, whole_now = was.sum(axis=1), now.sum(axis=1)
+    kinds = len(pd.unique(whole_was))
     patterns, counts = np.unique(unknown[partners < 0], axis=0, return_counts=True)
     for pattern in patterns[np.lexsort((-counts, patterns.sum(axis=1)))]:
-        old, new = _waiting(partners, len(now))
         rest_was = whole_was - was[:, pattern].sum(axis=1)
+        # Unless the other columns tell rows apart, one that has left would pair with a new one.
+        if (pattern & ~retyped).any() and len(pd.unique(rest_was)) < _NEARLY_ALL * kinds:
+            continue
+        old, new = _waiting(partners, len(now))
         rest_now = whole_now[new] - now[:, pattern][new].sum(axis=1)
-        # Otherwise a country's first year, which has left the table, would pair with its newest.
-        rivals = slice(None) if (pattern & keys).any() else old
-        old = old[(unknown[old] == pattern).all(axis=1)]
-        old = old[~np.isin(rest_was[old], _shared(rest_was[rivals], whole_was[rivals]))]
+        rivalled = np.isin(rest_was[old], _shared(rest_was[old], whole_was[old]))
+        old = old[(unknown[old] == pattern).all(axis=1) & ~rivalled]
         single = ~np.isin(rest_now, _shared(rest_now, whole_now[new]))
         a, b = rest_was[old], rest_now[single]
         pairs = pair_up(a, a, b, b)
