@@ -12,6 +12,12 @@ if TYPE_CHECKING:
     from sqlalchemy import URL
 
 _DIALECTS = {"postgres": "postgresql+psycopg2", "postgresql": "postgresql+psycopg2"}
+# Extras that Airflow's hooks for PostgreSQL and MySQL use themselves, and that a driver refuses.
+_FOR_AIRFLOW = {
+    "cursor", "client", "sqlalchemy_scheme", "sqlalchemy_query",
+    "iam", "aws_conn_id", "azure_conn_id",
+    "redshift", "redshift-serverless", "cluster-identifier", "workgroup-name",
+}  # fmt: skip
 
 
 def resolve(connection: str) -> "URL":
@@ -53,14 +59,22 @@ def _undefined(connection: str) -> StudyError:
 def _url(found: Any) -> "URL":
     from sqlalchemy import URL
 
-    if found.conn_type == "sqlite":
-        return URL.create("sqlite", database=found.host or found.schema)
+    if found.conn_type in ("sqlite", "duckdb"):
+        return URL.create(found.conn_type, database=found.host or found.schema)
+    extras = found.extra_dejson
+    if extras.get("iam") and not found.password:
+        raise StudyError(
+            f"connection '{found.conn_id}' signs in through IAM, which Lacre cannot do. Give it a "
+            "connection with a password."
+        )
+    given = {key: value for key, value in extras.items() if key not in _FOR_AIRFLOW}
+    given |= extras.get("sqlalchemy_query") or {}
     return URL.create(
-        _DIALECTS.get(found.conn_type, found.conn_type or ""),
+        extras.get("sqlalchemy_scheme") or _DIALECTS.get(found.conn_type, found.conn_type or ""),
         found.login,
         found.password,
         found.host,
         found.port,
         found.schema or None,
-        {key: str(value) for key, value in found.extra_dejson.items()},
+        {key: str(value) for key, value in given.items() if value not in (None, "")},
     )
