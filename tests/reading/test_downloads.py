@@ -121,7 +121,7 @@ def test_a_download_may_outlast_the_timeout_while_it_moves_and_shows_progress(
         ((404, {}, []), lacre.StudyError, "no file is at"),
         ((403, {}, []), lacre.StudyError, "answered 403"),
         ((503, {}, []), RunError, "answered 503"),
-        ((200, {"Content-Length": 999}, [CSV]), RunError, "broke after 12 of 999"),
+        ((200, {"Content-Length": 999}, [CSV]), RunError, "received 12 bytes, expected 999"),
         ((200, {}, [b"\n<!DOCTYPE html><title>Sign in</title>"]), lacre.StudyError, "a web page"),
     ],
 )
@@ -145,3 +145,11 @@ def test_credentials_in_a_url_reach_nothing_that_is_stored_or_said(home, write_s
     assert server.host.encode() in everything
     assert b"hunter2pw" not in everything
     assert b"5ecret" not in everything
+
+
+def test_a_signed_link_reaches_no_log(serve, caplog):
+    caplog.set_level("DEBUG")
+    storage = serve((200, {}, [CSV]))
+    portal = serve((302, {"Location": f"http://{storage.host}/t.csv?sig=5ecret"}, []))
+    assert len(read(f"http://{portal.host}/t.csv?key=5ecret").rows) == 2
+    assert "5ecret" not in caplog.text

@@ -5,18 +5,21 @@ import json
 import sqlite3
 import struct
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as parquet
 import pyreadstat
 import pytest
 import rdata
-from support.reading import read, saved, values
+from support.reading import as_the_model_sees, learned, read, saved, values
 
 import lacre
-from lacre.reading.formats import READERS
+from lacre.reading.sources import READERS
 from lacre.study.sections.data import Format
 
 R_NA = -(2**31)
@@ -258,3 +261,58 @@ def test_an_undecodable_byte_gets_its_line_and_a_setting_that_works():
         with pytest.raises(lacre.StudyError, match=rf"line {line} .*data\.encoding: latin-1"):
             read(name, **options)
     assert read(name, encoding="latin-1").rows["town"][0] == "São Tomé"
+
+
+def test_the_last_date_of_spark_and_hive_does_not_overflow():
+    ends = [datetime(9999, 12, 31), datetime(1, 1, 1), datetime(2020, 5, 1, 3)]  # noqa: DTZ001
+    table = pa.table({"valid_to": pa.array(ends, pa.timestamp("us"))})
+    parquet.write_table(
+        table, "t.parquet", use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    assert read("t.parquet").rows["valid_to"].tolist() == ends
+
+
+@pytest.mark.parametrize(
+    ("suffix", "shown", "unit"),
+    [("sav", "TIME8", 1), ("sav", "DTIME11", 1), ("dta", "%tcHH:MM:SS", 1000), ("xpt", "TIME8", 1)],
+)
+def test_a_duration_may_be_longer_than_a_day_or_negative(suffix, shown, unit):
+    seconds = pd.DataFrame({"wait": [90000, 59.5, -1800, None]})
+    write = getattr(pyreadstat, f"write_{suffix.replace('xpt', 'xport')}")
+    write(seconds * unit, f"t.{suffix}", variable_format={"wait": shown})
+    assert values(read(f"t.{suffix}").rows["wait"]) == [90000, 59.5, -1800, None]
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta", "xport"])
+def test_dates_and_times_of_statistical_programs_are_read(suffix):
+    moment = pd.Timestamp("1931-05-01 03:04:05")
+    rows = pd.DataFrame({"day": [moment.date(), None], "moment": [moment, None]})
+    getattr(pyreadstat, f"write_{suffix}")(rows, name := f"t.{suffix.replace('xport', 'xpt')}")
+    found = read(name).rows
+    assert (values(found["day"]), values(found["moment"])) == (
+        [moment.normalize(), None],
+        [moment, None],
+    )
+
+
+def test_an_impossible_date_is_one_unreadable_cell():
+    # SPSS counts seconds from 14 October 1582, and 141,428 days later came 1970.
+    born = pd.DataFrame({"born": [*((141428 + day) * 86400.0 for day in range(20)), 1e15]})
+    pyreadstat.write_sav(born, "t.sav", variable_format={"born": "DATE11"})
+    days = [*pd.date_range("1970-01-01", periods=20), None]
+    assert as_the_model_sees(learned("t.sav"), "t.sav")["born"] == days
+    assert read("t.sav").rows["born"].iloc[-1] == "out of range: 1000000000000000"
+    assert values(read("t.sav", missing=[10**15]).rows["born"]) == days
+
+
+@pytest.mark.parametrize("between", ["", '3,"three"\n'])
+def test_a_quote_that_is_never_closed_does_not_swallow_the_rows_below_it(between):
+    with pytest.raises(lacre.StudyError, match="line 2 has a quote that is not closed"):
+        read(saved(f'n,word\n1,"one\n2,two\n{between}4,four\n'))
+
+
+def test_a_file_that_turns_irregular_far_down_loses_no_row(monkeypatch):
+    monkeypatch.setattr("lacre.reading.delimited._BLOCK", 1000)
+    lines = [f"{n},{n}.5" + "," * (n == 900) for n in range(1000)]
+    rows = read(saved("\n".join(["n,half", *lines]))).rows
+    assert rows["half"].tolist() == [n + 0.5 for n in range(1000)]

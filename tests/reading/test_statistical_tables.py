@@ -3,6 +3,7 @@
 import csv
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from support.reading import as_the_model_sees, learned, new_chunks, read, said, saved, values
@@ -195,3 +196,33 @@ def test_new_rows_are_read_as_the_statistical_table_was():
     for new in (saved(table([HEADER, *rows]), "new.csv"), pd.DataFrame(rows, columns=HEADER)):
         seen = as_the_model_sees(schema, new)
         assert (seen["Pessoas"], seen["Casos"]) == ([12, -5], [0, None])
+
+
+def areas(count=12):
+    rng = np.random.default_rng(0)
+    figures = {name: rng.integers(1, 900, count) for name in ("men", "women")}
+    return pd.DataFrame({"area": [f"Area {n}" for n in range(count)], "year": 2020, **figures})
+
+
+@pytest.mark.parametrize("label", ["All areas", "Região Sul", None])
+@pytest.mark.parametrize(("count", "more"), [(3, {}), (40, {"rate": 1.5, "mean": 2.5})])
+@pytest.mark.parametrize("place", ["first", "last"])
+def test_a_row_that_adds_up_the_others_is_a_total_whatever_its_name(label, count, more, place):
+    rows = areas(count).assign(**{n: np.linspace(1, 3, count) for n in more})
+    total = pd.DataFrame([{"area": label, "year": 2020, **rows[["men", "women"]].sum(), **more}])
+    both = pd.concat([total, rows] if place == "first" else [rows, total])
+    table = read(saved(both.to_csv(index=False)))
+    assert table.rows["area"].tolist() == rows["area"].tolist()
+    assert [each.rule for each in table.provenance.adjustments] == ["total"]
+
+
+def test_a_row_that_is_the_sum_in_one_column_of_two_is_data():
+    rows = areas()
+    rows.loc[11, "men"] = rows["men"][:11].sum()
+    assert len(read(saved(rows.to_csv(index=False))).rows) == 12
+
+
+def test_sparse_counts_do_not_add_up_by_chance():
+    for seed in range(30):
+        counts = np.random.default_rng(seed).poisson(0.3, (12, 8))
+        assert len(read(saved(pd.DataFrame(counts).add_prefix("w").to_csv(index=False))).rows) == 12

@@ -19,3 +19,16 @@ def test_whole_numbers_too_long_for_excel_go_as_text():
     write_rows(StoragePath("out.xlsx"), [pd.DataFrame({"id": [7, 10**17 + 1, 10**17 + 2]})])
     cells = [cell.value for cell in openpyxl.load_workbook("out.xlsx").active["A"]]
     assert cells == ["id", 7, "100000000000000001", "100000000000000002"]
+
+
+def test_midnight_is_written_in_full_beside_other_times():
+    days = pd.to_datetime(["2020-01-01", "2020-01-02"])
+    rows = pd.DataFrame({"day": days, "time": days + pd.to_timedelta([0, 3], "h")})
+    for name in ("out.csv", "out.xlsx"):
+        write_rows(StoragePath(name), [rows])
+    assert pd.read_csv("out.csv").to_dict("list") == {
+        "day": ["2020-01-01", "2020-01-02"],
+        "time": ["2020-01-01 00:00:00", "2020-01-02 03:00:00"],
+    }
+    shown = [cell.number_format for cell in openpyxl.load_workbook("out.xlsx").active[2]]
+    assert shown == ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"]

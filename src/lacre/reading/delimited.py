@@ -2,14 +2,14 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from lacre.reading.headers import filled
@@ -22,86 +22,66 @@ _BLOCK = 8 << 20
 
 
 def read_delimited(path: Path, request: Request, chunked: bool) -> Iterator[Piece]:
-    """Arrow reads regular files. What it refuses is read row by row, which names the fault."""
     encoding = encoding_of(path, request)
     try:
-        layout, done = layout_of(path, encoding, request), 0
+        layout = layout_of(path, encoding, request)
         # In a file of one column, an empty line is a row whose one cell is blank.
-        gaps = request.for_new_rows and len(layout.names) == 1
-
-        def piece(rows: pd.DataFrame, decimal: str | None = None) -> Piece:
-            return Piece(rows, layout.separator, decimal, True, layout.notes)
-
-        quick = [layout, replace(layout, floats=[])] if layout.floats else [layout]
-        for attempt in quick if layout.regular else []:
-            try:
-                for rows in _skipping(_with_arrow(path, attempt, chunked, gaps), done):
-                    done += len(rows)
-                    yield piece(rows, "." if attempt.floats else None)
-                return
-            except pa.ArrowInvalid:
-                continue
-        yield from map(piece, _skipping(_row_by_row(path, layout, chunked, gaps), done))
+        blocks = _blocks(path, layout, gaps=request.for_new_rows and len(layout.names) == 1)
+        for table in blocks if chunked else map(pa.concat_tables, [blocks]):
+            decimal = None
+            for name in layout.floats:
+                with suppress(pa.ArrowInvalid):
+                    blank = pc.is_in(table[name], pa.array(["", "NA"]))
+                    numbers = pc.if_else(blank, None, table[name]).cast(pa.float64())
+                    table, decimal = table.set_column(layout.names.index(name), name, numbers), "."
+            rows = table.to_pandas(split_blocks=True, self_destruct=True)
+            yield Piece(rows, layout.separator, decimal, True, layout.notes)
     except UnicodeError:
         raise undecodable(path, encoding) from None
 
 
-def _table_bytes(path: Path, layout: TextLayout) -> pa.NativeFile:
-    return pa.OSFile(str(path)).get_stream(0, layout.end)
+def _blocks(path: Path, layout: TextLayout, gaps: bool) -> Iterator[pa.Table]:
+    """The cells as text. Arrow reads for as long as the rows are regular, and Python the rest."""
+    done, schema = 0, pa.schema(dict.fromkeys(layout.names, pa.large_string()))
+    with pa.OSFile(str(path)) as file:
+        if layout.regular:
+            with suppress(pa.ArrowInvalid):
+                for table in _regular_blocks(file.get_stream(0, layout.end), layout, gaps):
+                    done += len(table)
+                    yield table
+                if done:
+                    return
+        text = io.TextIOWrapper(file.get_stream(0, layout.end), layout.encoding, newline="")
+        rows = islice(_square_rows(islice(text, layout.skip, None), layout, gaps), done, None)
+        while chunk := list(islice(rows, CHUNK_ROWS)):
+            done += len(chunk)
+            yield pa.table(list(zip(*chunk, strict=True)), schema=schema)
+    if not done:
+        yield schema.empty_table()
 
 
-def _skipping(chunks: Iterator[pd.DataFrame], done: int) -> Iterator[pd.DataFrame]:
-    for rows in chunks:
-        if done < len(rows) or not done:
-            yield rows.iloc[done:]
-        done = max(done - len(rows), 0)
-
-
-def _with_arrow(
-    path: Path, layout: TextLayout, chunked: bool, gaps: bool
-) -> Iterator[pd.DataFrame]:
+def _regular_blocks(source: pa.NativeFile, layout: TextLayout, gaps: bool) -> Iterator[pa.Table]:
     names = [*layout.names, *(f" {n}" for n in range(layout.width))][: layout.width]
-    floats = set(layout.floats)
-    options: dict[str, Any] = {
-        "read_options": arrow_csv.ReadOptions(
-            column_names=names,
-            skip_rows=layout.skip,
-            encoding=layout.encoding.replace("utf_8", "utf8"),
-            block_size=_BLOCK if chunked else _BLOCK // 2,
+    encoding = layout.encoding.replace("utf_8", "utf8")
+    # Arrow lets a quote that is not closed take the rows below it into its cell.
+    swallowed = rf"[\r\n](?:[^\r\n]*{re.escape(layout.separator)}){{{min(layout.named - 1, 20)}}}"
+    for batch in arrow_csv.open_csv(
+        source,
+        arrow_csv.ReadOptions(
+            column_names=names, skip_rows=layout.skip, encoding=encoding, block_size=_BLOCK
         ),
-        "parse_options": arrow_csv.ParseOptions(
+        arrow_csv.ParseOptions(
             delimiter=layout.separator, newlines_in_values=True, ignore_empty_lines=not gaps
         ),
-        "convert_options": arrow_csv.ConvertOptions(
-            column_types={n: pa.float64() if n in floats else pa.large_string() for n in names},
-            null_values=["", "NA"],
-        ),
-    }
-    source = _table_bytes(path, layout)
-    for batch in (
-        arrow_csv.open_csv(source, **options)
-        if chunked
-        else [arrow_csv.read_csv(source, **options)]
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     ):
-        rows = batch.to_pandas(split_blocks=True, self_destruct=True)
-        surplus, last = names[len(layout.names) :], str(rows.iloc[-1, -1]) if len(rows) else ""
-        unclosed = "\n" in last and layout.separator in last
-        if unclosed or any((rows[name].str.strip() != "").any() for name in surplus):
-            raise pa.ArrowInvalid("irregular rows")
-        yield rows.drop(columns=surplus)
-
-
-def _row_by_row(
-    path: Path, layout: TextLayout, chunked: bool, gaps: bool
-) -> Iterator[pd.DataFrame]:
-    with io.TextIOWrapper(_table_bytes(path, layout), layout.encoding, newline="") as file:
-        rows = _square_rows(islice(file, layout.skip, None), layout, gaps)
-        size = CHUNK_ROWS if chunked else None
-        chunk = list(islice(rows, size))
-        while True:
-            yield pd.DataFrame(chunk, columns=layout.names, dtype="str")
-            if not (chunk := list(islice(rows, size))):
-                return
+        for place, cells in enumerate(batch.columns):
+            surplus, raw = place >= len(layout.names), cells.buffers()[2].to_pybytes()
+            sign = r"\S" if surplus else swallowed if b"\n" in raw or b"\r" in raw else None
+            if sign and pc.any(pc.match_substring_regex(cells, sign)).as_py():
+                raise pa.ArrowInvalid("irregular rows")
+        blank = pa.repeat(pa.scalar("", pa.large_string()), len(batch))
+        yield pa.table([*batch.columns, blank][: len(layout.names)], layout.names)
 
 
 def _square_rows(lines: Iterator[str], layout: TextLayout, gaps: bool) -> Iterator[list[str]]:

@@ -18,6 +18,8 @@ _TOTAL = re.compile(r"(?:grand |sub-?)?(?:total|totais|totals|soma|sum)\b.{0,20}
 _WHOLE_COUNTRY = "brasil"
 _MOST_HEADER_LINES = 3
 _SAMPLE_ROWS = 200
+_NEAR_ROWS = 30
+_MANY_PARTS = 10
 
 
 @dataclass(frozen=True)
@@ -116,23 +118,43 @@ def _total(rows: pd.DataFrame, place: int, *, whole: bool, has_notes: bool) -> s
         return None
     cells = dict(zip(rows, _cells(rows.iloc[[place]])[0], strict=True))
     name, label = next(((n, c) for n, c in cells.items() if c and not is_figure(c)), ("", ""))
-    is_total = _TOTAL.fullmatch(fold(label))
-    if not (is_total or fold(label) == _WHOLE_COUNTRY) or (as_text(rows[name]) == label).sum() > 1:
-        return None
-    if place == -1 and has_notes and fold(label) in ("total", "total geral"):
-        return label
-    partial = bool(is_total) and not whole
     figures = [name for name, cell in cells.items() if is_figure(cell)]
-    sums = (_sums_up(rows[n], place, mark, partial=partial) for n in figures for mark in ".,")
-    return label if any(sums) else None
+    is_total = _TOTAL.fullmatch(fold(label))
+    if (is_total or fold(label) == _WHOLE_COUNTRY) and (as_text(rows[name]) == label).sum() == 1:
+        if place == -1 and has_notes and fold(label) in ("total", "total geral"):
+            return label
+        partial = bool(is_total) and not whole
+        if any(_parts(rows[n], place, mark, partial) for n in figures for mark in ".,"):
+            return label
+    if whole and figures and any(_adds_up(rows, figures, place, mark) for mark in ".,"):
+        return label or ", ".join(filter(None, cells.values()))
+    return None
 
 
-def _sums_up(column: pd.Series, place: int, decimal: str, *, partial: bool) -> bool:
-    values = as_numbers(column, decimal, footnotes=True).to_numpy()
-    total, parts = values[place], np.delete(values, place)
-    if np.count_nonzero(np.nan_to_num(parts)) < 3:
+def _adds_up(rows: pd.DataFrame, figures: list[str], place: int, decimal: str) -> bool:
+    """Whether the row is the sum of the others in too many columns for that to be chance."""
+    # The nearest rows rule out nearly every column, so that a large table is not read twice.
+    near = (rows.iloc[:_NEAR_ROWS] if place == 0 else rows.iloc[: -_NEAR_ROWS - 1 : -1])[figures]
+    cells = as_numbers(pd.Series(near.to_numpy(object).ravel()), decimal, footnotes=True)
+    values = np.nan_to_num(cells.to_numpy().reshape(near.shape))
+    total, others = values[0], values[1:]
+    large = (total > others.max(axis=0)) & (total >= 0.99 * others.sum(axis=0))
+    signed, varying = (values < 0).any(axis=0), (values != total).any(axis=0)
+    if not (large & ~signed & (np.count_nonzero(others, axis=0) > 1)).any():
         return False
+    parts = [_parts(rows[name], place, decimal) for name in near.columns[large | signed]]
+    sums = np.count_nonzero(parts)
+    # Rates and means add up nothing, so long sums count even where most columns are such.
+    long_sums = sum(count >= _MANY_PARTS for count in parts)
+    return bool(long_sums > 1 or (sums * 2 > varying.sum() and sum(parts) >= _MANY_PARTS // 2))
+
+
+def _parts(column: pd.Series, place: int, decimal: str, partial: bool = False) -> int:
+    """How many of the other cells the one at `place` is the sum of; 0 if it is not their sum."""
+    values = as_numbers(column, decimal, footnotes=True).to_numpy()
+    total, parts = values[place], np.nan_to_num(np.delete(values, place))
+    count, summed = int(np.count_nonzero(parts)), parts.sum()
     # Each part may have been rounded, by half of its last digit.
-    slack = 0.0 if (np.nan_to_num(values) % 1 == 0).all() else 1e-3 * abs(total)
-    summed = np.nansum(parts)
-    return bool(total and (abs(total - summed) <= slack or (partial and total > summed > 0)))
+    slack = min(1e-3 * abs(total), count / 2)
+    adds_up = abs(total - summed) <= slack or (partial and total > summed > 0)
+    return count if total and adds_up and count >= 3 else 0

@@ -11,22 +11,20 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 import fsspec
 
-from lacre.reading.downloads import download
-from lacre.reading.formats import READERS
-from lacre.reading.sizes import check_unpacked, unpacked_blocks
 from lacre.study.errors import RunError, StudyError, did_you_mean, listing
+from lacre.study.limits import check_unpacked, unpacked_blocks
 from lacre.study.secrets import redact, scrub
+from lacre.study.sections.data import TABLE_SUFFIXES
 
 _ARCHIVES = (".zip", ".gz")
 # An archive often holds notes, or its table again for another program. In this order, such
 # members count only if nothing else is left.
 _PASSED_OVER = (
     (".txt",),
-    (".json", ".db"),
+    (".json", ".db", ".duckdb"),
     (".rds", ".rdata", ".rda", ".sas7bdat", ".xpt", ".dbf", ".feather", ".arrow", ".sqlite"),
 )
 
@@ -75,7 +73,9 @@ def _find(source: str, folder: Path) -> list[File]:
         # Excel keeps a lock file, "~$name", beside a workbook that is open.
         paths = [folder / m for m in sorted(matches) if (folder / m).is_file() and "~$" not in m]
     if not paths:
-        near = [each.name for each in path.parent.glob("*") if each.suffix.lower() in READERS]
+        near = [
+            each.name for each in path.parent.glob("*") if each.suffix.lower() in TABLE_SUFFIXES
+        ]
         hint = did_you_mean(path.name, near) if near else ""
         raise StudyError(f"no file matches '{source}' in {folder}. {hint}".strip())
     return [File(path.name, path) for path in paths]
@@ -83,6 +83,8 @@ def _find(source: str, folder: Path) -> list[File]:
 
 def _fetch(url: str, scratch: Path) -> Iterator[File]:
     if url.lower().startswith(("http://", "https://")):
+        from lacre.reading.downloads import download  # httpx is slow to import
+
         yield File(download(url, scratch / "download"), scratch / "download")
         return
     try:
@@ -119,15 +121,11 @@ def _unpack(file: File, members: str | None, scratch: Path, stated: str | None) 
             chosen = _members(archive, file.name, members, stated)
             check_unpacked(sum(member.file_size for member in chosen), packed)
             for member in chosen:
-                _copy(archive.open(member), target)
+                with archive.open(member) as packed_table, target.open("wb") as out:
+                    shutil.copyfileobj(packed_table, out)
                 yield File(f"{file.name}/{member.filename}", target)
     else:
         yield file
-
-
-def _copy(stream: IO[bytes], target: Path) -> None:
-    with stream, target.open("wb") as out:
-        shutil.copyfileobj(stream, out)
 
 
 def _members(
@@ -138,7 +136,9 @@ def _members(
         for member in sorted(archive.infolist(), key=lambda member: member.filename)
         if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
     }
-    tables = {n: each for n, each in files.items() if PurePosixPath(n).suffix.lower() in READERS}
+    tables = {
+        n: each for n, each in files.items() if PurePosixPath(n).suffix.lower() in TABLE_SUFFIXES
+    }
     if stated and stated != "zip" and (pattern or not tables):
         tables = files
     chosen = fnmatch.filter(tables, pattern or "*")

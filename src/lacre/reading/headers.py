@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from lacre.columns.names import fold, match_names
 from lacre.reading.notes import begins_a_note
 from lacre.reading.request import Request
-from lacre.study import limits
 from lacre.study.errors import StudyError, did_you_mean, listing
+from lacre.study.limits import check_width
 
 UNNAMED = "unnamed_"
 
@@ -63,8 +63,3 @@ def column_names(header: Sequence[object]) -> list[str]:
     if count > 1:
         raise StudyError(f"{count} columns are named '{name}'; give each its own name.")
     return names
-
-
-def check_width(columns: int) -> None:
-    if columns > limits.COLUMNS:
-        raise StudyError(f"the table has {columns:,} columns; the limit is {limits.COLUMNS:,}.")

@@ -15,8 +15,8 @@ import pandas as pd
 
 from lacre.reading.headers import chosen_table
 from lacre.reading.request import Piece, Request
-from lacre.reading.sizes import unpacked_blocks
 from lacre.study.errors import StudyError
+from lacre.study.limits import unpacked_blocks
 
 Attributes = Mapping[str, Any]
 _PACKERS: dict[bytes, Callable[..., Any]] = {

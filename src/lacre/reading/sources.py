@@ -1,8 +1,9 @@
 """A source as one table, or as chunks of one."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,19 +13,53 @@ import pyarrow as pa
 
 from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.values import blank_out
-from lacre.reading.arrow_files import with_named_index
+from lacre.reading.delimited import read_delimited
 from lacre.reading.files import File, files_of
-from lacre.reading.formats import READERS
 from lacre.reading.headers import UNNAMED
+from lacre.reading.json_files import read_json, read_json_lines
 from lacre.reading.pieces import finished
+from lacre.reading.r_files import read_r
 from lacre.reading.request import Piece, Request, Resolver, SourceTable
 from lacre.reading.stacking import stacked
+from lacre.reading.typed_files import (
+    read_dbase,
+    read_feather,
+    read_parquet,
+    read_survey,
+    with_named_index,
+)
+from lacre.reading.workbooks import read_workbook
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
 from lacre.study.sections.data import Join, Query
 from lacre.table.cleaning import align_names
 
 Source: TypeAlias = str | Query | pd.DataFrame
+Reader = Callable[[Path, Request, bool], Iterator[Piece]]
+"""The last argument says whether the rows may come in several pieces."""
+
+
+def _read_database(path: Path, request: Request, chunked: bool) -> Iterator[Piece]:
+    from lacre.reading.databases import read_database  # SQLAlchemy is slow to import
+
+    return read_database(path, request, chunked)
+
+
+READERS: dict[str, Reader] = {
+    **dict.fromkeys([".csv", ".tsv", ".txt", ".tab"], read_delimited),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"], read_workbook),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".feather", ".arrow"], read_feather),
+    ".json": read_json,
+    **dict.fromkeys([".jsonl", ".ndjson"], read_json_lines),
+    ".dta": partial(read_survey, "dta"),
+    **dict.fromkeys([".sav", ".zsav"], partial(read_survey, "sav")),
+    ".sas7bdat": partial(read_survey, "sas7bdat"),
+    ".xpt": partial(read_survey, "xport"),
+    **dict.fromkeys([".rds", ".rdata", ".rda"], read_r),
+    ".dbf": read_dbase,
+    **dict.fromkeys([".sqlite", ".sqlite3", ".db", ".duckdb"], _read_database),
+}
 
 
 def read_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> SourceTable:

@@ -11,11 +11,12 @@ from itertools import accumulate, islice
 from pathlib import Path
 
 from lacre.columns.names import fold
-from lacre.reading.headers import UNNAMED, check_width, column_names, filled, find_header
+from lacre.reading.headers import UNNAMED, column_names, filled, find_header
 from lacre.reading.notes import Shape, as_lines, table_end
 from lacre.reading.request import Request
 from lacre.reading.text_files import open_text
 from lacre.study.errors import StudyError
+from lacre.study.limits import check_width
 
 _PLAIN_NUMBER = re.compile(r"|NA|-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}([eE].*)?")
@@ -38,7 +39,7 @@ class TextLayout:
     width: int
     """Cells in a row, which a trailing separator makes more than the names."""
     floats: list[str]
-    """Columns that the first rows prove to have a decimal point; Arrow parses these itself."""
+    """Columns that the first rows prove to have a decimal point."""
     regular: bool
 
     @property
@@ -74,7 +75,7 @@ def layout_of(path: Path, encoding: str, request: Request) -> TextLayout:
     widths = Counter(len(row) for row in body if len(row) >= shape.width)
     width = widths.most_common(1)[0][0] if widths else len(names)
     # Arrow would keep the quotes of a cell that has a space before it.
-    regular = not any(f'{separator} "' in line for line in lines)
+    regular = separator.isascii() and not any(f'{separator} "' in line for line in lines)
     columns = zip(*(row for row in body if len(row) >= len(names)), strict=False)
     floats = [
         name

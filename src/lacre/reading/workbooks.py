@@ -11,8 +11,8 @@ from lacre.columns.text import cell_text, fold
 from lacre.reading.headers import UNNAMED, column_names, find_header
 from lacre.reading.notes import Shape, as_lines, table_end
 from lacre.reading.request import Piece, Request
-from lacre.reading.sizes import check_unpacked
 from lacre.study.errors import StudyError, did_you_mean, listing
+from lacre.study.limits import check_unpacked
 
 _SAMPLE_ROWS = 500
 

@@ -42,11 +42,22 @@ def _inert(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.and_not(formula, number), marked, cells)
 
 
+def _with_times(rows: pd.DataFrame) -> set[str]:
+    """The date columns that have a time of day in some row. Midnight is written in full there."""
+    dates = (cells.dropna() for _, cells in rows.items() if is_date(cells))
+    return {str(cells.name) for cells in dates if (cells != cells.dt.normalize()).any()}
+
+
 def _csv(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
+    timed: set[str] = set()
     with path.open("wb") as file:
         for number, rows in enumerate(chunks):
+            timed |= _with_times(rows)
             plain = [n for n in rows if is_date(rows[n]) or rows[n].dtype.kind == "b"]
-            table = to_arrow(rows.assign(**{name: as_text(rows[name]) for name in plain}))
+            texts = {name: as_text(rows[name]) for name in plain}
+            for name in timed & set(texts):
+                texts[name] = texts[name].str.replace(r"^([\d-]+)$", r"\1 00:00:00", regex=True)
+            table = to_arrow(rows.assign(**texts))
             columns = [_inert(c) if pa.types.is_large_string(c.type) else c for c in table.columns]
             names = _inert(pa.array(table.column_names)).to_pylist()
             options = arrow_csv.WriteOptions(include_header=not number)
@@ -96,7 +107,10 @@ def _excel(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
         sheet, line = book.add_worksheet("predictions"), 0
         # Even with formulas off, XlsxWriter takes "{=...}" for one.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        in_full, timed = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}), set()
         for rows in chunks:
+            timed |= _with_times(rows)
+            formats = [in_full if name in timed else None for name in rows]
             if line + len(rows) >= _EXCEL_ROWS:
                 raise StudyError(
                     f"an Excel sheet holds {_EXCEL_ROWS:,} rows; write CSV or Parquet."
@@ -105,7 +119,8 @@ def _excel(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
                 sheet.write_row(0, 0, list(rows))
             for values in rows.astype(object).where(rows.notna(), None).itertuples(index=False):
                 line += 1
-                sheet.write_row(line, 0, list(map(_exact, values)))
+                for place, value in enumerate(values):
+                    sheet.write(line, place, _exact(value), formats[place])
 
 
 _WRITERS: dict[str, Callable[[Path, Iterator[pd.DataFrame]], None]] = {

@@ -1,6 +1,6 @@
 """The keys that say where the rows come from and how to read them."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Discriminator, Field, PositiveInt, Tag, field_validator, model_validator
 
@@ -14,9 +14,10 @@ Format = Literal[
     "json", "jsonl", "ndjson",
     "dta", "sav", "zsav", "sas7bdat", "xpt",
     "rds", "rdata", "rda",
-    "dbf", "sqlite", "sqlite3", "db",
+    "dbf", "sqlite", "sqlite3", "db", "duckdb",
     "zip", "csv.gz",
 ]  # fmt: skip
+TABLE_SUFFIXES = {f".{each}" for each in get_args(Format)} - {".zip", ".csv.gz"}
 
 # The tags have brackets so that a message leaves them out of the key that it names.
 _LIST_OR_KEYS = Discriminator(lambda given: "[keys]" if isinstance(given, dict) else "[list]")
@@ -55,7 +56,7 @@ class Reading(Section):
     sheet: PositiveInt | str | None = None
     """A worksheet's name, or its position from 1."""
     table: str | None = None
-    """Which table of a SQLite file, or which data frame of an .RData file."""
+    """Which table of a SQLite or DuckDB file, or which data frame of an .RData file."""
     header_row: PositiveInt | None = None
     """The line that holds the column names, counted from 1."""
     last_row: PositiveInt | None = None
