@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, QuantileTransformer
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, QuantileTransformer, TargetEncoder
 
-from lacre.model.encoder import Levels, Ranks
+from lacre.learners.encoding import encode, fit_levels, fit_ranks
+from lacre.samples.training_rows import TrainingRows
 
 
 @pytest.mark.filterwarnings("ignore:Found unknown")
@@ -19,8 +21,8 @@ def test_levels_are_those_of_scikit_learn(most, drop_first):
         if most
         else OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
     )
-    ours = Levels(most, drop_first and bool(most))
-    np.testing.assert_array_equal(ours.fit(codes).transform(new), theirs.fit(codes).transform(new))
+    ours = fit_levels(codes, most, drop_first and bool(most))
+    np.testing.assert_array_equal(ours.transform(new), theirs.fit(codes).transform(new))
 
 
 def test_ranks_are_those_of_scikit_learn():
@@ -28,4 +30,38 @@ def test_ranks_are_those_of_scikit_learn():
     matrix = np.column_stack([rng.lognormal(size=2000), rng.integers(0, 5, 2000)])
     inner = (matrix[:, 1] > 0) & (matrix[:, 1] < 4)  # it pins a column's ends to 0 and 1
     theirs = QuantileTransformer(n_quantiles=100).fit_transform(matrix)
-    assert Ranks().fit_transform(matrix)[inner] == pytest.approx(theirs[inner], abs=0.01)
+    assert fit_ranks(matrix).transform(matrix)[inner] == pytest.approx(theirs[inner], abs=0.01)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_target_means_are_those_of_scikit_learn(classes):
+    rng = np.random.default_rng(0)
+    codes, new = (pd.DataFrame(rng.integers(-1, n, (300, 2)), columns=["a", "b"]) for n in (30, 40))
+    truth = rng.integers(classes, size=300) if classes else rng.random(300)
+    rows = TrainingRows(codes, dict.fromkeys(codes, "category"), truth, classes)
+    theirs = TargetEncoder().fit(codes, truth).transform(new)
+    ours = encode(rows, "trees", 0)[0].transform(new)
+    np.testing.assert_array_equal(ours[:, -theirs.shape[1] :], theirs)
+
+
+@pytest.mark.filterwarnings("ignore:The matrix shape")
+@pytest.mark.parametrize("count", [5, 200])
+def test_dates_and_text_are_those_of_skrub(count):
+    from skrub import DatetimeEncoder, StringEncoder
+
+    rng = np.random.default_rng(0)
+    words = ["a", "é", "Ação", "AÇÃO!", "İs", "dog\t", "dogs\u00a0bark", "\n", "1,5"]
+    texts = pd.Series([" ".join(rng.choice(words, n % 6)) for n in range(300)], name="text")
+    days = pd.Series(pd.to_datetime(rng.integers(-(10**9), 10**9, 300), unit="s"), name="day")
+    features = pd.concat([days.mask(days.index % 7 == 0), texts], axis=1)
+    features.loc[299, "text"] = "unseen entirely"
+    rows = TrainingRows(features, {"day": "date", "text": "text"}, np.zeros(300)).head(count)
+    theirs = [
+        encoder.fit(rows.features[name]).transform(features[name])
+        for name, encoder in (
+            ("day", DatetimeEncoder(add_weekday=True)),
+            ("text", StringEncoder(16, random_state=0)),
+        )
+    ]
+    ours = encode(rows, "native", 0)[0].transform(features)
+    np.testing.assert_allclose(ours, np.hstack(theirs), atol=1e-5)

@@ -82,9 +82,9 @@ def test_each_version_predicts_what_it_did(version):
 
 
 @pytest.mark.parametrize("name", ["blend", "boosters", "amounts"])
-def test_a_sound_model_passes_the_trial_that_other_library_versions_call_for(name):
+def test_a_model_opens_without_the_classes_of_its_libraries(name):
     data = Path(Registry(name).find(1).source) / "data/lacre"
-    assert "numpy 0.1" in open_registered(data, 1, requirements="numpy==0.1").caution
+    assert open_registered(data, 1, requirements="scikit-learn==0.1").caution is None
 
 
 def test_mlflow_itself_loads_the_moved_model(project):

@@ -1,61 +1,33 @@
 """Every learner that a study can list, as one record each. Libraries load on first use."""
 
 import importlib
-import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from lacre.learners.learner import Inputs, Learner, Params, Tuning
-from lacre.study.errors import StudyError, did_you_mean
+from lacre.learners.learner import FEWEST_CLASSES, Inputs, Learner, Params, Tuning
+from lacre.study.errors import StudyError
 from lacre.study.extensions import Catalogue
 
-CLASSES, VALUES = ("binary", "multiclass"), ("regression",)
-ANY = (*CLASSES, *VALUES)
+ANY = tuple(FEWEST_CLASSES)
+CLASSES = tuple(task for task in ANY if FEWEST_CLASSES[task])
 
 
-def _from(module: str, function: str) -> Callable[..., Any]:
+def _from(module: str, function: str, *first: Any) -> Callable[..., Any]:
     """A function in another file of this package, imported when it is first called."""
-    return lambda *given: getattr(importlib.import_module(f"lacre.learners.{module}"), function)(
-        *given
-    )
+
+    def call(*given: Any) -> Any:
+        return getattr(importlib.import_module(f"lacre.learners.{module}"), function)(
+            *first, *given
+        )
+
+    return call
 
 
 def _sklearn(
     module: str, classifier: str, regressor: str = "", /, **defaults: Any
 ) -> Callable[..., Any]:
-    def build(task: str, params: Params, seed: int) -> Any:
-        name = regressor if task == "regression" else classifier
-        estimator = getattr(importlib.import_module(f"sklearn.{module}"), name)
-        known = inspect.signature(estimator).parameters
-        for key in params:
-            if key not in known:
-                raise StudyError(
-                    f"'{key}' is not a parameter of {name}. {did_you_mean(key, known)}"
-                )
-        offered = {"random_state": seed, **defaults}
-        return estimator(**{key: offered[key] for key in offered if key in known} | params)
-
-    return build
-
-
-def _svm(task: str, params: Params, seed: int) -> Any:
-    from sklearn.calibration import CalibratedClassifierCV
-
-    machine = _sklearn("svm", "SVC", "SVR")(task, params, seed)
-    # A margin is no probability; Platt scaling makes it one.
-    return (
-        machine if task == "regression" else CalibratedClassifierCV(machine, cv=3, ensemble=False)
-    )
-
-
-def _qda(task: str, params: Params, seed: int) -> Any:
-    # Without a trace of shrinkage, one category that a class never takes makes it singular.
-    steady: Params = (
-        {} if {"solver", "reg_param"} & set(params) else {"solver": "eigen", "shrinkage": 0.001}
-    )
-    build = _sklearn("discriminant_analysis", "QuadraticDiscriminantAnalysis", tol=1e-12, **steady)
-    return build(task, params, seed)
+    return _from("scikit_learn", "build", module, (classifier, regressor), defaults)
 
 
 def no_parameters(task: str, params: Params, seed: int) -> Any:
@@ -72,16 +44,17 @@ def _self_tuning(name: str, module: str, inputs: Inputs, **how: Any) -> Learner:
     return Learner(name, ANY, no_parameters, tuning=tuning)
 
 
-def _booster_variant(name: str, library: str, share: float) -> Learner:
-    learner = _self_tuning(name, "tuned_boosters", "native", share=share)
-    return replace(learner, library=library, variant_of=library)
+def _booster_variant(library: str, variant: str, share: float) -> Learner:
+    tuning = Tuning(_from(library, f"tuned_{variant}"), "native", share, by_default=True)
+    name = f"{library}_{variant}"
+    return Learner(name, ANY, no_parameters, tuning=tuning, library=library, variant_of=library)
 
 
 _LOGISTIC = ("linear_model", "LogisticRegression")
 _DISCRIMINANT = ("discriminant_analysis", "LinearDiscriminantAnalysis")
 _ELASTIC: Params = {"l1_ratio": 0.5, "solver": "saga", "alpha": 0.01, "max_iter": 2000}
 _PENALISED = Tuning(
-    _from("linear", "linear"),
+    _from("scikit_learn", "tuned_linear"),
     share=0.4,
     cells_per_second=6e5,
     most_rows=200_000,
@@ -108,10 +81,10 @@ _BUILT_IN = [
     ),
     Learner("elastic_net", ANY, _sklearn(*_LOGISTIC, "ElasticNet", **_ELASTIC), additive=True),
     Learner("lda", CLASSES, _sklearn(*_DISCRIMINANT), "contrasts", additive=True),
-    Learner("qda", CLASSES, _qda, "contrasts", least_per_class=2),
+    Learner("qda", CLASSES, _from("scikit_learn", "build_qda"), "contrasts", least_per_class=2),
     Learner("naive_bayes", CLASSES, _sklearn("naive_bayes", "GaussianNB")),
     Learner("knn", ANY, _sklearn("neighbors", "KNeighborsClassifier", "KNeighborsRegressor")),
-    Learner("svm", ANY, _svm, scale_target=True, least_per_class=3),
+    Learner("svm", ANY, _from("scikit_learn", "build_svm"), scale_target=True, least_per_class=3),
     _self_tuning(
         "kernel",
         "kernel",
@@ -130,9 +103,9 @@ _BUILT_IN = [
         rows_within=lambda seconds: 2000 + 4000 * seconds,
     ),
     _self_tuning("additive", "curves", "straight", share=0.4, most_rows=100_000, random=False),
-    _booster_variant("lightgbm_shallow", "lightgbm", share=0.8),
-    _booster_variant("lightgbm_deep", "lightgbm", share=1.6),
-    _booster_variant("catboost_deep", "catboost", share=3.0),
+    _booster_variant("lightgbm", "shallow", share=0.8),
+    _booster_variant("lightgbm", "deep", share=1.6),
+    _booster_variant("catboost", "deep", share=3.0),
     replace(
         _self_tuning("mlp_wide", "network", "smooth", share=3.0, most_rows=250_000),
         variant_of="mlp",
@@ -145,7 +118,7 @@ _BUILT_IN = [
         _trees("ensemble", "ExtraTrees"),
         "trees",
         tuning=Tuning(
-            _from("forest", "extra_trees"),
+            _from("scikit_learn", "tuned_extra_trees"),
             "trees",
             share=0.8,
             cells_per_second=4e5,
@@ -157,16 +130,16 @@ _BUILT_IN = [
         ANY,
         _trees("ensemble", "HistGradientBoosting"),
         "trees",
-        fit=_from("plain_boosters", "fit_histogram_booster"),
+        fit=_from("scikit_learn", "fit_histogram_booster"),
     ),
     Learner(
         "lightgbm",
         ANY,
-        _from("plain_boosters", "build_lightgbm"),
+        _from("lightgbm", "build"),
         "native",
-        fit=_from("plain_boosters", "fit_lightgbm"),
+        fit=_from("lightgbm", "fit"),
         tuning=Tuning(
-            _from("tuned_boosters", "lightgbm"),
+            _from("lightgbm", "tuned"),
             "native",
             share=1.6,
             cells_per_second=2e6,
@@ -177,11 +150,11 @@ _BUILT_IN = [
     Learner(
         "lightgbm_extra",
         ANY,
-        _from("plain_boosters", "build_lightgbm_extra"),
+        _from("lightgbm", "build_extra"),
         "native",
-        fit=_from("plain_boosters", "fit_lightgbm"),
+        fit=_from("lightgbm", "fit"),
         tuning=Tuning(
-            _from("tuned_boosters", "lightgbm_extra"),
+            _from("lightgbm", "tuned_extra"),
             "native",
             share=1.2,
             cells_per_second=1.5e6,
@@ -193,11 +166,11 @@ _BUILT_IN = [
     Learner(
         "catboost",
         ANY,
-        _from("plain_boosters", "build_catboost"),
+        _from("catboost", "build"),
         "native",
-        fit=_from("plain_boosters", "fit_catboost"),
+        fit=_from("catboost", "fit"),
         tuning=Tuning(
-            _from("tuned_boosters", "catboost"),
+            _from("catboost", "tuned"),
             "native",
             share=3.0,
             cells_per_second=8e5,
@@ -208,9 +181,9 @@ _BUILT_IN = [
     Learner(
         "xgboost",
         ANY,
-        _from("plain_boosters", "build_xgboost"),
+        _from("xgboost", "build"),
         "native",
-        fit=_from("plain_boosters", "fit_xgboost"),
+        fit=_from("xgboost", "fit"),
         library="xgboost",
     ),
     Learner(
@@ -222,4 +195,4 @@ _BUILT_IN = [
     ),
 ]
 
-LEARNERS = Catalogue[Learner]("learner", _BUILT_IN, replaceable=["xgboost"])
+LEARNERS = Catalogue[Learner]("learner", _BUILT_IN)

@@ -1,22 +1,30 @@
 """Typed columns to a matrix, in the form that suits a learner. Always fitted inside the fold."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import sklearn
-from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
-from sklearn.model_selection import GroupKFold
-from sklearn.pipeline import Pipeline, make_pipeline, make_union
-from sklearn.preprocessing import (
-    FunctionTransformer,
-    StandardScaler,
-    TargetEncoder,
-)
+from sklearn.preprocessing import StandardScaler, TargetEncoder
 
-from lacre.learners.learner import Inputs
-from lacre.model.encoder import Encoder, Levels, Ranks, as_matrix, squash
+from lacre.learners.learner import Inputs, task_with
+from lacre.model.encoder import (
+    Block,
+    Branches,
+    DateParts,
+    Encoder,
+    FillBlanks,
+    Levels,
+    Ranks,
+    Squash,
+    Standardise,
+    TargetMeans,
+    Transform,
+    cells_in,
+    joined,
+)
+from lacre.model.ngrams import Components, LetterGrams
 from lacre.samples.training_rows import TrainingRows
 
 # How many levels a category may have before its mean target stands in for the rest of them.
@@ -30,14 +38,11 @@ def encode(
     rows: TrainingRows, inputs: Inputs, seed: int, *, scale: bool = True
 ) -> tuple[Encoder, np.ndarray]:
     """A fitted encoder, and the rows' own matrix with any target encoding cross-fitted."""
-    with sklearn.config_context(enable_metadata_routing=True):
-        blocks = _Blocks(rows, inputs, seed, scale)
-        steps = [*blocks.categories(), *blocks.numbers(), *blocks.dates(), *blocks.texts()]
-    transformer = ColumnTransformer(steps, sparse_threshold=0)
-    with sklearn.config_context(enable_metadata_routing=bool(blocks.metadata)):
-        matrix = transformer.fit_transform(rows.features, rows.truth, **blocks.metadata)
-    categories = len(blocks.named("category")) if inputs == "native" else 0
-    return Encoder(transformer, categories), as_matrix(matrix)
+    plan = _Plan(rows, inputs, seed, scale and inputs not in ("trees", "native"))
+    chains = [*plan.categories(), *plan.numbers(), *plan.dates(), *plan.texts()]
+    categories = len(plan.named("category")) if inputs == "native" else 0
+    encoder = Encoder([Block(each.columns, each.transforms) for each in chains], categories)
+    return encoder, joined([each.values for each in chains], len(rows))
 
 
 def encode_in_parts(
@@ -63,113 +68,158 @@ def encode_in_parts(
     return encoder, matrix
 
 
-def sources(encoder: Encoder) -> list[str]:
+def sources(encoder: Encoder, features: pd.DataFrame) -> list[str]:
     """For `trees` inputs: the column of the table behind each column of the matrix."""
     found: list[str] = []
-    for block, step, names in encoder.transformer.transformers_:
-        span = encoder.transformer.output_indices_[block]
-        if not (width := span.stop - span.start):
-            continue
+    for block in encoder.blocks:
+        names, first = block.columns, block.transforms[0]
+        width = block.transform(features.head(1)).shape[1]
         if isinstance(names, str):
             found += [names] * width
-        elif block == "levels":
-            found += np.repeat(names, step.widths_).tolist()
-        elif block == "means":
-            found += [name for name in names for _copy in range(width // len(names))]
+        elif isinstance(first, FillBlanks):
+            found += [*names, *(names[place] for place in first.flagged)]
         else:
-            blanks = step[0].indicator_.features_ if width > len(names) else []
-            found += [*names, *(names[place] for place in blanks)]
+            widths = first.widths if isinstance(first, Levels) else None
+            found += np.repeat(names, widths or width // len(names)).tolist()
     return found
 
 
-class _Blocks:
-    def __init__(self, rows: TrainingRows, inputs: Inputs, seed: int, scale: bool) -> None:
-        self.rows, self.inputs, self.seed = rows, inputs, seed
-        self.scale = scale and inputs not in ("trees", "native")
-        self.metadata: dict[str, np.ndarray] = {}
+class _Chain:
+    """A block in the making, with the rows' values as its transforms so far leave them."""
+
+    def __init__(self, columns: list[str] | str, values: Any) -> None:
+        self.columns, self.values = columns, values
+        self.transforms: list[Transform] = []
+
+    def add(self, transform: Transform, values: Any = None) -> "_Chain":
+        self.transforms.append(transform)
+        self.values = transform.transform(self.values) if values is None else values
+        return self
+
+
+@dataclass(frozen=True)
+class _Plan:
+    rows: TrainingRows
+    inputs: Inputs
+    seed: int
+    scale: bool
 
     def named(self, kind: str) -> list[str]:
         return [name for name, its in self.rows.kinds.items() if its == kind]
 
-    def _scaled(self) -> list[Any]:
-        if not self.scale:
-            return []
-        if self.rows.weight is not None:
-            self.metadata["sample_weight"] = self.rows.weight
-        scaler = StandardScaler().set_fit_request(sample_weight=True)
-        if self.inputs in ("scaled", "contrasts", "straight"):
-            return [scaler]
-        return [scaler, FunctionTransformer(squash, feature_names_out="one-to-one")]
+    def categories(self) -> Iterator[_Chain]:
+        if not (names := self.named("category")):
+            return
+        chain, most = self._start(names), _ONE_HOT.get(self.inputs)
+        levels = [np.count_nonzero(np.bincount(column + 1)) for column in chain.values.T]
+        yield chain.add(fit_levels(chain.values, most, self.inputs == "contrasts"))
+        if many := [name for name, n in zip(names, levels, strict=True) if most and n > most]:
+            chain = self._start(many)
+            yield self._scaled(chain.add(*_fit_means(chain.values, self.rows, self.seed)))
 
-    def _filled(self) -> list[Any]:
-        if self.inputs == "native":
-            return []
-        return [SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)]
-
-    def numbers(self) -> list[Any]:
-        names = self.named("number")
-        if not names:
-            return []
-        blanks = self.rows.features[names].isna().any().any()
+    def numbers(self) -> Iterator[_Chain]:
+        if not (names := self.named("number")):
+            return
+        chain = _Chain(names, self.rows.features[names].to_numpy(float))
         # A median is a sort; where nothing is blank, the mean serves the rare blank at predict.
-        fill = self._filled() if blanks or self.inputs == "native" else [SimpleImputer()]
-        steps = self._scaled()
-        if self.inputs == "smooth":
-            ranked = make_pipeline(Ranks(), *self._scaled())
-            steps = [make_union(make_pipeline(*steps), ranked)]
-        return [
-            ("numbers", make_pipeline(*fill, *steps) if fill or steps else "passthrough", names)
-        ]
+        self._filled(chain, median=bool(np.isnan(chain.values).any()))
+        if self.inputs != "smooth":
+            yield self._scaled(chain)
+            return
+        plain, ranked = _Chain(names, chain.values), _Chain(names, chain.values)
+        both = [self._scaled(plain), self._scaled(ranked.add(fit_ranks(chain.values)))]
+        values = np.hstack([each.values for each in both])
+        yield chain.add(Branches([each.transforms for each in both]), values)
 
-    def categories(self) -> list[Any]:
-        names = self.named("category")
-        if not names:
-            return []
+    def dates(self) -> Iterator[_Chain]:
+        for chain in map(self._start, self.named("date")):
+            dates = chain.values.dropna()
+            hour = ["hour"] if (dates.dt.normalize() != dates).any() else []
+            chain.add(DateParts(["year", "month", "day", *hour, "total_seconds", "weekday"]))
+            yield self._scaled(self._filled(chain, median=True))
+
+    def texts(self) -> Iterator[_Chain]:
+        for chain in map(self._start, self.named("text")):
+            if chain.values.nunique() > 1:
+                chain.add(*_fit_grams(chain.values))
+                yield self._scaled(chain.add(*_fit_components(chain.values, self.seed)))
+
+    def _start(self, columns: list[str] | str) -> _Chain:
+        return _Chain(columns, cells_in(self.rows.features, columns))
+
+    def _filled(self, chain: _Chain, *, median: bool) -> _Chain:
         if self.inputs == "native":
-            return [("codes", Levels(), names)]
-        most, codes = _ONE_HOT[self.inputs], self.rows.features[names].to_numpy()
-        levels = (np.count_nonzero(np.bincount(column + 1)) for column in codes.T)
-        many = [name for name, count in zip(names, levels, strict=True) if count > most]
-        blocks: list[Any] = [("levels", Levels(most, self.inputs == "contrasts"), names)]
-        if many:
-            kinds = {0: "continuous", 2: "binary"}
-            present = len(np.unique(self.rows.truth)) if self.rows.classes else 0
-            groups = self.rows.group
-            if groups is None or len(np.unique(groups)) < 5:
-                groups = np.arange(len(self.rows))
-            self.metadata["groups"] = groups
-            means = TargetEncoder(
-                target_type=kinds.get(present, "multiclass"),
-                cv=GroupKFold(5, shuffle=True, random_state=self.seed),
-            )
-            blocks.append(("means", make_pipeline(means, *self._scaled()), many))
-        return blocks
+            return chain
+        blank = np.isnan(chain.values)
+        known = np.where(blank.all(axis=0), 0, chain.values) if median else chain.values
+        usual = np.nanmedian(known, axis=0) if median else known.mean(axis=0)
+        return chain.add(FillBlanks(usual, np.flatnonzero(blank.any(axis=0))))
 
-    def _each(self, kind: str, name: str, encoder: Any, fill: list[Any]) -> Any:
-        position = list(self.rows.kinds).index(name)
-        return f"{kind}{position}", Pipeline([*_numbered([encoder, *fill, *self._scaled()])]), name
-
-    def dates(self) -> list[Any]:
-        if not (names := self.named("date")):
-            return []
-        from skrub import DatetimeEncoder
-
-        return [
-            self._each("date", name, DatetimeEncoder(add_weekday=True), self._filled())
-            for name in names
-        ]
-
-    def texts(self) -> list[Any]:
-        if not (names := self.named("text")):
-            return []
-        from skrub import StringEncoder
-
-        usable = [name for name in names if self.rows.features[name].nunique() > 1]
-        return [
-            self._each("text", name, StringEncoder(_TEXT_COMPONENTS, random_state=self.seed), [])
-            for name in usable
-        ]
+    def _scaled(self, chain: _Chain) -> _Chain:
+        if not self.scale:
+            return chain
+        scaler = StandardScaler().fit(chain.values, sample_weight=self.rows.weight)
+        chain.add(Standardise(scaler.mean_, scaler.scale_))
+        return chain if self.inputs in ("scaled", "contrasts", "straight") else chain.add(Squash())
 
 
-def _numbered(steps: list[Any]) -> list[tuple[str, Any]]:
-    return [(f"step{number}", step) for number, step in enumerate(steps)]
+def fit_levels(codes: np.ndarray, most: int | None, drop_first: bool) -> Levels:
+    """The levels after the commonest `most` share a last column. Without `most`, they are numbered.
+
+    scikit-learn's encoders give the same, but take longer than a small model's whole fit.
+    """
+    every, widths = [], []
+    for column in codes.T:
+        counts = np.bincount(column + 1, minlength=1)  # a blank's code is -1
+        seen = np.flatnonzero(counts)
+        common = np.sort(seen[np.argsort(counts[seen], kind="stable")][-(most or 0) :])
+        places = np.full(len(counts) + 1, -1)
+        places[seen], places[common] = len(common), np.arange(len(common))
+        every.append(places - drop_first)
+        widths.append(int(places.max()) + 1 - drop_first)
+    return Levels(every, widths if most else None)
+
+
+def fit_ranks(matrix: np.ndarray) -> Ranks:
+    """scikit-learn's `QuantileTransformer` gives the same, but takes seconds on a wide table."""
+    ordered = np.sort(matrix[:: len(matrix) // 10_000 + 1], axis=0)
+    places = np.linspace(0, len(ordered) - 1, min(100, len(ordered)))
+    return Ranks(np.ascontiguousarray(ordered[places.round().astype(int)].T))
+
+
+def _fit_means(codes: np.ndarray, rows: TrainingRows, seed: int) -> tuple[TargetMeans, np.ndarray]:
+    from sklearn.model_selection import GroupKFold
+
+    present = len(np.unique(rows.truth)) if rows.classes else 0
+    groups = rows.group
+    if groups is None or len(np.unique(groups)) < 5:
+        groups = np.arange(len(rows))
+    means = TargetEncoder(
+        target_type=task_with(present) if present else "continuous",
+        cv=list(GroupKFold(5, shuffle=True, random_state=seed).split(codes, groups=groups)),
+    )
+    cross_fitted = means.fit_transform(codes, rows.truth)
+    return TargetMeans.of(means.categories_, means.encodings_, means.target_mean_), cross_fitted
+
+
+def _fit_grams(texts: pd.Series) -> tuple[LetterGrams, Any]:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    counter = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4))
+    weights = counter.fit_transform(texts).astype(np.float32)
+    return LetterGrams(counter.get_feature_names_out().tolist(), counter.idf_), weights
+
+
+def _fit_components(weights: Any, seed: int) -> tuple[Components, np.ndarray]:
+    """Latent semantic analysis, scaled to a total variance of 1."""
+    from sklearn.decomposition import TruncatedSVD
+
+    if min(weights.shape) > _TEXT_COMPONENTS:
+        svd = TruncatedSVD(_TEXT_COMPONENTS, random_state=seed)
+        values, loadings = svd.fit_transform(weights), np.ascontiguousarray(svd.components_.T)
+    else:
+        loadings = np.eye(weights.shape[1], min(weights.shape[1], _TEXT_COMPONENTS), dtype="f4")
+        values = weights @ loadings
+    spread = float(np.sqrt(np.nanvar(values, axis=0).sum()))
+    spread = spread if spread > 1e-6 else 1.0
+    return Components(loadings, spread), np.asfortranarray(values / np.float32(spread))

@@ -1,15 +1,23 @@
 """The one record that describes a learner."""
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
+
+from lacre.study.errors import StudyError, did_you_mean
 
 if TYPE_CHECKING:
     from lacre.learners.request import FitRequest, Setting
 
 Params = dict[str, Any]
 Inputs = Literal["scaled", "contrasts", "trees", "native", "smooth", "squashed", "straight"]
+# What `build` is told of the target, with the fewest classes that each word stands for.
+FEWEST_CLASSES = {"binary": 2, "multiclass": 3, "regression": 0}
+
+
+def task_with(classes: int) -> str:
+    return {fewest: task for task, fewest in FEWEST_CLASSES.items()}.get(classes, "multiclass")
 
 
 @dataclass(frozen=True)
@@ -70,3 +78,8 @@ class Learner:
 
     def load(self) -> None:
         importlib.import_module(self.library)
+
+
+def refuse_unknown(params: Params, known: Collection[str], library: str) -> None:
+    for key in sorted(set(params) - set(known)):
+        raise StudyError(f"'{key}' is not a parameter of {library}. {did_you_mean(key, known)}")

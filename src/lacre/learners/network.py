@@ -115,8 +115,7 @@ def mlp(request: FitRequest, widths: tuple[int, ...] = _WIDTHS) -> tuple[Network
         while len(order) < size:
             order = np.concatenate([order, descent.rng.permutation(request.rows)])
         for rows in order[:size].reshape(steps, batch):
-            weight = None if train.weight is None else train.weight[rows]
-            descent.step(EncodedRows(train.matrix[rows], train.truth[rows], weight))
+            descent.step(train.take(rows))
         order, legs = order[size:], legs + 1
         pull = max(0.05, 5 / (legs + 4)) * (descent.network.weights - average.weights)
         average, loss = replace(average, weights=average.weights + pull), float(-legs)

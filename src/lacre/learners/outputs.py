@@ -1,17 +1,12 @@
 """The target, put in the form that an estimator learns best."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.stats import skew
 
 from lacre.learners.catalogue import LEARNERS
-from lacre.learners.learner import Params
+from lacre.learners.learner import Learner, Params
 from lacre.model.predictors import Outputs
 from lacre.samples.training_rows import TrainingRows
-
-if TYPE_CHECKING:
-    from lacre.learners.recipes import Recipe
 
 _LOSS_KEYS = {"objective", "application", "loss", "loss_function", "criterion"}
 _LOSSES_OF_AMOUNTS = ("poisson", "gamma", "tweedie", "mape", "logerror", "entropy", "logistic")
@@ -23,21 +18,21 @@ _KEYS_IN_TARGET_UNITS = {
 }
 
 
-def plain_outputs(recipe: "Recipe", rows: TrainingRows) -> Outputs:
+def plain_outputs(learner: Learner, params: Params, scale: bool, rows: TrainingRows) -> Outputs:
     if rows.classes:
         return _classes(rows)
-    if LEARNERS[recipe.learner].scale_target:
-        return _standardised(rows.truth) if recipe.scale else Outputs()
+    if learner.scale_target:
+        return _standardised(rows.truth) if scale else Outputs()
     # Another package's learner may count on the target's own zero and units.
-    return _tamed(rows.truth, recipe.params) if LEARNERS.is_own(recipe.learner) else Outputs()
+    return _tamed(rows.truth, params) if LEARNERS.is_own(learner.name) else Outputs()
 
 
 def tuned_outputs(rows: TrainingRows, log_offset: float | None) -> Outputs:
     if rows.classes:
         return _classes(rows)
-    learned = Outputs(log_offset=log_offset).taught(rows.truth)
+    learned = Outputs(log_offset=log_offset).encoded(rows.truth)
     even = _standardised(learned)
-    low, high = even.taught(np.array([learned.min(), learned.max()]))
+    low, high = even.encoded(np.array([learned.min(), learned.max()]))
     # A trend may carry values beyond those seen, but not without limit, least of all in logs.
     room = (high - low) * (1 if log_offset is None else 0.05)
     return Outputs(0, (), even.shift, even.stretch, log_offset, (low - room, high + room))

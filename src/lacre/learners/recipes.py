@@ -1,16 +1,17 @@
 """A recipe is a candidate with its choices made, ready to be fitted on any rows."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, Unsuitable
+from lacre.learners.fitting import Fit, Policy, fit
 from lacre.learners.learner import Params, Tuning
-from lacre.learners.plain_fit import fit_plain
+from lacre.learners.listed import AsListed
 from lacre.learners.request import Setting
-from lacre.learners.tuned_fit import fit_tuned
+from lacre.learners.tuned import Tuned
 from lacre.model.predictors import Predictor
 from lacre.samples.training_rows import TrainingRows
 
@@ -39,12 +40,26 @@ class Recipe:
     log_offset: float | None = None
 
     def fit(self, rows: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
-        positions = self.eligible(rows, np.arange(len(rows)))
+        return self.fit_at(rows, np.arange(len(rows)), None, seed, deadline).predictor
+
+    def fit_at(
+        self,
+        rows: TrainingRows,
+        positions: np.ndarray,
+        watch: TrainingRows | None,
+        seed: int,
+        deadline: Deadline,
+    ) -> Fit:
+        positions = self.eligible(rows, positions)
         if not len(positions):
             raise Unsuitable(f"no row to learn from meets its where, {self.where}")
+        return fit(self.policy, rows.only(self.features), positions, watch, seed, deadline)
+
+    @property
+    def policy(self) -> Policy:
         if self.tuned:
-            return fit_tuned(self, rows, positions, None, seed, deadline).predictor
-        return fit_plain(self, rows.take(positions) if self.where else rows, seed, deadline)
+            return Tuned(self.tuning, self.setting, self.rows, self.log_offset)
+        return AsListed(LEARNERS[self.learner], self.params, self.scale)
 
     def eligible(self, rows: TrainingRows, positions: np.ndarray) -> np.ndarray:
         """Those of the positions that it may learn from."""
@@ -60,9 +75,3 @@ class Recipe:
     def keeps_time(self) -> bool:
         """Whether its fit stops by a deadline of its own accord."""
         return self.tuned or LEARNERS[self.learner].fit is not None
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "name" in state:
-            # Format 1 had a record of its own for a tuned member, which named the learner so.
-            state["learner"], state["tuned"] = state.pop("name"), True
-        self.__dict__.update({"params": {}, "setting": {}, **state})

@@ -6,12 +6,9 @@ from typing import Any
 import numpy as np
 
 from lacre.learners.deadline import Deadline
+from lacre.learners.learner import task_with
 
 Setting = dict[str, float]
-
-
-def task_with(classes: int) -> str:
-    return {0: "regression", 2: "binary"}.get(classes, "multiclass")
 
 
 @dataclass(frozen=True)
@@ -19,6 +16,10 @@ class EncodedRows:
     matrix: np.ndarray
     truth: np.ndarray
     weight: np.ndarray | None
+
+    def take(self, rows: np.ndarray) -> "EncodedRows":
+        weight = None if self.weight is None else self.weight[rows]
+        return EncodedRows(self.matrix[rows], self.truth[rows], weight)
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.metrics.pairwise import euclidean_distances
 
 from lacre.model.encoder import squash
+from lacre.model.kernel import distances
 from lacre.model.network import PiecewiseLinearEncoder
 
 _ROWS_AT_ONCE = 2000
@@ -21,7 +21,7 @@ class Surface:
 
     def likeness(self, matrix: np.ndarray) -> np.ndarray:
         points = squash(matrix.astype(float)) * self.relevance
-        distance = euclidean_distances(points, self.centres.astype(float))
+        distance = distances(points, self.centres)
         return (1 + distance) * np.exp(-distance)
 
 

@@ -6,7 +6,7 @@ earlier release could no longer read what is written.
 
 from lacre.columns.errors import StudyError
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 
 
 def check_format(found: int, newest: int, what: str) -> None:

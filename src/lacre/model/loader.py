@@ -6,47 +6,58 @@ Lacre installed and never hides the one that is.
 
 import json
 import pickle
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pandas as pd
 
+from lacre.columns.errors import StudyError
+from lacre.model import storage
 from lacre.model.formats import MODEL_FORMAT, check_format
 from lacre.model.model import Model
-from lacre.model.renames import current_name
 
-_PACKAGE = __name__.partition(".")[0]
-
-
-class Unpickler(pickle.Unpickler):
-    """Finds Lacre's classes where they are today, and notes which other libraries were needed."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        super().__init__(file)
-        self.libraries: set[str] = set()
-
-    def find_class(self, module: str, name: str) -> Any:
-        package, _, inner = module.partition(".")
-        if package == "lacre":
-            inner, name = current_name(inner, name)
-            module = f"{_PACKAGE}.{inner}"
-        else:
-            self.libraries.add(package)
-        return super().find_class(module, name)
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
-def unpickle(file: IO[bytes]) -> Any:
-    return Unpickler(file).load()
+class ChangedAnswers(Exception):
+    pass
 
 
-def load_model(folder: Path, *, sealed: bool = False) -> Model:
+def _unpickle(content: bytes) -> Any:
+    """A custom learner's module imports Lacre to announce itself, but predicts without it."""
+    try:
+        return pickle.loads(content)
+    except ModuleNotFoundError as error:
+        if error.name != "lacre":
+            raise
+    from unittest.mock import MagicMock
+
+    sys.modules["lacre"] = MagicMock()
+    try:
+        return pickle.loads(content)
+    finally:
+        del sys.modules["lacre"]
+
+
+def load_model(
+    folder: Path, *, sealed: bool = False, unpickle: Callable[[bytes], Any] = _unpickle
+) -> Model:
     """With `sealed`, the model as it was before any `refit: all`."""
-    check_format(
-        json.loads((folder / "model.json").read_text())["format"], MODEL_FORMAT, "the model"
-    )
-    name = "sealed.pkl" if sealed and (folder / "sealed.pkl").exists() else "model.pkl"
-    with (folder / name).open("rb") as file:
-        return unpickle(file)
+    about = json.loads((folder / "model.json").read_bytes())
+    check_format(about["format"], MODEL_FORMAT, "the model")
+    if (python := about["tied_to"].get("python", PYTHON)) != PYTHON:
+        raise StudyError(
+            f"the model holds code that only Python {python} can run, and this is Python {PYTHON}. "
+            "Use that Python, or train the model again with this one."
+        )
+    own = folder / ("sealed" if sealed and (folder / "sealed").exists() else "model")
+    model = storage.read(own, unpickle)
+    probes = storage.read(own / "probes", unpickle)
+    if probes and not probes.hold_for(model):
+        raise ChangedAnswers("the model no longer gives the answers that it gave when it was made")
+    return model
 
 
 class PyfuncModel:

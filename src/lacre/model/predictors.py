@@ -1,7 +1,7 @@
 """Fitted things that predict. Registered models hold these, so their fields are a stored format."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Protocol
 
@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from lacre.columns.target import UNSEEN_CLASS
+from lacre.model.boosters import LightGBMFile
 from lacre.model.cores import on_cores
 from lacre.model.encoder import Encoder
 
@@ -31,7 +32,7 @@ class Constant:
 
 @dataclass(frozen=True)
 class Outputs:
-    """From what an estimator was taught back to the study's classes or values."""
+    """Between the study's classes or values and those that an estimator learns."""
 
     classes: int = 0
     present: tuple[int, ...] = ()
@@ -41,7 +42,7 @@ class Outputs:
     """Set when the estimator learned log(value + offset)."""
     bounds: tuple[float, float] = (-np.inf, np.inf)
 
-    def taught(self, truth: np.ndarray) -> np.ndarray:
+    def encoded(self, truth: np.ndarray) -> np.ndarray:
         """-1 stands for a class that the estimator does not know."""
         if self.classes:
             codes = np.full(self.classes, -1)
@@ -67,11 +68,14 @@ class Outputs:
 class Fitted:
     columns: list[str]
     encoder: Encoder
-    estimator: Any
+    estimator: Any = field(metadata={"may_pickle": True})
+    """One of this package's records where there is one for it, or else the library's own object."""
     outputs: Outputs
+    progress: float = 1.0
+    """The share of a booster's rounds that it had time for."""
 
     def predict(self, features: pd.DataFrame) -> np.ndarray:
-        return self.from_matrix(self.encoder.transform(features[self.columns]))
+        return self.from_matrix(self.encoder.transform(features))
 
     def from_matrix(self, matrix: np.ndarray) -> np.ndarray:
         method = self.estimator.predict_proba if self.outputs.classes else self.estimator.predict
@@ -99,8 +103,8 @@ class Mixture:
     intercept: float = 0.0
     leeway: float = math.inf
     """How far a value may lie above that of the lowest member."""
-    second_layer: Any = None
-    """A LightGBM booster that corrects the log-probabilities, or the value in units of `error`."""
+    second_layer: LightGBMFile | None = None
+    """Corrects the log-probabilities, or the value in units of `error`."""
     error: float = 1.0
 
     def combine(self, predictions: dict[str, np.ndarray]) -> np.ndarray:
@@ -108,7 +112,7 @@ class Mixture:
         if self.second_layer is None:
             return blended
         inputs = self.disagreements(predictions, blended)
-        correction = self.second_layer.predict(inputs, raw_score=True, num_threads=1)
+        correction = self.second_layer.predict(inputs, raw=True)
         if blended.ndim == 1:
             return blended + self.error * correction
         return softmax(np.log(np.maximum(blended, 1e-12)) + correction, axis=1)

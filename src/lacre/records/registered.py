@@ -11,12 +11,15 @@ import pandas as pd
 
 from lacre.explaining.background import Background, background_from_profile
 from lacre.judging.drift import Histogram
-from lacre.model.loader import load_model
+from lacre.model.formats import MODEL_FORMAT, check_format
+from lacre.model.loader import ChangedAnswers, load_model
 from lacre.model.model import Model
+from lacre.model.storage import Damaged
+from lacre.records.migrations import pickles
 from lacre.study.errors import StudyError
 
-# These save and carry a model, but leave nothing of their own in its pickle.
-_NOT_PICKLED = ("mlflow", "cloudpickle", "pydantic")
+# These save and carry a model, but have no part in its answers.
+_CARRIERS = ("mlflow", "cloudpickle", "pydantic")
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Registered:
     study: str | None = None
     """The study that made it, as YAML."""
     caution: str | None = None
-    """A warning for the user, if it was made with other library versions."""
+    """A warning for the user, if it is tied to other library versions than are installed."""
 
 
 def open_registered(
@@ -41,18 +44,25 @@ def open_registered(
     changes = ", ".join(_library_changes(requirements))
     made = f"version {number} was made with other libraries than are installed: {changes}"
     try:
-        model = _tried_out(data, sealed) if changes else load_model(data, sealed=sealed)
         about = json.loads((data / "model.json").read_text("utf-8"))
+        check_format(about["format"], MODEL_FORMAT, "the model")
+        if about["format"] > 2:
+            model = load_model(data, sealed=sealed, unpickle=pickles.load_current)
+            tied = bool(about["tied_to"])
+        else:
+            model, tied = _pickled_model(data, sealed)
         own = sealed and (data / "sealed_keys.npy").exists()
         keys = np.load(data / ("sealed_keys.npy" if own else "model_keys.npy"))
     except (StudyError, MemoryError):
         raise
     except Exception as error:  # a pickle that does not fit its libraries can raise anything
-        cause = f"{type(error).__name__}: {error}"
+        cause = (
+            str(error) if isinstance(error, ChangedAnswers) else f"{type(error).__name__}: {error}"
+        )
         raise StudyError(
             f"{made}. It does not work with these ({cause}). Install the versions that it was "
             "made with, or train a new one with `lacre run --force` and `lacre promote` it."
-            if changes
+            if changes and not isinstance(error, Damaged)
             else f"the files of version {number} are damaged ({cause}). Restore them from a "
             "backup, or choose another version from `lacre history`."
         ) from None
@@ -68,23 +78,26 @@ def open_registered(
         if background.exists()
         else background_from_profile(model, profile),
         study.read_text("utf-8") if study.exists() else None,
-        f"Model {made}. It works, but its predictions may differ." if changes else None,
+        f"Model {made}. It works, but its predictions may differ." if changes and tied else None,
     )
 
 
-def _tried_out(data: Path, sealed: bool) -> Model:
-    """A model from other libraries often opens, and fails only when it first predicts."""
-    with warnings.catch_warnings(action="ignore"):
-        model = load_model(data, sealed=sealed)
-        model.scores(model.typed(pd.DataFrame(index=[0], columns=[*model.features.types]))[0])
-    return model
+def _pickled_model(data: Path, sealed: bool) -> tuple[Model, bool]:
+    """A model of format 1 or 2, and whether it is still tied to its libraries' versions."""
+    name = "sealed.pkl" if sealed and (data / "sealed.pkl").exists() else "model.pkl"
+    model, tied = pickles.load_old((data / name).read_bytes())
+    if tied:
+        # An estimator from other libraries often opens, and fails only when it first predicts.
+        with warnings.catch_warnings(action="ignore"):
+            model.scores(model.typed(pd.DataFrame(index=[0], columns=[*model.features.types]))[0])
+    return model, tied
 
 
 def _library_changes(requirements: str) -> list[str]:
     changes = []
     for name, _, then in (line.partition("==") for line in requirements.split()):
         try:
-            now = version(name) if then and name not in _NOT_PICKLED else then
+            now = version(name) if then and name not in _CARRIERS else then
         except PackageNotFoundError:
             now = "not installed"
         if now != then:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -13,7 +12,7 @@ import pyarrow.parquet as parquet
 
 from lacre.columns.frames import cells_of
 from lacre.judging.result import Record, Result
-from lacre.model.loader import unpickle
+from lacre.records.migrations import pickles
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import Stored, StudyStore, load, save
 from lacre.study.errors import RunError, StudyError
@@ -129,10 +128,10 @@ class RunFolder:
             np.save(draft, values)
 
     def unpickle(self, name: str) -> Any:
-        return unpickle(io.BytesIO(self.reading(name).read()))
+        return pickles.loads(self.reading(name).read())
 
     def pickle(self, name: str, value: object) -> None:
-        self.writing(name).write(cloudpickle.dumps(value))
+        self.writing(name).write(pickles.dumps(value))
 
     def write_record(self, name: str, record: Record) -> None:
         save(self.writing(name), record)

@@ -67,18 +67,14 @@ def _register(context: Context, registry: Registry, result: Result, on_all: bool
         return content.getvalue()
 
     rows = context.rows("train", "test")  # validation stays sealed, even after `refit: all`
-    sealed, seen = folder.reading("work/sealed.pkl").read(), keys("train", "test")
-    files = {"model.pkl": sealed, "model_keys.npy": seen}
-    model = folder.unpickle("work/model.pkl" if on_all else "work/sealed.pkl")
+    models = {"model": folder.unpickle("work/sealed.pkl")}
+    files = {"model_keys.npy": keys("train", "test")}
     if on_all:
-        files = {
-            "model.pkl": folder.reading("work/model.pkl").read(),
-            "model_keys.npy": keys(*SAMPLES),
-        }
-        files |= {"sealed.pkl": sealed, "sealed_keys.npy": seen}
-        learned = folder.unpickle("work/profile.pkl")
-    else:
-        learned = profile(model.typed(rows, PLAIN)[0])
+        models = {"model": folder.unpickle("work/model.pkl"), "sealed": models["model"]}
+        files = {"model_keys.npy": keys(*SAMPLES), "sealed_keys.npy": files["model_keys.npy"]}
+    model = models["model"]
+    typed = model.typed(rows, PLAIN)[0]
+    learned = folder.unpickle("work/profile.pkl") if on_all else profile(typed)
     files["background.json"] = background_of(model, rows).model_dump_json().encode()
     files["study.yaml"] = folder.reading(FROZEN_STUDY).read()
     final = result.final.metrics[result.metric]
@@ -87,7 +83,9 @@ def _register(context: Context, registry: Registry, result: Result, on_all: bool
     extension = (
         LEARNERS.requirement(result.entry(result.winner).learner) if context.study.models else None
     )
-    with packaged(context.run, model, files, learned, extension) as package:
+    with packaged(context.run, models, typed, files, learned, extension) as (package, tied_to):
+        if tied_to:
+            tags["tied_to"] = ", ".join(f"{name} {number}" for name, number in tied_to.items())
         version = registry.register(result.mlflow_run_id, package, tags, summary(result))
         sample = "validation" if result.validation else "test"
         registry.show_in_experiment(version, package, flat(sample, {result.metric: final}))

@@ -1,8 +1,7 @@
 """Learners and metrics that other packages add through entry points."""
 
-from collections.abc import Collection, Iterable
-from functools import cached_property
-from importlib.metadata import EntryPoints, entry_points
+from collections.abc import Iterable
+from importlib.metadata import entry_points
 from typing import Generic, Protocol, TypeVar
 
 from lacre.study.errors import StudyError, did_you_mean
@@ -17,26 +16,15 @@ Entry = TypeVar("Entry", bound=Named)
 
 
 class Catalogue(Generic[Entry]):
-    """Records by name. Another package's is imported only when a study names it.
+    """Records by name. Another package's is imported only when a study names it."""
 
-    A package may have published a `replaceable` name before Lacre had it, and then keeps it.
-    """
-
-    def __init__(
-        self, noun: str, built_in: Iterable[Entry], replaceable: Collection[str] = ()
-    ) -> None:
+    def __init__(self, noun: str, built_in: Iterable[Entry]) -> None:
         self.noun = noun
         self.built_in = {entry.name: entry for entry in built_in}
-        self._replaceable = set(replaceable)
         self._added: dict[str, Entry] = {}
 
-    @cached_property
-    def _offered(self) -> EntryPoints:
-        return entry_points(group=f"lacre.{self.noun}s")
-
     def is_own(self, name: str) -> bool:
-        replaced = name in self._replaceable and name in self._offered.names
-        return name in self.built_in and not replaced
+        return name in self.built_in
 
     def __getitem__(self, name: str) -> Entry:
         if self.is_own(name):

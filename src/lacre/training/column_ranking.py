@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from lacre.learners.encoding import encode, sources
+from lacre.learners.learner import task_with
 from lacre.learners.outputs import tuned_outputs
-from lacre.learners.request import task_with
 from lacre.model.encoder import squash
 from lacre.samples.training_rows import TrainingRows
 
@@ -29,11 +29,11 @@ class Trial:
     def __init__(self, fit: TrainingRows, held: TrainingRows | None, seed: int) -> None:
         self.names, self.held, self.seed = list(fit.kinds), held, seed
         self.outputs = tuned_outputs(fit, None)
-        self.truth, self.classes = self.outputs.taught(fit.truth), len(self.outputs.present)
+        self.truth, self.classes = self.outputs.encoded(fit.truth), len(self.outputs.present)
         self.weight = np.ones(len(fit)) if fit.weight is None else fit.weight / fit.weight.mean()
         encoder, matrix = encode(fit, "trees", seed)
         place = {name: number for number, name in enumerate(self.names)}
-        self.source = np.array([place[name] for name in sources(encoder)], dtype=int)
+        self.source = np.array([place[name] for name in sources(encoder, fit.features)], dtype=int)
         centre, spread = matrix.mean(axis=0), matrix.std(axis=0)
         spread[spread == 0] = 1
         self.matrix = squash((matrix - centre) / spread)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from lacre.learners.deadline import Deadline, Unsuitable, side_by_side
+from lacre.learners.fitting import Fit
 from lacre.learners.outputs import log_offset_for
 from lacre.learners.recipes import Recipe, Refittable
-from lacre.learners.tuned_fit import TunedFit, fit_tuned
 from lacre.model.predictors import Predictor
 from lacre.samples.folds import Fold
 from lacre.samples.training_rows import TrainingRows
@@ -61,10 +61,9 @@ def tune(
 
     least = deadline.left / len(folds) / 2
 
-    def one(place: int, deadline: Deadline) -> TunedFit:
-        own, fold = recipes[place], folds[place]
-        positions, deadline = own.eligible(train, fold.fit), deadline.at_least(least)
-        return fit_tuned(own, train, positions, train.take(fold.held), seed + place, deadline)
+    def one(place: int, deadline: Deadline) -> Fit:
+        fold, deadline = folds[place], deadline.at_least(least)
+        return recipes[place].fit_at(train, fold.fit, train.take(fold.held), seed + place, deadline)
 
     fits = side_by_side(one, range(len(folds)), deadline)
     learned = [fit for fit in fits if fit.setting]

@@ -65,7 +65,7 @@ def dropped_members(recipe: Refittable, predictor: Predictor) -> dict[str, float
 
 def progress_of(predictor: Predictor | None) -> float:
     """Below 1 for a booster that a deadline stopped before its last round."""
-    return getattr(predictor.estimator, "progress", 1.0) if isinstance(predictor, Fitted) else 1.0
+    return predictor.progress if isinstance(predictor, Fitted) else 1.0
 
 
 def refit(

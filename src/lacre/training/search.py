@@ -12,7 +12,7 @@ import numpy as np
 
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, Unsuitable
-from lacre.learners.plain_fit import try_params
+from lacre.learners.listed import try_params
 from lacre.learners.recipes import Recipe
 from lacre.study.errors import StudyError
 from lacre.study.sections.models import Listed, Range

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lacre.model.boosters import LightGBMFile
 from lacre.model.predictors import Mixture
 from lacre.samples.folds import grouped, stratified
 from lacre.samples.training_rows import TrainingRows
@@ -52,4 +53,5 @@ def stacked(
     losses = np.array(next(iter(curves.values())))
     if losses[-1] > (1 - _LEAST_GAIN) * losses[0]:
         return mixture
-    return replace(mixture, second_layer=lightgbm.train(params, rows, len(losses)))
+    layer = lightgbm.train(params, rows, len(losses)).model_to_string()
+    return replace(mixture, second_layer=LightGBMFile(layer.encode()))

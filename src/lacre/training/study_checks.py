@@ -93,7 +93,7 @@ def vet_for_task(study: Study, task_name: str) -> None:
 
 
 def vet_params(study: Study, task: "Task") -> None:
-    from lacre.learners.plain_fit import try_params
+    from lacre.learners.listed import try_params
 
     for model in study.models or []:
         for params in _settings(model):
