@@ -13,7 +13,7 @@ from lacre.samples.folds import forward, held_rows, stratified
 from lacre.training.candidates import TrainingData, fit_model
 from lacre.training.cross_validation import tune
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 ENDLESS = {
     "lightgbm": {"n_estimators": 10**6},
     "catboost": {"iterations": 10**5, "learning_rate": 0.1},

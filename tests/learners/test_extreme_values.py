@@ -12,7 +12,7 @@ from lacre.learners.recipes import Recipe
 from lacre.samples.folds import Fold
 from lacre.training.cross_validation import tune
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 QUICK = {
     "catboost": {"iterations": 30},
     "random_forest": {"n_estimators": 20},

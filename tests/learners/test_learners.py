@@ -15,7 +15,7 @@ from lacre.samples.splits import split_of
 from lacre.training.cross_validation import tune
 from lacre.training.task_spec import TaskSpec
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 QUICK = {
     "catboost": {"iterations": 40},
     "random_forest": {"n_estimators": 30},

@@ -23,7 +23,7 @@ from lacre.model.predictors import Average
 from lacre.samples.folds import stratified
 from lacre.training.cross_validation import tune
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 CARRIED = ("columns", "model", "tasks", "study")
 BOOSTERS = {
     "lightgbm": {"n_estimators": 5},

@@ -12,7 +12,7 @@ from lacre.samples.folds import held_rows, stratified
 from lacre.training.candidates import TrainingData, fit_model
 from lacre.training.selection import ColumnChooser
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 
 
 def noise(rows, columns, seed=0):

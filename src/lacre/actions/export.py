@@ -1,10 +1,10 @@
 """The last run's tables and figures, for a paper."""
 
 import os
-import warnings
 from pathlib import Path
 
 from lacre.actions.studies import StudyLike, opened
+from lacre.library_warnings import data_warnings_hidden
 from lacre.records.overwriting import protect_inputs
 from lacre.records.study_store import StudyStore
 from lacre.report.exports import exported
@@ -15,7 +15,7 @@ from lacre.study.errors import StudyError
 
 def export(study: StudyLike, folder: str | os.PathLike[str]) -> list[Path]:
     """Write each table as CSV and LaTeX and each figure as PDF, and return their paths."""
-    with opened(study) as loaded, warnings.catch_warnings(action="ignore"):
+    with opened(study) as loaded, data_warnings_hidden():
         if (last := StudyStore(loaded.name).latest()) is None:
             raise StudyError(f"'{loaded.name}' has no finished run; run the study first.")
         context = Context(loaded.name, last.run, None)

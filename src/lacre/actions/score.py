@@ -1,7 +1,6 @@
 """A scoring and a look at the live score, each with the alerts that follow from it."""
 
 import logging
-import warnings
 from collections.abc import Callable
 from functools import partial
 
@@ -10,6 +9,7 @@ import pandas as pd
 from lacre.actions.alerts import Alert, alert_failure, alert_state
 from lacre.audit.live import decay_of
 from lacre.judging.live import Monitoring, Scoring
+from lacre.library_warnings import data_warnings_hidden
 from lacre.reading.request import Resolver
 from lacre.records import settings
 from lacre.records.registry import Registry
@@ -62,7 +62,7 @@ def score_study(
 
 
 def monitor_study(study: Study, resolver: Resolver, data: pd.DataFrame | None = None) -> Monitoring:
-    with warnings.catch_warnings(action="ignore"):
+    with data_warnings_hidden():
         monitoring = judge_logged(study, OwnRows(resolver, data))
     if monitoring.unjudged and not monitoring.versions:
         raise StudyError(list(monitoring.unjudged.values())[-1])

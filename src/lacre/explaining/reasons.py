@@ -6,7 +6,6 @@ add up, or interact only in pairs. The first comes from one curve a column, what
 rows; the last takes a few more predictions for each row, and only the leading columns get it.
 """
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,6 +15,7 @@ import pandas as pd
 from lacre.columns.types import Kind
 from lacre.explaining.background import Background, Link, Marginal, as_feature, as_plain, averages
 from lacre.explaining.variations import varied
+from lacre.library_warnings import data_warnings_hidden
 from lacre.model.design import design
 from lacre.model.model import Model
 from lacre.model.predictors import one_fit_each
@@ -63,7 +63,7 @@ class Reasoner:
         self.model, self.kinds = model, model.features.kinds
         self.quick = one_fit_each(model.predictor)
         self.probes = {n: _probes(kind, background.columns[n]) for n, kind in self.kinds.items()}
-        with warnings.catch_warnings(action="ignore"):
+        with data_warnings_hidden():
             self.averages = background.averages or averages(model, self._typical(1000))
             self.link = Link(model, self.averages.log_odds)
             self.main = self._main_effects()
@@ -98,7 +98,7 @@ class Reasoner:
         step = int(np.clip(_CELLS_AT_ONCE // cells, 100, 2000))
         for start in range(0, len(typed) if self.kinds else 0, step):
             some = features.iloc[start : start + step].reset_index(drop=True)
-            with warnings.catch_warnings(action="ignore"):
+            with data_warnings_hidden():
                 found[start : start + step] = self._effects(some)
             if progress:
                 progress(len(some))

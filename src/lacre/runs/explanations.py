@@ -1,7 +1,5 @@
 """Explain the winner once it is chosen, and fit the stated regression once it is judged."""
 
-import warnings
-
 from lacre.audit.catalogue import findings_about
 from lacre.audit.deciding import Decisions
 from lacre.explaining.coefficients import coefficients
@@ -38,13 +36,11 @@ def explain(
     listed = {model.name for model in spec.study.models or []}
     fits = {name: field[name].trained.predictor for name in order if name in listed}
     fits = {order[0]: sealed} | {name: fit for name, fit in fits.items() if name != order[0]}
-    # Rare levels that only some folds saw are expected here, and scikit-learn warns of each.
-    with warnings.catch_warnings(action="ignore"):
-        measured = most_promising(learned.only(columns), MOST_NUMBERS_MEASURED, bends=True)
-        predictor, threshold = winner.trained.predictor, winner.scored.threshold
-        shuffled = importance(spec, predictor, threshold, test, columns, measured)
-        curves = effect_curves(spec, sealed, learned.only(columns), shuffled) if shuffled else []
-        linear = [coefficients(spec, name, fit, learned) for name, fit in fits.items()]
+    measured = most_promising(learned.only(columns), MOST_NUMBERS_MEASURED, bends=True)
+    predictor, threshold = winner.trained.predictor, winner.scored.threshold
+    shuffled = importance(spec, predictor, threshold, test, columns, measured)
+    curves = effect_curves(spec, sealed, learned.only(columns), shuffled) if shuffled else []
+    linear = [coefficients(spec, name, fit, learned) for name, fit in fits.items()]
     explained = Explanations(
         importance=shuffled, effect_curves=curves, coefficients=list(filter(None, linear))
     )

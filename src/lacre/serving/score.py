@@ -2,7 +2,6 @@
 
 import logging
 import tempfile
-import warnings
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +11,7 @@ import pandas as pd
 from lacre.columns.names import match_names
 from lacre.columns.types import PLAIN
 from lacre.judging.live import Monitoring, Scoring
+from lacre.library_warnings import data_warnings_hidden
 from lacre.reading.databases import connect
 from lacre.reading.request import Resolver
 from lacre.records.output_tables import append_rows
@@ -43,7 +43,7 @@ def score(predictor: BatchPredictor, run: str) -> Scoring:
     folder = StudyStore(study.name).scores / run
     output = _destination(predictor, section, folder, time)
 
-    with warnings.catch_warnings(action="ignore"):
+    with data_warnings_hidden():
         observer = Observer(predictor, _source(predictor, needed=section.source is None))
 
         def scored(chunks: Iterable[Chunk]) -> Iterator[PredictedChunk]:

@@ -3,10 +3,10 @@
 import importlib
 import logging
 import time
-import warnings
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from lacre.library_warnings import data_warnings_hidden
 from lacre.study.errors import RunError
 from lacre.study.language import speaking
 from lacre.study.schema import Study
@@ -66,7 +66,7 @@ def perform(
     try:
         if context.folder.has_done(context.task):
             return context.folder.manifest(context.task, module.Manifest)
-        with warnings.catch_warnings(action="ignore"):
+        with data_warnings_hidden():
             if request:
                 return module.run(context, _noted(context, request))
             if context.exploring and stage not in EXPLORING:

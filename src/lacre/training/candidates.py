@@ -141,7 +141,7 @@ def _plain(
         seconds = deadline.now() - start if deadline.limited else 0.0
         return predictor
 
-    with warnings.catch_warnings(record=True, action="ignore") as caught:
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         predictor, *predicted = side_by_side(one, [None, *range(len(folds))], deadline)
     return TrainedCandidate(

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +17,7 @@ import cloudpickle
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, OutOfTime, Unsuitable
 from lacre.learners.recipes import Recipe
+from lacre.library_warnings import data_warnings_hidden
 from lacre.study.errors import StudyError
 
 Done = TypeVar("Done")
@@ -60,8 +60,8 @@ def timed(seconds: float | None, work: Callable[[Deadline], Done]) -> tuple[Done
     return work(Deadline.after(seconds)), time.perf_counter() - start
 
 
+@data_warnings_hidden()
 def _serve(file: Path) -> None:
-    warnings.simplefilter("ignore")
     seconds, work, learners = pickle.loads(file.read_bytes())
     for learner in (LEARNERS[name] for name in learners):
         learner.load()
