@@ -11,9 +11,8 @@ from lacre.learners.portfolio import portfolio_shares
 from lacre.learners.recipes import Recipe
 from lacre.samples.folds import held_rows, stratified
 from lacre.samples.training_rows import TrainingRows
-from lacre.training.blending import fit_mixture
+from lacre.training.blending import fit_mixture, stacked
 from lacre.training.cross_validation import tune
-from lacre.training.stacking import stacked
 
 
 def test_predictions_that_are_too_flat_are_tilted_back_if_the_rows_are_many():

@@ -9,12 +9,11 @@ import pandas as pd
 
 from lacre.actions.studies import StudyLike, opened
 from lacre.columns.target import label_key
-from lacre.judging.differences import paired_difference
+from lacre.judging.comparison import paired_difference
 from lacre.judging.metrics import METRICS, Metric
 from lacre.judging.result import Estimate, Record
 from lacre.judging.scored import Scored
-from lacre.records.explorations import explorations
-from lacre.records.study_store import StudyStore
+from lacre.records.study_store import StudyStore, explorations
 from lacre.runs.context import Context
 from lacre.runs.manifests import EvaluateManifest
 from lacre.study.errors import StudyError, did_you_mean

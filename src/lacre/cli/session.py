@@ -64,7 +64,7 @@ class Screen:
 
 
 def _harmless(text: str) -> str:
-    """A cell's text must not steer the terminal."""
+    """The text without the control characters by which a cell could steer the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 

@@ -78,7 +78,7 @@ def averages(model: Model, features: pd.DataFrame) -> Averages:
 
 
 def background_of(model: Model, rows: pd.DataFrame) -> Background:
-    """From the typed rows that the model learned from."""
+    """The background of a model, computed from the typed rows that it learned from."""
     some = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS])
     features, kinds = design(model.features, rows.iloc[some]), model.features.kinds
     columns = {

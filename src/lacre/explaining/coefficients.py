@@ -22,7 +22,7 @@ from lacre.training.task_spec import TaskSpec
 def coefficients(
     spec: TaskSpec, candidate: str, predictor: Predictor, train: TrainingRows
 ) -> Coefficients | None:
-    """None unless the candidate is linear."""
+    """The coefficients of a linear candidate, and None for any other."""
     every = predictor.fits if isinstance(predictor, Average) else [predictor]
     fits = [fit for fit in every if isinstance(fit, Fitted) and hasattr(fit.estimator, "coef_")]
     if not fits:
@@ -83,7 +83,7 @@ def _linear_index(fits: list[Fitted], features: pd.DataFrame) -> np.ndarray:
 
 
 def _probes(kind: str, column: pd.Series) -> Any:
-    """Every level, or a few numbers; then a blank, if any row has one."""
+    """The values to try for a column: every level or a few numbers, then a blank if any row has one."""
     if kind == "category":
         codes = np.unique(column)
         return pd.array(np.roll(codes, -int(codes[0] < 0)), dtype=column.dtype)
@@ -97,7 +97,7 @@ def _probes(kind: str, column: pd.Series) -> Any:
 
 
 def _slope(values: np.ndarray, rises: np.ndarray) -> np.ndarray | None:
-    """None if the points are not on a line."""
+    """The slope of the line through the points, or None if there is no such line."""
     runs, rises = values[~np.isnan(values)] - values[0], rises[~np.isnan(values)]
     slope = rises[-1] / (runs[-1] or 1)
     off = np.abs(rises - np.outer(runs, slope)).max()

@@ -22,7 +22,7 @@ _LEVELS = 10
 def effect_curves(
     spec: TaskSpec, predictor: Predictor, train: TrainingRows, importance: Importance
 ) -> list[EffectCurve]:
-    """For the first few columns, and the next ones that clearly matter. Free text has no values to draw."""
+    """The curves of the most important columns, apart from those of free text."""
     drawable = [name for name in importance.loss if train.kinds[name] != "text"]
     clear = [name for name in drawable if importance.loss[name] > importance.margin.get(name, 0)]
     leading = list(dict.fromkeys([*drawable[:_FEWEST], *clear]))[:_MOST]
@@ -46,7 +46,7 @@ def effect_curves(
 
 
 def _grid(kind: str, column: pd.Series) -> Any:
-    """Only values that rows have: the commonest levels, or the middle 95% of numbers and dates."""
+    """The values to draw: the commonest levels, or the middle 95% of the numbers or dates."""
     if kind == "category":
         return column.value_counts().index[:_LEVELS].array
     present = column.dropna().sort_values()

@@ -25,7 +25,7 @@ def importance(
     columns: list[str],
     measured: list[str],
 ) -> Importance | None:
-    """`columns` are all that the predictor needs, and `measured` are those to shuffle."""
+    """The importance of the `measured` columns, among all the `columns` that the predictor needs."""
     if not columns:
         return None
     rng = np.random.default_rng(spec.study.seed)

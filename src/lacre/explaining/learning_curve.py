@@ -38,7 +38,7 @@ def learning_curve(
     held: pd.DataFrame,
     seconds: float | None,
 ) -> tuple[LearningCurve, float]:
-    """Scored on the `held` rows. Returns the seconds of fitting too."""
+    """The learning curve, scored on the `held` rows, and the seconds that its fits took."""
     features, seed = spec.examples(held).features, spec.study.seed
     recipe, threshold = candidate.trained.recipe, candidate.scored.threshold
     turn = _turns(train, seed)
@@ -70,7 +70,7 @@ def learning_curve(
 
 
 def _turns(train: TrainingRows, seed: int) -> np.ndarray:
-    """When each row joins, from 0 to 1: groups as wholes, or else each class at the same pace."""
+    """The share of the rows at which each one is added. Groups stay whole, or else classes stay even."""
     rng = np.random.default_rng(seed)
     if train.group is not None:
         group = np.unique(train.group, return_inverse=True)[1]
@@ -84,7 +84,7 @@ def _each(
     parts: dict[int, np.ndarray],
     deadline: Deadline,
 ) -> dict[int, np.ndarray]:
-    """A size that the learner refuses, or has no time for, is left off the curve."""
+    """The predictions for each size, apart from those that the learner refuses or has no time for."""
     found = {}
     for size, rows in parts.items():
         limit = deadline.share(size / sum(other for other in parts if other >= size))

@@ -39,7 +39,7 @@ class _MainEffect:
     """For each class, how much the column moves the prediction, interactions included."""
 
     def at(self, plain: np.ndarray) -> np.ndarray:
-        """NaN for a text or a rare level that the curve does not hold."""
+        """The effect at these values, or NaN for a text or a rare level that the curve does not hold."""
         if self.kind in ("category", "text"):
             places = pd.Index(self.values).get_indexer(plain)
             return np.where(places[:, None] < 0, np.nan, self.effects[places])
@@ -57,7 +57,7 @@ class _MainEffect:
 
 
 class Reasoner:
-    """A row's reasons depend on that row and the version alone, never on the rest of its batch."""
+    """Works out a row's reasons from that row and the version alone, never from the rest of its batch."""
 
     def __init__(self, model: Model, background: Background) -> None:
         self.model, self.kinds = model, model.features.kinds
@@ -152,7 +152,7 @@ class Reasoner:
         return parts + (wanted - parts.sum(axis=1))[:, None] * variance
 
     def _parts(self, features: pd.DataFrame) -> np.ndarray:
-        """On the linked scale: by column, row and class."""
+        """Each column's contribution on the linked scale, indexed by column, row and class."""
         parts = {n: main.at(as_plain(main.kind, features[n])) for n, main in self.main.items()}
         changes = [
             (name, as_feature(self.kinds[name], self.main[name].values[places]).array)

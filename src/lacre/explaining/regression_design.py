@@ -22,7 +22,7 @@ class DesignMatrix:
 
 
 def formula_columns(effects: str, features: list[str]) -> list[str]:
-    """In a formula, `.` stands for the study's features."""
+    """The columns that the formula names, where `.` stands for the study's features."""
     formula = parse_formula(effects)
     named = features if formula.include is None else formula.include
     return [name for name in dict.fromkeys(named) if name not in formula.exclude]
@@ -39,7 +39,7 @@ def vet_columns(columns: pd.DataFrame) -> None:
 
 
 def design_matrix(columns: pd.DataFrame, events: np.ndarray | None) -> DesignMatrix:
-    """`columns` have no blanks. `events` is the outcome of a logit."""
+    """The design matrix of columns that have no blanks. `events` is the outcome, for a logit."""
     parts: list[tuple[str, str | None, np.ndarray]] = [(INTERCEPT, None, np.ones(len(columns)))]
     for name, cells in columns.items():
         if is_number(cells):

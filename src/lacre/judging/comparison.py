@@ -1,4 +1,4 @@
-"""Whether one model is better than another, or than chance, on the same rows."""
+"""Whether one model is better than another, or than chance, on the same rows, and by how much."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,9 @@ from scipy.special import ndtri
 
 from lacre.judging.jackknife import Jackknife, Spread
 from lacre.judging.metrics import Metric
+from lacre.judging.result import Estimate
 from lacre.judging.scored import Scored
+from lacre.study.language import _
 
 LEVEL = 0.05
 SHUFFLES = 399
@@ -24,7 +26,7 @@ class Comparison:
 
 
 def compare(metric: Metric, ours: Scored, theirs: Scored, level: float = LEVEL) -> Comparison:
-    """`level` is the risk of calling ours better when the two are equally good."""
+    """Compare two models. `level` is the risk of calling ours better when they are equally good."""
     jackknife = Jackknife(ours)
     gain = metric.merit_of(ours) - metric.merit_of(theirs)
     if not np.isfinite(gain):
@@ -59,10 +61,25 @@ def beats_shuffles(metric: Metric, scored: Scored) -> bool:
     merit, rng = metric.merit_of(scored), np.random.default_rng(0)
     if not np.isfinite(merit):
         return False
-    for _ in range(shuffles):
+    for _shuffle in range(shuffles):
         order = np.argsort(rng.permutation(units[-1] + 1)[units], kind="stable")
         shuffled = metric.merit_of(replace(scored, predicted=scored.predicted[order]))
         allowed -= shuffled >= merit - 1e-9 * abs(merit)
         if allowed < 0:
             return False
     return True
+
+
+def paired_difference(metric: Metric, ours: Scored, theirs: Scored) -> Estimate:
+    """Our score minus theirs, with its 95% interval."""
+    value = metric.value(ours) - metric.value(theirs)
+    if not np.isfinite(value):
+        return Estimate(value=None, reason=_(metric.undefined))
+    jackknife = Jackknife(ours)
+    spread = jackknife.spread(
+        jackknife.replicates(metric, ours) - jackknife.replicates(metric, theirs)
+    )
+    if spread is None:
+        return Estimate(value=value, approximate=True, reason=_("too few rows for an interval"))
+    half = spread.quantile(0.975) * spread.error
+    return Estimate(value=value, low=value - half, high=value + half)

@@ -42,7 +42,7 @@ class GroupScore(Record):
 
 
 class Gains(Record):
-    """Going down every group's ranking together: the share of rows taken, and of hits caught."""
+    """The gains curve: the share of hits caught against the share of rows taken from the top."""
 
     taken: list[float]
     caught: list[float]
@@ -89,7 +89,7 @@ def _groups(scored: Scored) -> list[GroupScore]:
 
 
 def _naturally(label: str) -> str:
-    """So that group 9 comes before group 10."""
+    """A sort key under which group 9 comes before group 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
 
 

@@ -64,12 +64,12 @@ def _histogram(column: pd.Series) -> Histogram:
 
 
 def tally(reference: dict[str, Histogram], rows: pd.DataFrame) -> dict[str, np.ndarray]:
-    """New rows in the reference's bins. Tallies of chunks add up."""
+    """Count new rows in the reference's bins. The counts of several chunks can be added."""
     return {name: histogram.count(rows[name]) for name, histogram in reference.items()}
 
 
 def drift(reference: dict[str, Histogram], counts: dict[str, np.ndarray]) -> list[Drift]:
-    """A column has drifted when the change is both large and beyond chance, over all columns."""
+    """Each column's drift. It counts when it is large, and beyond chance given the number of columns."""
     found = []
     for name, histogram in reference.items():
         table = np.array([histogram.counts, counts[name]], dtype=float)

@@ -157,7 +157,7 @@ def rmsle(scored: Scored, weights: np.ndarray) -> np.ndarray:
 
 
 def precision_at_top(scored: Scored, weights: np.ndarray) -> np.ndarray:
-    """A weighting changes what each row counts for, and never who was selected."""
+    """The share of selected rows that are hits. Weights never change which rows are selected."""
     if (made := scored.selection) is None:
         return np.full(len(weights), np.nan)
     return ratio(weights @ (made.selected * made.hit), weights @ made.selected)

@@ -33,7 +33,7 @@ def problem_wording() -> Wording:
 
 
 class LiveScores(Scorecard):
-    """On the scored rows that came with their target."""
+    """The scores on those predicted rows that came with their target."""
 
     learned_rows: int
     """Rows with a target that were not counted, because the model had learned from them."""

@@ -83,7 +83,7 @@ class Metric:
         return values if self.higher_is_better else -values
 
     def merit_of(self, scored: Scored) -> float:
-        """For ranking: an undefined value comes last."""
+        """The metric turned so that more is better, with an undefined value as the worst."""
         merit = float(self.merit(np.array(self.value(scored))))
         return -np.inf if np.isnan(merit) else merit
 

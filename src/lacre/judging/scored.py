@@ -60,7 +60,7 @@ class Scored:
         return {}
 
     def order_by(self, code: int) -> np.ndarray:
-        """The rows, from the likeliest to be in this class down. An interval asks many times."""
+        """The rows in falling order of this class's probability, cached because intervals reuse it."""
         if code not in self._orders:
             self._orders[code] = np.argsort(-self.predicted[:, code], kind="stable")
         return self._orders[code]
@@ -72,7 +72,7 @@ class Scored:
 
     @cached_property
     def selection(self) -> Selection | None:
-        """None in a study without `ranking`."""
+        """The rows that the ranking selects, or None in a study without `ranking`."""
         if self.settled or self.competition is None:
             return self.settled
         rivals, places = self.competition, self.competition.places

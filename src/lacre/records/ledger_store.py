@@ -94,7 +94,7 @@ def record_look(store: StudyStore, run: str, keys: np.ndarray) -> int:
 
 
 def copy_looks(giver: StudyStore, taker: StudyStore) -> None:
-    """So that the count outlives the study that it was taken over from."""
+    """Copy another study's looks at validation, so that the count survives if that study is deleted."""
     for name, look in _looks(giver).items():
         (taker.place / "looks" / name).write(look.read())
 

@@ -4,6 +4,7 @@ import atexit
 import importlib
 import logging
 import os
+import re
 import shutil
 import tempfile
 from functools import cache, lru_cache
@@ -49,13 +50,13 @@ def _sqlite_file() -> Path | None:
 
 
 def has_store() -> bool:
-    """False until a first run has created the SQLite store."""
+    """Whether there is an MLflow store. A SQLite one is created by the first run."""
     database = _sqlite_file()
     return database is None or database.exists()
 
 
 def client() -> Any:
-    """It creates a SQLite store that is not there yet, and follows one that was moved."""
+    """An MLflow client. A SQLite store is created if it is missing, and repaired if it was moved."""
     if (database := _sqlite_file()) is None:
         return _client(settings.tracking_uri())
     if not database.exists():
@@ -95,14 +96,14 @@ def _turn_to(uri: str, inode: int) -> None:
 
 @cache
 def _scratch_copy(database: Path) -> Path:
-    """Lets a home that was moved to a read-only disk still be read."""
+    """A temporary copy of the store, so that a home on a read-only disk can still be read."""
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return shutil.copyfile(database, Path(folder) / database.name)
 
 
 def _create_sqlite_store(path: Path) -> None:
-    """Under a lock and another name: a race or a crash midway would ruin the store for good."""
+    """Create the store under a lock and a temporary name, since a race or a crash would ruin it."""
     mlflow()
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
@@ -114,3 +115,16 @@ def _create_sqlite_store(path: Path) -> None:
             store = SqlAlchemyStore(f"sqlite:///{draft}", str(settings.home() / "artifacts"))
             store.engine.dispose()
             draft.replace(path)
+
+
+_LONGEST = 4000
+# An underscore inside a word, and a colon before a space, mean nothing there and stay readable.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>&#|~@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+= \t]",
+    re.MULTILINE | re.IGNORECASE,
+)
+
+
+def literal(text: str) -> str:
+    """Escape a description, which MLflow would render as Markdown, with HTML and links."""
+    return _MARKUP.sub(lambda found: f"&#{ord(found[0])};", text)[:_LONGEST]

@@ -100,7 +100,7 @@ class Champion:
         reason: str,
         run: str | None = None,
     ) -> Move | None:
-        """None if the champion is no longer `previous`."""
+        """Move the champion and return the move, or None if the champion is no longer `previous`."""
         while True:
             last = self.settle()
             for earlier in self.live_moves() if run else []:

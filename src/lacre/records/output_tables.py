@@ -33,7 +33,7 @@ def append_rows(
     time: datetime,
     chunks: Iterable[pd.DataFrame],
 ) -> None:
-    """In one transaction, which first removes what an earlier try of this scoring added."""
+    """Append the rows in one transaction, which first removes those of an earlier try."""
     schema, _, name = table.rpartition(".")
     output = _OutputTable(link, name, schema or None)
     if output.short(name) != name:

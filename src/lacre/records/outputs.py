@@ -35,7 +35,7 @@ def write_rows(place: StoragePath, chunks: Iterable[pd.DataFrame]) -> None:
 
 
 def _inert(cells: pa.Array) -> pa.Array:
-    """An apostrophe before text that a spreadsheet would run. A signed number is left alone."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     formula = pc.match_substring_regex(cells, FORMULA)
     number = pc.match_substring_regex(cells, SIGNED_NUMBER)
     marked = pc.replace_substring_regex(cells, r"(?s)^(.)", r"'\1")
@@ -65,7 +65,7 @@ def _csv(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
 
 
 def _parquet(path: Path, chunks: Iterator[pd.DataFrame]) -> None:
-    """Parts are gathered first, because an id may be numbers in one and text in the next."""
+    """Write Parquet. The parts are gathered first, as an id may be numbers in one and text in another."""
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
         parts, kinds = [], defaultdict(set)
         for number, table in enumerate(map(to_arrow, chunks)):

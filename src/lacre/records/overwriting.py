@@ -96,7 +96,7 @@ def _matches(pattern: str, name: str) -> bool:
 
 
 def _same_file(one: Path, other: Path) -> bool:
-    """Through symbolic links, hard links, and a disk that ignores letter case."""
+    """Whether the paths are one file, allowing for links and for disks that ignore letter case."""
     if one.exists() and other.exists():
         return one.samefile(other)
     return one.resolve() == other.resolve()

@@ -8,8 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lacre.records.markdown import literal
-from lacre.records.mlflow_client import client, mlflow
+from lacre.records.mlflow_client import client, literal, mlflow
 from lacre.records.study_store import StudyStore
 from lacre.records.tracking import NOTE, Tracker, safe_name
 from lacre.side_process import aside
@@ -91,7 +90,7 @@ class Registry:
     def register(
         self, mlflow_run_id: str, folder: Path, tags: dict[str, str], description: str
     ) -> int:
-        """The run's one version, however often this is called."""
+        """Register the run's model and return its version. A second call returns the same one."""
         if not (versions := self.versions(mlflow_run_id)):
             try:
                 self.client.create_registered_model(self.name)
@@ -199,7 +198,7 @@ class Registry:
 
     @aside
     def _download(self, mlflow_run_id: str, path: str, folder: str) -> Path | None:
-        """None if it is not there. A failed download does not say whether that is the cause."""
+        """Download an artifact, or return None if the run has none of that name."""
         beside = self.client.list_artifacts(mlflow_run_id, path.rpartition("/")[0] or None)
         if path not in {each.path for each in beside}:
             return None

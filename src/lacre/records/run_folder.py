@@ -36,7 +36,7 @@ class SealBroken(RunError):
 
 
 class RunFolder:
-    """`task` is who is asking; None is a person, after the run."""
+    """A run's files, as the DAG's `task` may read them. With None, all of them can be read."""
 
     def __init__(self, store: StudyStore, run: str, task: str | None = None) -> None:
         self.store, self.run, self.task = store, run, task
@@ -45,7 +45,7 @@ class RunFolder:
             self._refuse_if_removed()
 
     def _refuse_if_removed(self) -> None:
-        """Starting again under its name would judge a new model and then crown the old version."""
+        """Stop a run whose folder was removed, which would judge a new model but promote the old version."""
         if self.store.was_removed(self.run):
             raise StudyError(
                 f"the folder of run {self.run} was pruned, so the run cannot be cleared or "
@@ -63,7 +63,7 @@ class RunFolder:
         return self._manifest(task).exists()
 
     def commit(self, record: Stored) -> Stored:
-        """Make this task's files count. If another try got there first, its record stands."""
+        """Store the manifest that marks the task as done. If another try did so first, return that one."""
         assert self.task is not None
         try:
             save(self._manifest(self.task), record, exclusive=True)
@@ -145,7 +145,7 @@ class RunFolder:
 
 
 def to_arrow(rows: pd.DataFrame) -> pa.Table:
-    """Categories go as plain text, so that no sample's file lists another sample's values."""
+    """The rows as Arrow, with categories as text so that no file lists another sample's values."""
     arrays = (pa.array(cells_of(column), from_pandas=True) for _name, column in rows.items())
     plain = [a.cast(pa.large_string()) if pa.types.is_dictionary(a.type) else a for a in arrays]
     return pa.table(plain, [str(name) for name in rows])

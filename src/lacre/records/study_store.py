@@ -124,7 +124,7 @@ class StudyStore:
         self.lost_alert = self.place / "alerts/lost.json"
 
     def finished(self, last: int | None = None) -> list[Finished]:
-        """From the oldest on."""
+        """The study's finished explorations, from the oldest on."""
         names = (self.place / "finished").names()[-last if last else None :]
         return [load(self.place / "finished" / name, Finished) for name in names]
 
@@ -180,3 +180,24 @@ class StudyStore:
             return True
         # Neither format 1's prune nor a person who deletes the folder leaves that mark.
         return not self.has_begun(run) and self.has_finished(run)
+
+
+class Explored(Record):
+    format: int = FORMAT
+    run: str
+    time: str
+    label: str | None
+    fingerprint: str
+    mlflow_run_id: str
+
+
+def explorations(store: StudyStore) -> list[Explored]:
+    """The study's finished explorations, from the oldest on."""
+    folder = store.place / "explorations"
+    return [load(folder / name, Explored) for name in folder.names()]
+
+
+def mark_explored(store: StudyStore, record: Explored) -> None:
+    folder = store.place / "explorations"
+    if not any(name.endswith(f"_{record.run}.json") for name in folder.names()):
+        save(folder / f"{stamp()}_{record.run}.json", record)

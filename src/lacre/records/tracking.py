@@ -11,8 +11,7 @@ from typing import Any
 
 from lacre.judging.result import Estimate
 from lacre.records import settings
-from lacre.records.markdown import literal
-from lacre.records.mlflow_client import client, mlflow
+from lacre.records.mlflow_client import client, literal, mlflow
 from lacre.side_process import aside
 
 _KEY = "lacre.key"

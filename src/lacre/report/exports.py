@@ -1,4 +1,4 @@
-"""Tables as CSV and LaTeX, and figures as vector files."""
+"""Every table and plot of a report, and their export as CSV, LaTeX and vector files."""
 
 import csv
 import io
@@ -11,12 +11,25 @@ from pathlib import Path
 
 from lacre.columns.text import FORMULA, SIGNED_NUMBER
 from lacre.judging.result import Estimate, Result
-from lacre.report.contents import every_plot, every_table
 from lacre.report.details import Details
-from lacre.report.explaining_tables import CoefficientTable
-from lacre.report.tables import Cell, Table, headline
+from lacre.report.explaining_plots import explaining_plots
+from lacre.report.explaining_tables import CoefficientTable, explaining_tables
+from lacre.report.figure import Plot
+from lacre.report.plots import score_plots
+from lacre.report.tables import Cell, Table, headline, score_tables
 from lacre.report.words import interval
 from lacre.study.language import number
+
+
+def every_table(result: Result, details: Details, metrics: list[str]) -> dict[str, Table]:
+    """The report's tables, with `metrics` as the leaderboard's columns."""
+    tables = [*score_tables(result, details, metrics), *explaining_tables(result, details)]
+    return {table.name: table for table in tables}
+
+
+def every_plot(result: Result, details: Details) -> list[Plot]:
+    return [*score_plots(result, details), *explaining_plots(result, details)]
+
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},

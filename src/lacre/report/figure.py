@@ -94,7 +94,7 @@ def listing_plot(
 def legend_below(
     axes: Any, handles: list[Any] | None = None, labels: Iterable[object] = ()
 ) -> None:
-    """Under the plot, where it hides nothing. Without `handles`, of all that has a label."""
+    """Put a legend under the plot, for the `handles` or else for all that has a label."""
     if handles is None:
         handles, labels = axes.get_legend_handles_labels()
     texts = wrapped(labels, 22)
@@ -112,7 +112,7 @@ def legend_below(
 
 
 def _broken(text: str, width: int) -> str:
-    """Column names seldom have spaces, so a line may also end after an underscore or a dot."""
+    """Break a label into lines, at spaces and also after underscores and dots."""
     if re.search(r"[\u1100-\U0003ffff]", text):
         width = width * 2 // 3  # such letters are wider
     lines = [""]
@@ -163,7 +163,7 @@ def _letters() -> set[int]:
 
 
 def _printable(text: str) -> str:
-    """A PDF carries its fonts, so a letter that none of them has is written as its code."""
+    """The text with each letter that no font of the PDF has written as its code."""
     return "".join(sign if ord(sign) in _letters() else f"U+{ord(sign):04X} " for sign in text)
 
 

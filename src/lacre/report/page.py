@@ -6,9 +6,8 @@ from pathlib import Path
 
 from lacre.judging.result import Result
 from lacre.report import explaining_words, glossary, opening, words
-from lacre.report.contents import every_plot, every_table
 from lacre.report.details import Details
-from lacre.report.exports import write_csv_tables
+from lacre.report.exports import every_plot, every_table, write_csv_tables
 from lacre.report.figure import Plot
 from lacre.report.tables import headline
 from lacre.report.templating import template
@@ -18,7 +17,7 @@ Pictures = Iterator[tuple[Plot, bytes]]
 
 
 def pictures_of(result: Result, details: Details) -> Pictures:
-    """Each is drawn when it is asked for. None shows the verdict or the model's version."""
+    """The plots as SVG, drawn lazily. No plot depends on the verdict or on the model's version."""
     return ((plot, plot.render("svg")) for plot in every_plot(result, details))
 
 

@@ -30,7 +30,7 @@ def explain(
     learned: TrainingRows,
     spent: float,
 ) -> tuple[Explanations, list[Finding]]:
-    """`order` has the winner first; `sealed` is its last fit, and `columns` are its features."""
+    """Explain the winner, which is first in `order`. `sealed` is its last fit, on its `columns`."""
     spec, winner = context.spec, field[order[0]]
     test = context.rows(context.choosing[-1])
     listed = {model.name for model in spec.study.models or []}
@@ -72,7 +72,7 @@ def _learning_curve(
 def conclude(
     context: Context, winner: str, scored: Scored, baseline: Scored
 ) -> tuple[Regression | None, list[Finding]]:
-    """After the verdict, which rested on `scored`: the study's `effects`, and advice on deciding."""
+    """Fit the study's `effects`, and give advice on the `scored` rows that the verdict rested on."""
     spec = context.spec
     regression = stated_regression(spec, context.rows(*SAMPLES)) if spec.study.effects else None
     judged = Decisions(spec.study, spec.metric, winner, scored, baseline)

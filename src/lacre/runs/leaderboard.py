@@ -21,7 +21,7 @@ from lacre.training.task_spec import TaskSpec
 def write_leaderboard(
     context: Context, field: dict[str, ScoredCandidate], order: list[str], rows: pd.DataFrame
 ) -> list[LeaderboardRow]:
-    """`persistence` takes its place by its score, but below the winner: it is no model to register."""
+    """Write the test predictions and return the leaderboard. `persistence` is never ranked first."""
     spec, scores = context.spec, {name: field[name].scored for name in order}
     if PERSISTENCE not in field and (last := persistence_scores(context, spec, "test")):
         merit, scores[PERSISTENCE] = spec.metric.merit_of, last
@@ -95,7 +95,7 @@ def log_leaderboard(context: Context, leaderboard: list[LeaderboardRow]) -> None
 
 
 def persistence_scores(context: Context, spec: TaskSpec, sample: str) -> Scored | None:
-    """On test or on validation; None unless the study has an entity and a time."""
+    """The scores of `persistence` on a sample, or None unless the study has an entity and a time."""
     study, sizes = context.study, context.dataset.samples
     if not (study.entity and study.time_column and sizes[sample].rows):
         return None

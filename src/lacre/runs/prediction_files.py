@@ -11,7 +11,7 @@ _WORST = 10
 
 
 def beside(rows: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
-    """A user's column that has the name of one of ours gets the suffix `_input`."""
+    """The rows with the predictions as further columns. A clashing name gets the suffix `_input`."""
     own = rows.rename(columns={name: f"{name}_input" for name in predictions if name in rows})
     return pd.concat([own.reset_index(drop=True), predictions.reset_index(drop=True)], axis=1)
 

@@ -15,7 +15,7 @@ _MOST_ROWS = 200_000
 
 
 def findings_with_scores(context: Context) -> list[Finding]:
-    """Twins, shared entities and telling weights, with the winner's score with and without them."""
+    """Repeat the findings on duplicates, shared entities and weights, with their effect on the score."""
     if context.study.split.in_sample or not will_be_retold(context.dataset.findings):
         return []
     return findings_about(_scores(context))

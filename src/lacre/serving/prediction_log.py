@@ -65,7 +65,7 @@ def log_predictions(store: StudyStore, model: LoggedVersion, batch: LoggedBatch)
 
 
 def logged_versions(store: StudyStore) -> list[LoggedVersion]:
-    """From the oldest on."""
+    """The study's finished explorations, from the oldest on."""
     folder = store.place / "kept"
     places = [folder / name / _ABOUT for name in folder.names()]
     models = [load(place, LoggedVersion) for place in places if place.exists()]
@@ -73,7 +73,7 @@ def logged_versions(store: StudyStore) -> list[LoggedVersion]:
 
 
 def logged_batches(store: StudyStore, model: LoggedVersion) -> list[LoggedBatch]:
-    """From the oldest on."""
+    """The study's finished explorations, from the oldest on."""
     folder, batches = store.place / "kept" / model.run, []
     for name in folder.names():
         if name != _ABOUT:

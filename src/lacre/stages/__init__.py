@@ -83,7 +83,7 @@ def perform(
 
 
 def _noted(context: "Context", request: RunRequest) -> RunRequest:
-    """Leave word for the later tasks. An exploration is never taken for an unchanged run."""
+    """Store how the run was requested, for the later stages. An exploration is always forced."""
     from lacre.runs.context import INTENT
     from lacre.runs.manifests import Intent
 

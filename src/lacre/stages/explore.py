@@ -1,7 +1,6 @@
 """End an exploration: publish what `evaluate` found, and leave validation unopened."""
 
-from lacre.records.explorations import Explored, mark_explored
-from lacre.records.study_store import now
+from lacre.records.study_store import Explored, mark_explored, now
 from lacre.report.page import pictures_of
 from lacre.runs import manifests
 from lacre.runs.context import Context

@@ -10,7 +10,7 @@ import numpy as np
 from lacre.audit.fitting import reason
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Unsuitable
-from lacre.records.explorations import explorations
+from lacre.records.study_store import explorations
 from lacre.runs.context import Context
 from lacre.runs.manifests import TrainManifest as Manifest
 from lacre.training.candidates import TrainingData, folds_for, outer_folds, train_candidate
@@ -68,7 +68,7 @@ def _training_data(context: Context) -> TrainingData:
 
 
 def _with_chosen_columns(context: Context, data: TrainingData) -> tuple[TrainingData, float]:
-    """The first candidate to run does the choosing for all, and is charged its seconds."""
+    """The data with the columns of `features.select`, and the seconds that choosing them took here."""
     if context.folder.reading(_CHOSEN).exists():
         return replace(data, chosen=context.folder.unpickle(_CHOSEN)), 0.0
     study, both, start = context.study, data.both, time.perf_counter()
@@ -104,7 +104,7 @@ def _reused_fit(context: Context) -> Manifest | None:
 
 
 def _same_deal(ours: Context, theirs: Context) -> bool:
-    """The same study and table may have been dealt otherwise, if other runs came between."""
+    """Whether two runs have the same samples, target and plan, which runs between them may change."""
     same_rows = all(
         np.array_equal(ours.keys(name), theirs.keys(name)) for name in ("train", "test")
     )

@@ -62,7 +62,7 @@ def _parse(text: str) -> Any:
 
 
 def _bound_expansion(root: Node | None) -> None:
-    """A few aliases of aliases stand for billions of values, and one inside itself for no end."""
+    """Refuse YAML whose aliases expand to too many values, or refer to themselves."""
     level, count = [root], 0
     for _ in range(limits.STUDY_DEPTH):
         below: list[Node | None] = []

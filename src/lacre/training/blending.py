@@ -1,4 +1,4 @@
-"""A blend's weights and calibration, from predictions out of fold."""
+"""A blend's weights, its calibration and its second layer, from predictions out of fold."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +9,10 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
 from lacre.learners.outputs import is_amount
+from lacre.model.boosters import LightGBMFile
 from lacre.model.predictors import Mixture
+from lacre.samples.folds import grouped, stratified
+from lacre.samples.training_rows import TrainingRows
 from lacre.tasks.classification import ClassificationTask
 from lacre.tasks.task import Task
 
@@ -17,6 +20,8 @@ _Loss = tuple[float, np.ndarray]
 """A negative log likelihood, and its gradient."""
 
 _FEWEST_ROWS = 30
+_FEWEST_TO_STACK, _MOST_TO_STACK = 2000, 50_000
+_MOST_ROUNDS, _LEAST_GAIN = 200, 0.002
 # A member with less weight is not worth its time.
 _LEAST_WEIGHT = 0.02
 # How far from 1 a calibration's sharpness, and the slope of its line, are expected to lie.
@@ -54,7 +59,7 @@ def _log_loss(chances: np.ndarray, weight: np.ndarray, shares: np.ndarray) -> _L
 
 
 def _error_loss(errors: np.ndarray, weight: np.ndarray, power: int, shares: np.ndarray) -> _Loss:
-    """For Laplace (power 1) or normal (power 2) errors of an unknown size."""
+    """The loss of a blend with Laplace (power 1) or normal (power 2) errors of an unknown size."""
     mixed = shares @ errors
     pull = weight * (mixed if power == 2 else np.sign(mixed))
     total = pull @ mixed + 1e-12
@@ -62,7 +67,7 @@ def _error_loss(errors: np.ndarray, weight: np.ndarray, power: int, shares: np.n
 
 
 def _likeliest_shares(loss: Callable[[np.ndarray], _Loss], members: int) -> np.ndarray:
-    """Each member starts as if it alone had got one row right, which is a Dirichlet prior.
+    """The weights of greatest likelihood, with a Dirichlet prior worth one row for each member.
 
     Many rows outweigh that. Of few, it keeps a lucky member from taking all the weight.
     """
@@ -99,7 +104,7 @@ def _sharpened(
 def _tilted(
     mixture: Mixture, predictions: dict[str, np.ndarray], truth: np.ndarray, weight: np.ndarray
 ) -> Mixture:
-    """An average of cautious models is too flat, so it is tilted as far as the rows justify."""
+    """Calibrate the blend by a straight line, since an average of shrunken models is too flat."""
     if amount := is_amount(truth):
         mixture = _restrained(mixture, predictions, truth, weight)
     mean = mixture.combine(predictions)
@@ -117,7 +122,7 @@ def _tilted(
 def _restrained(
     mixture: Mixture, predictions: dict[str, np.ndarray], truth: np.ndarray, weight: np.ndarray
 ) -> Mixture:
-    """Members that learn logarithms multiply their effects, and so overshoot on a rare row.
+    """Cap the blend, since members that learn logarithms can overshoot far on a rare row.
 
     The blend is kept near its lowest member, unless the rows show that the high ones are right.
     """
@@ -128,3 +133,46 @@ def _restrained(
     free = error(mixture)
     tighter = (replace(mixture, leeway=errors * free) for errors in (2, 4, 8))
     return next((each for each in tighter if error(each) <= 1.01 * free), mixture)
+
+
+def stacked(
+    mixture: Mixture, predictions: dict[str, np.ndarray], held: TrainingRows, seed: int
+) -> Mixture:
+    """Add small trees that correct the blend from how its members disagree, if they help."""
+    import lightgbm
+
+    if len(held) < _FEWEST_TO_STACK:
+        return mixture
+    some = np.arange(0, len(held), len(held) // _MOST_TO_STACK + 1)
+    held, predictions = held.take(some), {name: each[some] for name, each in predictions.items()}
+    blended = mixture.combine(predictions)
+    if held.classes:
+        start, truth = np.log(np.maximum(blended, 1e-12)), held.truth
+    else:
+        mixture = replace(mixture, error=float(np.std(held.truth - blended)) or 1)
+        start, truth = np.zeros(len(held)), (held.truth - blended) / mixture.error
+    params = {
+        "objective": "multiclass" if held.classes else "l2",
+        "num_class": held.classes or 1,
+        "num_leaves": 6,
+        "learning_rate": 0.03,
+        "min_data_in_leaf": 30,
+        "feature_fraction": 0.5,
+        "extra_trees": True,
+        "lambda_l2": 10,
+        "seed": seed,
+        "num_threads": 1,
+        "verbose": -1,
+    }
+    inputs = mixture.disagreements(predictions, blended)
+    rows = lightgbm.Dataset(
+        inputs, truth, weight=held.weight, init_score=start, free_raw_data=False
+    )
+    folds = [(fold.fit, fold.held) for fold in grouped(held, 4, seed) or stratified(held, 4, seed)]
+    stop = lightgbm.early_stopping(20, verbose=False)
+    curves = lightgbm.cv(params, rows, _MOST_ROUNDS, folds, callbacks=[stop])
+    losses = np.array(next(iter(curves.values())))
+    if losses[-1] > (1 - _LEAST_GAIN) * losses[0]:
+        return mixture
+    layer = lightgbm.train(params, rows, len(losses)).model_to_string()
+    return replace(mixture, second_layer=LightGBMFile(layer.encode()))

@@ -11,11 +11,10 @@ from lacre.learners.portfolio import is_long
 from lacre.learners.recipes import Recipe
 from lacre.model.predictors import Blend, predict_in_parts
 from lacre.samples.training_rows import TrainingRows
-from lacre.training.blending import fit_mixture
+from lacre.training.blending import fit_mixture, stacked
 from lacre.training.candidates import TrainedCandidate, outer_folds
 from lacre.training.lineup import BLEND, blends, own_models
 from lacre.training.refitting import BlendRecipe
-from lacre.training.stacking import stacked
 from lacre.training.task_spec import TaskSpec
 from lacre.training.thresholds import aim_is_met
 
@@ -68,7 +67,7 @@ def _blend(
 def _resampled_blend(
     spec: TaskSpec, members: dict[str, TrainedCandidate], both: TrainingRows
 ) -> np.ndarray:
-    """Each fold is blended with weights found on the other folds."""
+    """The blend's predictions under `resample`, each fold with weights found on the other folds."""
     stacks = {name: m.resampled for name, m in members.items() if m.resampled is not None}
     blended = np.zeros_like(next(iter(stacks.values())))
     for repeat, folds in enumerate(outer_folds(spec, both)):
@@ -85,7 +84,7 @@ def _resampled_blend(
 def score_candidates(
     spec: TaskSpec, trained: dict[str, TrainedCandidate], held: TrainingRows, rows: pd.DataFrame
 ) -> dict[str, ScoredCandidate]:
-    """`held` are the train rows predicted out of fold; `rows` are those that choose."""
+    """Score each candidate on `rows`, with a threshold from the train rows `held` out of fold."""
     resample, found = spec.study.resample, {}
     examples = spec.examples(rows)
     features, rivals = examples.features, examples.competition

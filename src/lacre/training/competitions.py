@@ -16,7 +16,7 @@ def quota_of(study: Study) -> Quota | None:
 def competition_of(
     study: Study, rows: pd.DataFrame, features: Iterable[str], *, each_period: bool = False
 ) -> Competition | None:
-    """Ties fall as they do in the registered model: by the rows' ids, or else their features."""
+    """The groups in which the rows are ranked. Ties fall by the ids, or else by the features."""
     if (quota := quota_of(study)) is None:
         return None
     if each_period and study.time_column:

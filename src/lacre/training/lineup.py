@@ -18,7 +18,7 @@ def blends(study: Study) -> list[Listed]:
 
 
 def portfolio_models(study: Study) -> dict[str, Listed]:
-    """The portfolio joins a blend that has fewer than two of the study's own models to mix.
+    """The portfolio's models, if a blend has fewer than two of the study's own to mix.
 
     The keys are the members' usual names. One whose name the study has taken gets another.
     """

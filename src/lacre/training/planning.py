@@ -34,7 +34,7 @@ def _share(model: Listed) -> float:
 
 
 def _folds(rows: int, columns: int, budget: float | None) -> tuple[int, int]:
-    """Many folds steady a small table's blend; a large table needs the time more."""
+    """The number of folds: many for a small table's steadiness, and few for a large table's speed."""
     if rows >= 60_000:
         return max(6, rows // 20_000), 2
     # Each column has a cost of its own, which is about that of 200 of its cells.
@@ -79,7 +79,7 @@ def candidate_allowance(
     choosing: float = 0.0,
     waiting: float = 0.0,
 ) -> float | None:
-    """What finished candidates did not use is shared among the rest, in any order of running.
+    """A candidate's seconds: its share of what the finished candidates have left.
 
     `choosing` is the time that this task has just spent on `features.select`, and `waiting` is the
     run's `waiting_time`.

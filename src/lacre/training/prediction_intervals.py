@@ -32,7 +32,7 @@ def conformal_radius(errors: np.ndarray, weight: np.ndarray | None) -> float:
 
 
 def fit_interval(held: TrainingRows, predicted: np.ndarray, seed: int) -> PredictionInterval:
-    """From predictions out of fold. Every row gets one width, unless the errors clearly vary."""
+    """Fit the interval on predictions out of fold. It has one width, unless the errors clearly vary."""
     errors = np.abs(predicted - held.truth)
     even = PredictionInterval(conformal_radius(errors, held.weight))
     if len(errors) < 2 * _ROWS_A_BIN or not errors.any() or not held.kinds:
@@ -98,7 +98,7 @@ def _curve(predicted: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _carried_on(knots: np.ndarray, sizes: np.ndarray, way: float) -> tuple[float, float]:
-    """A further knot beyond the first of these two. A falling size stops at half of its own."""
+    """Extrapolate one knot beyond the first of these two, with at least half of that one's size."""
     slope = (sizes[0] - sizes[1]) / (knots[0] - knots[1])
     if slope * way < -sizes[0] / 2:
         way = -sizes[0] / 2 / slope

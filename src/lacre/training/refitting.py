@@ -64,7 +64,7 @@ def dropped_members(recipe: Refittable, predictor: Predictor) -> dict[str, float
 
 
 def progress_of(predictor: Predictor | None) -> float:
-    """Below 1 for a booster that a deadline stopped before its last round."""
+    """The share of its rounds that a booster had time for, and 1 for any other predictor."""
     return predictor.progress if isinstance(predictor, Fitted) else 1.0
 
 
@@ -115,7 +115,7 @@ def _refit_one(
 
 
 def _fit(recipe: Refittable, rows: TrainingRows, seed: int, deadline: Deadline) -> Predictor:
-    """A tuned recipe is averaged over seeds: a fixed number, or as many as the time allows."""
+    """Fit the recipe. A tuned one is averaged over seeds, as many as the budget allows if there is one."""
     work = partial(recipe.fit, rows)
     if not (isinstance(recipe, Recipe) and recipe.tuned and recipe.tuning.random):
         return side_by_side(work, [seed], deadline)[0]

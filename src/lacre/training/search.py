@@ -26,7 +26,7 @@ def search(
     seed: int,
     deadline: Deadline,
 ) -> Recipe:
-    """Every setting if there are few; otherwise those that Optuna's TPE sampler picks."""
+    """The best recipe, from every setting if there are few, or else those that Optuna's TPE picks."""
     if not model.search:
         return first
     import optuna
@@ -83,7 +83,7 @@ def takes_whole_numbers(model: Listed, name: str, task: str) -> bool:
 
 @contextmanager
 def _silenced() -> Iterator[None]:
-    """LightGBM's native code prints "Fatal" before it raises, which would alarm a user."""
+    """Hide standard error, where LightGBM's native code prints "Fatal" before it raises."""
     kept = os.dup(2)
     try:
         with Path(os.devnull).open("w") as nowhere:

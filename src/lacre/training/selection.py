@@ -41,7 +41,7 @@ class ColumnChooser:
     def choose(
         self, train: TrainingRows, folds: list[Fold], both: TrainingRows | None, outer: list[Fold]
     ) -> ChosenColumns:
-        """The folds settle how many columns to keep, and which way of ranking them to trust."""
+        """Choose the columns. The folds decide how many to keep, and which ranking of them to use."""
         counts = counts_up_to(min(self.most or len(train.kinds), len(train.kinds)))
         rankers: list[Ranker] = [by_forward_steps]
         if not self.additive:
@@ -81,7 +81,7 @@ class ColumnChooser:
         return rankers[best], counts[fewest_as_good(table[best])]
 
     def _some(self, rows: TrainingRows, positions: np.ndarray) -> np.ndarray:
-        """The clock has no say here, so that every task of a run chooses the same columns."""
+        """A subsample whose size does not depend on the clock, so that every task chooses the same columns."""
         cells = min(4e6, 2e4 * (self.budget or np.inf))
         most = int(np.clip(cells / len(rows.kinds), 1000, 20_000))
         if len(positions) <= most:

@@ -27,7 +27,7 @@ def named_metrics(study: Study) -> list[tuple[str, str]]:
 
 
 def vet_names(study: Study) -> None:
-    """What can be checked without the data, and without importing a learner's library."""
+    """Check what needs neither the data nor a learner's library."""
     for key, name in [*named_metrics(study), *(("models", m.learner) for m in study.models or [])]:
         try:
             (LEARNERS if key == "models" else METRICS)[name]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lacre.cli.commands.options import Json, StudyFile
+from lacre.cli.commands import Json, StudyFile
 from lacre.cli.session import Screen, session
 
 if TYPE_CHECKING:

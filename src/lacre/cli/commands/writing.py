@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lacre.cli.commands.options import Json, StudyFile
+from lacre.cli.commands import Json, StudyFile
 from lacre.cli.session import session
 
 app = typer.Typer()

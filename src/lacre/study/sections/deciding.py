@@ -18,7 +18,7 @@ class Ranking(Section):
     @field_validator("top", mode="before")
     @classmethod
     def _count_share_or_column(cls, top: Any) -> Any:
-        """Left to the union, 0 or 2.5 would pass for the name of a column."""
+        """Check `top` here, since pydantic would take 0 or 2.5 for the name of a column."""
         if isinstance(top, str) or (type(top) is float and 0 < top < 1):
             return top
         if type(top) in (int, float) and top >= 1 and top % 1 == 0:

@@ -40,7 +40,7 @@ class Notify(Section):
 
     @field_serializer("url")
     def _hidden(self, url: str | None) -> str | None:
-        """Any part of such a URL may be the token, so no copy of the study gets any of it."""
+        """Hide the whole URL, since any part of it may be the token."""
         return url and HIDDEN
 
 
