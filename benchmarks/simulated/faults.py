@@ -103,6 +103,31 @@ def precise(rng):
     return table.assign(y=table["a"] + table["b"] + 0.15 * rng.normal(size=len(table)))
 
 
+def species(rng, rows=200):
+    """Two species of the same range of sizes, which the shape of the body tells apart."""
+    y, size = rng.integers(0, 2, rows), rng.normal(0, 0.22, rows)
+    shapes = {"lobe": (15, 0.09), "length": (32, 0.0), "width": (36, -0.03), "depth": (14, 0.09)}
+    table = {
+        name: (usual * np.exp(size + shift * y + rng.normal(0, 0.017, rows))).round(1)
+        for name, (usual, shift) in shapes.items()
+    }
+    return pd.DataFrame(table).assign(y=y)
+
+
+def clusters(rng, rows=300):
+    """Three species, of which each measurement sets one apart."""
+    y = rng.integers(0, 3, rows)
+    table = honest(rng, rows).assign(y=y)
+    return table.assign(a=table["a"] + 6 * (y == 1), b=table["b"] + 6 * (y == 2))
+
+
+def graded(rng, rows=400):
+    """Independent rows. The target comes from `grade`, which the study rightly excludes."""
+    table = honest(rng, rows).assign(age=rng.integers(18, 80, rows))
+    grade = (table["a"] + table["age"] / 15 + 2 * rng.normal(size=rows)).round()
+    return table.assign(grade=grade, y=(grade > 3).astype(int))
+
+
 ENTITY, TWINS, VALUES = "entity_across_samples", "twins_across_samples", {"task": "regression"}
 # Each case: its table, its study's keys, the finding that it needs, and whether that must hold.
 FAULTY = {
@@ -116,6 +141,12 @@ FAULTY = {
     "The same, with `entity` and a random split": (
         partial(people, named=True),
         {"entity": "person"},
+        ENTITY,
+        True,
+    ),
+    "The same, with the person's id excluded": (
+        partial(people, named=True),
+        {"features": {"exclude": "person"}},
         ENTITY,
         True,
     ),
@@ -145,6 +176,12 @@ SOUND = {
     "Towns that differ a little": (towns, {}),
     "A number that two columns explain to 99%": (precise, VALUES),
     "Dates without a trend": (partial(dated, trend=0), VALUES),
+    "Two species that differ in shape (200 rows)": (species, {}),
+    "Three species in clusters (300 rows)": (clusters, {"task": "multiclass"}),
+    "An excluded column that settles the target (400 rows)": (
+        graded,
+        {"features": {"exclude": "grade"}},
+    ),
 }
 WATCHED = {code for _make, _keys, code, _holds in FAULTY.values()} | {"duplicates_across_samples"}
 

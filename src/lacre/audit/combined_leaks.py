@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lacre.audit.catalogue import Notice, check
-from lacre.audit.leak_rules import FEWEST_ROWS, formulas_for_classes, formulas_for_values, lookups
+from lacre.audit.leak_rules import FEWEST_ROWS, formulas_for_values, rules_for_classes
 from lacre.audit.leaks import enough_rows, leak_remedy, leaking
 from lacre.audit.points import numbers_of
 from lacre.audit.subjects import Audited
@@ -32,7 +32,7 @@ def combined_leak(seen: Audited) -> Iterator[Notice]:
             found = list(formulas_for_values(numbers, truth))
         else:
             truth = np.unique(truth, return_inverse=True)[1]
-            found = [*formulas_for_classes(numbers, truth), *lookups(table, numbers, truth)]
+            found = rules_for_classes(table, numbers, truth)
     if not found:
         return
     fewest = min(found, key=len)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.column_roles import looks_like_time, named_as_id
-from lacre.audit.points import outcomes
+from lacre.audit.points import coordinates, numbers_of, outcomes
 from lacre.audit.subjects import Audited
 
 FEWEST_ENTITIES = 10
@@ -14,6 +14,8 @@ FEWEST_ENTITIES = 10
 # An ordinary category, such as a neighbourhood, makes rows alike too. So the lower bar is only for
 # groups that look like individuals: a few rows each, and an id or several unchanging traits.
 LIKENESS_OF_INDIVIDUALS, LIKENESS_OF_OTHERS = 0.45, 0.85
+# How alike a feature must be within a group, for a model to recognise the group by it.
+LIKENESS_OF_A_TRAIT = 0.4
 _ROWS_OF_AN_INDIVIDUAL = 20
 _REPEATED_ROWS = 0.25
 _MOST_PAIRS, _SEEDS, _MOST_STEPS = 3000, 3, 6
@@ -62,7 +64,8 @@ def likely_entities(seen: Audited) -> list[Grouping]:
             fixed = [name for name in seeds if agree[name] > 1 - 0.02 * (1 - chance[name])]
             grouping = Grouping(key, list(dict.fromkeys([*key, *fixed[:8]])), codes)
             alike = likeness(target, first, second)
-            if alike >= max(_bar(grouping, seen), best[0] + 0.03 if best else 0):
+            bar = max(_bar(grouping, seen), best[0] + 0.03 if best else 0)
+            if alike >= bar and _recognisable(seen, key, first, second):
                 best = alike, grouping
             excess = {
                 name: (agree[name] - chance[name]) / np.sqrt(chance[name] * (1 - chance[name]))
@@ -85,6 +88,32 @@ def _bar(grouping: Grouping, seen: Audited) -> float:
     has_id = any(named_as_id(name) or name not in seen.features for name in grouping.key)
     individuals = sizes.mean() <= _ROWS_OF_AN_INDIVIDUAL and (has_id or len(grouping.columns) > 1)
     return LIKENESS_OF_INDIVIDUALS if individuals else LIKENESS_OF_OTHERS
+
+
+def _recognisable(seen: Audited, key: list[str], first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether the features would let a model recognise the groups that `key` marks out.
+
+    A column that is no feature may be an id, but it may also be a measure of the outcome, whose
+    rows share a target without being one case. The rows of one case also share some trait, beyond
+    what their target and the values of the key explain.
+    """
+    if set(key) <= set(seen.features):
+        return True
+    rows, blocks = np.concatenate([first, second]), coordinates(seen)
+    known = [np.ones((len(rows), 1)), outcomes(seen.truth[rows], len(seen.target.classes))]
+    for name in key:
+        ranks = pd.Series(numbers_of(seen.rows[name].iloc[rows])).rank(pct=True).fillna(0)
+        known.append(blocks[name][rows] if name in blocks else ranks.to_numpy()[:, None])
+    design, pairs = np.hstack(known), np.arange(len(rows)).reshape(2, -1)
+    inverse, bar = np.linalg.pinv(design), max(LIKENESS_OF_A_TRAIT, 3.5 / len(first) ** 0.5)
+    for block in (block[rows] for block in blocks.values()):
+        rest = block - design @ (inverse @ block)
+        if (
+            rest.var(axis=0).sum() > 0.1 * block.var(axis=0).sum() > 0
+            and likeness(rest, *pairs) > bar
+        ):
+            return True
+    return False
 
 
 def pairs_within(codes: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

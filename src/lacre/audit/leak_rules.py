@@ -1,42 +1,82 @@
 """The search for a rule on two or three columns that reproduces the target."""
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from scipy.stats import iqr
 
 # Mistakes that a rule may make, as a share of those of always guessing the commonest class.
 MISTAKES = 0.02
+# Natural clusters lie at most this many interquartile ranges apart.
+MOST_SPREADS_APART = 10
 _MOST_CODED_COLUMNS = 20
 FEWEST_ROWS = 40
 # Nine errors in ten must be within this share of the target's typical spread.
 ERROR = 0.04
 _MOST_COLUMNS = 200
 Columns = tuple[int, ...]
+# A rule's columns, and whether the classes that it separates are natural clusters.
+Rule = tuple[Columns, bool]
 
 
-def formulas_for_classes(numbers: np.ndarray, truth: np.ndarray) -> Iterator[Columns]:
+def rules_for_classes(table: pd.DataFrame, numbers: np.ndarray, truth: np.ndarray) -> list[Columns]:
+    """The columns of each rule that separates the classes, unless those are natural clusters."""
+    rules = [*_formulas(numbers, truth), *_lookups(table, numbers, truth)]
+    return [] if any(clustered for _, clustered in rules) else [columns for columns, _ in rules]
+
+
+def _formulas(numbers: np.ndarray, truth: np.ndarray) -> Iterator[Rule]:
     logs, classes = _logs(numbers), np.eye(truth.max() + 1)[truth]
     for columns in dict.fromkeys(
         _promising_sets(numbers, classes) + _promising_sets(logs, classes)
     ):
         for terms in (numbers[:, columns], logs[:, columns]):
             whole = np.isfinite(terms).all(axis=1)
-            if whole.sum() >= len(truth) / 2 and _separates(terms[whole], truth[whole]):
-                yield columns
+            if whole.sum() < len(truth) / 2:
+                continue
+            if (score := _separating_score(terms[whole], truth[whole])) is not None:
+                yield columns, _clustered(score, truth[whole])
 
 
-def _separates(terms: np.ndarray, truth: np.ndarray) -> bool:
-    signs = product((1, -1), repeat=terms.shape[1] - 1)
-    mistakes = min(_mistakes(terms @ np.array([1, *each]), truth) for each in signs)
+def _separating_score(terms: np.ndarray, truth: np.ndarray) -> np.ndarray | None:
+    """A sum of the terms that tells the classes apart where no single term does, if there is one."""
+    sums = [terms @ np.array([1, *each]) for each in product((1, -1), repeat=terms.shape[1] - 1)]
+    score = min(sums, key=lambda each: _mistakes(each, truth))
+    mistakes = _mistakes(score, truth)
     if truth.max() == 1 and mistakes > _allowed(truth):
         # Free weights can fit more by luck than a plain sum can, so their mistakes count double.
-        mistakes = 2 * _mistakes(_logit(terms, truth), truth)
-    return mistakes <= _allowed(truth) and _far_better(
-        mistakes, min(_mistakes(term, truth) for term in terms.T)
-    )
+        score = _logit(terms, truth)
+        mistakes = 2 * _mistakes(score, truth)
+    if mistakes > _allowed(truth):
+        return None
+    return score if _far_better(mistakes, min(_mistakes(term, truth) for term in terms.T)) else None
+
+
+def _clustered(values: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether the groups lie along the values as natural clusters, such as two species.
+
+    Clusters have a valley between them. Classes that were computed by a cut-off have none, or else
+    end abruptly, or sit on one narrow spot, as "paid in full" does.
+    """
+    parts = sorted((values[groups == each] for each in np.unique(groups)), key=np.median)
+    for lower, upper in pairwise(parts):
+        low, high = np.median(lower), np.median(upper)
+        border = (np.quantile(lower, 0.98) + np.quantile(upper, 0.02)) / 2
+        near = [(np.abs(values - at) <= (high - low) / 4).sum() for at in (border, low, high)]
+        valley = near[0] < 0.6 * min(near[1:])
+        narrow = min(iqr(lower), iqr(upper)) * MOST_SPREADS_APART <= high - low
+        if narrow or not valley or _starts_abruptly(upper) or _starts_abruptly(-lower):
+            return False
+    return True
+
+
+def _starts_abruptly(values: np.ndarray) -> bool:
+    """Whether the values are denser near their low end than a bell curve is, beyond chance."""
+    edge, middle = np.quantile(values, [0.005, 0.5])
+    return bool((values <= (edge + middle) / 2).mean() > 0.14 + 1.5 / len(values) ** 0.5)
 
 
 def _allowed(truth: np.ndarray) -> float:
@@ -80,15 +120,16 @@ def _halves(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return (values > values[order[ends[np.argmax(purity)]]]).astype(int)
 
 
-def lookups(table: pd.DataFrame, numbers: np.ndarray, truth: np.ndarray) -> Iterator[Columns]:
+def _lookups(table: pd.DataFrame, numbers: np.ndarray, truth: np.ndarray) -> Iterator[Rule]:
     """Rules such as "adult and citizen": each combination of values goes with one class."""
-    coded = {}
+    coded, cut = {}, {}
     for place, name in enumerate(table):
         codes, values = pd.factorize(table[name], use_na_sentinel=False)
         if len(values) > 12 and np.nanmin(numbers[:, place], initial=np.inf) < np.nanmax(
             numbers[:, place], initial=-np.inf
         ):
-            coded[place] = _halves(np.nan_to_num(numbers[:, place], nan=-1e150), truth)
+            cut[place] = np.nan_to_num(numbers[:, place], nan=-1e150)
+            coded[place] = _halves(cut[place], truth)
         elif len(values) <= 30:
             coded[place] = codes
     classes = truth.max() + 1
@@ -119,7 +160,7 @@ def lookups(table: pd.DataFrame, numbers: np.ndarray, truth: np.ndarray) -> Iter
         if together <= _allowed(truth) and _far_better(
             together, min(mistakes((c,)) for c in columns)
         ):
-            yield columns
+            yield columns, any(_clustered(cut[c], coded[c]) for c in columns if c in cut)
 
 
 def formulas_for_values(numbers: np.ndarray, truth: np.ndarray) -> Iterator[Columns]:

@@ -33,7 +33,7 @@ def predict_as_new(seen: Audited, codes: np.ndarray) -> NewEntityPredictions | N
     turn = np.random.default_rng(0).permutation(codes.max() + 1)[codes]
     rows = np.flatnonzero(turn < max((codes.max() + 1) * _MOST_ROWS / len(codes), 5 * _FOLDS))
     rows = rows[:: len(rows) // (2 * _MOST_ROWS) + 1]
-    points = np.hstack([block[rows] for block in coordinates(seen)]).astype(float)
+    points = np.hstack([block[rows] for block in coordinates(seen).values()]).astype(float)
     classes = len(seen.target.classes)
     target, fold = outcomes(seen.truth[rows], classes), turn[rows] % _FOLDS
     tried = [_out_of_fold(_constant, points, target, fold)]

@@ -27,9 +27,9 @@ def outcomes(truth: np.ndarray, classes: int) -> np.ndarray:
 
 
 @once_per_subject
-def coordinates(seen: Audited) -> list[np.ndarray]:
+def coordinates(seen: Audited) -> dict[str, np.ndarray]:
     """For each feature, a block of columns in which two rows are about equally far apart."""
-    rng, blocks, width = np.random.default_rng(0), [], 0
+    rng, blocks, width = np.random.default_rng(0), {}, 0
     for name in seen.features:
         column = seen.rows[name]
         if width * len(column) > _MOST_CELLS:
@@ -44,7 +44,7 @@ def coordinates(seen: Audited) -> list[np.ndarray]:
             few = len(values) <= _CODE_WIDTH
             corners = rng.normal(size=(len(values), _CODE_WIDTH)) / _CODE_WIDTH**0.5
             block = (np.eye(len(values)) if few else corners)[codes]
-        blocks.append(block.astype(np.float32))
+        blocks[name] = block.astype(np.float32)
         width += block.shape[1]
     return blocks
 

@@ -117,7 +117,7 @@ def find_twins(seen: Audited) -> Twins | None:
     train, test = np.flatnonzero(seen.in_train), np.flatnonzero(~seen.in_train)
     if split_of(seen.study).forward or len(train) < 2 * NEIGHBOURS or len(test) < 10:
         return None
-    if not (blocks := coordinates(seen)):
+    if not (blocks := list(coordinates(seen).values())):
         return None
     rng, points = np.random.default_rng(0), np.hstack(blocks)
     examined = rng.permutation(len(test))[:_MOST_ROWS]
