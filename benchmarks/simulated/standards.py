@@ -1,6 +1,7 @@
 """Whether the champion's standard holds: under `not_worse`, against persistence, after a leak."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from lacre import Study
 from lacre.audit.catalogue import findings_about, holding
 from lacre.columns.target import Target
 from lacre.columns.types import Schema
-from lacre.judging.challenge import Anchor, ChampionComparison, against_champion
+from lacre.judging.challenge import Anchor, ChampionComparison, against_champion, beats_anchor
 from lacre.judging.metrics import METRICS
 from lacre.judging.rulings import PASS
 from lacre.judging.verdict import Evidence, judge
@@ -23,19 +24,27 @@ from simulated.faults import fee
 from simulated.intervals import baseline_of
 
 
-def _slide(rng, anchored, step):
+def _slide(rng, anchored, step, renewed=False):
     """The last champion's noise, and the share promoted, when each challenger adds a `step`."""
-    model, noise, promoted = world(rng, ROWS), 0.6, 0
-    champion = first = model(noise)
-    for _week in range(WEEKS):
-        challenger = model(noise + step)
-        anchor = Anchor(1, challenger, first, baseline_of(first, False), Gate().margin)
-        contest = ChampionComparison(2, challenger, champion, anchor=anchor if anchored else None)
+    model = world(rng, ROWS * (WEEKS if renewed else 1))
+    noise, promoted, shortfalls = 0.6, 0, []
+    champion = best = model(noise)
+    for week in range(WEEKS):
+        rows, challenger = np.arange(ROWS) + renewed * week * ROWS, model(noise + step)
+        ours, first = challenger.take(rows), best.take(rows)
+        anchor = Anchor(1, ours, first, baseline_of(first, False), Gate().margin, (*shortfalls,))
+        contest = ChampionComparison(
+            2, ours, champion.take(rows), anchor=anchor if anchored else None
+        )
+        shortfalls.append(anchor.shortfall(METRIC))
         if against_champion(METRIC, contest, "not_worse")[0] == PASS:
             champion, noise, promoted = challenger, noise + step, promoted + 1
+            if beats_anchor(METRIC, contest):
+                best, shortfalls = challenger, []
     return noise, promoted / WEEKS
 
 
+@cache
 def _true_auc(noise):
     return METRICS["roc_auc"].value(world(np.random.default_rng(0), 200_000)(noise))
 
@@ -69,18 +78,22 @@ def _repair(rng):
 
 def measure(draws):
     report, rng = Report(["Case", "Without the rule", "In Lacre"]), np.random.default_rng(0)
-    times = range(max(draws // 40, 1))
+    times = range(max(draws // 20, 1))
     start = _true_auc(0.6)
-    free, anchored = (
-        np.mean([_true_auc(_slide(rng, each, 0.05)[0]) for _ in times]) for each in (False, True)
-    )
-    case = f"`not_worse`, each challenger a little worse: ROC AUC after a year, from {start:.3f}"
-    report.rows.append([case, f"{free:.3f}", f"{anchored:.3f}"])
-    report.require(start - anchored < Gate().margin * (start - 0.5), "the slide does not stop")
+    for renewed, case in {
+        False: f"`not_worse`, each challenger a little worse: ROC AUC after a year, from {start:.3f}",
+        True: "The same, with new validation rows every week",
+    }.items():
+        free, anchored = (
+            np.mean([_true_auc(_slide(rng, each, 0.05, renewed)[0]) for _ in times])
+            for each in (False, True)
+        )
+        report.rows.append([case, f"{free:.3f}", f"{anchored:.3f}"])
+        report.require(start - anchored <= 0.02, f"{case}: {anchored:.3f}")
     cases = {
         "`not_worse`, each challenger as good: promoted": (
             lambda: [_slide(rng, each, 0)[1] for each in (False, True)],
-            (0.6, 1),
+            (0.55, 1),
         ),
         "A trending panel, and a model without last year's value: promoted": (
             lambda: _panel(rng, 1),

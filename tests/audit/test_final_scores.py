@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 from support.tasks import REGRESSION
 
 from lacre.audit.catalogue import findings_about
+from lacre.audit.far_values import ScoredRows
 from lacre.audit.final_scores import FinalScores, JudgedScores
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import ValidationScores
@@ -33,7 +35,21 @@ def test_intervals_that_cover_too_few_rows_are_reported(errors, half_width, word
 
 def judged(errors, **more):
     scored = Scored(REGRESSION, errors, np.zeros(len(errors)), **more)
-    return findings_about(JudgedScores(scored, METRICS["rmse"], len(errors)))
+    rows = ScoredRows("validation", pd.DataFrame(index=range(len(errors))), [])
+    return findings_about(JudgedScores(scored, METRICS["rmse"], rows))
+
+
+@pytest.mark.parametrize("metric", ["rmse", "mae"])
+@pytest.mark.parametrize(("slope", "named"), [(100, ["area"]), (0, [])], ids=["used", "ignored"])
+def test_one_mistyped_value_is_named_if_it_decides_the_score(metric, slope, named):
+    area = np.linspace(500, 4000, 1000).round()
+    typed = np.where(np.arange(1000) == 7, 1_500_000, area)
+    scored = Scored(REGRESSION, slope * area + 900 * NOISE, slope * typed)
+    rows = ScoredRows("validation", pd.DataFrame({"area": typed}), [pd.DataFrame({"area": area})])
+    found = findings_about(JudgedScores(scored, METRICS[metric], rows))
+    assert [name for each in found for name in each.columns] == named
+    assert all("1,500,000" in each.message and "500 and 4,000" in each.message for each in found)
+    assert [each.columns for each in findings_about(rows)] == [["area"]]
 
 
 def test_two_rows_that_hold_most_of_the_error_are_pointed_out():

@@ -41,3 +41,24 @@ def test_an_interval_from_few_periods_is_marked(periods):
     found = rmse(shocked(np.random.default_rng(2), periods, 0))
     assert found.approximate
     assert "periods" in found.reason
+
+
+@pytest.mark.parametrize("periods", [2, 3])
+def test_a_few_periods_borrow_their_variation_from_earlier_ones(periods):
+    rng, truth, covered = np.random.default_rng(3), np.hypot(2, 1), np.zeros(2)
+    for _ in range(100):
+        history = shocked(rng, 12 + periods, 2)
+        final = history.take(history.period >= 12)
+        both = (estimates(final, [METRICS["rmse"]], each)["rmse"] for each in (history, None))
+        covered += [each.low <= truth <= each.high for each in both]
+    assert covered[0] >= 88
+    assert covered[1] < 50
+
+
+def test_calm_earlier_periods_seldom_widen_an_interval():
+    rng, same = np.random.default_rng(4), 0
+    for _ in range(100):
+        history = shocked(rng, 14, 0)
+        final = history.take(history.period >= 12)
+        same += estimates(final, [METRICS["rmse"]], history)["rmse"] == rmse(final)
+    assert same >= 80

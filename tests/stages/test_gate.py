@@ -83,3 +83,33 @@ def test_a_champion_recodes_and_derives_in_its_own_way(home):
     again = lacre.run(keys(-1, {"red": "blue", "blue": "red"}), ROWS)
     loss = f"{first.validation.metrics['log_loss'].value:.3f}"
     assert f"log loss {loss} against {loss}" in again.verdict.reasons[0]
+
+
+def test_two_validation_years_get_the_interval_of_a_score_that_varies_by_year(home):
+    rows = panel(30, 20, task="regression")
+    shocks = np.tile([4, 0, -1, 6, 0.5, -5, 0, 1, -7, 0], 2)
+    shocks[-2:] = 0
+    rows = rows.assign(y=rows["y"] + shocks[rows["year"] - 2001], half=rows["b"] > 0)
+    keys = {"entity": "unit", "split": {"by": "time", "column": "year"}, "slices": ["half"]}
+    result = lacre.run(
+        study(models=["linear"], features={"include": ["a", "colour"]}, **keys), rows
+    )
+    usual = np.sqrt(np.mean(shocks**2) + np.pi**2 / 3)
+    assert result.periods["validation"] == (2019, 2020)
+    for card in (result.validation, *(s for s in result.slices if s.sample == "validation")):
+        assert card.metrics["rmse"].value < 0.6 * usual < usual < card.metrics["rmse"].high
+    assert result.validation.persistence["rmse"].high > np.sqrt(2) * usual
+
+
+def test_a_mistyped_value_in_validation_is_named_in_the_verdict(home):
+    rows = table(1500, "regression").assign(sample=np.arange(1500) // 150)
+    rows.loc[1499, "a"] = 25_000
+    split = {"by": "time", "column": "sample"}
+    verdict = lacre.run(study(models=["linear"], split=split), rows).verdict
+    assert verdict.outcome == "held"
+    assert "its 'a' is 25,000" in verdict.reasons[1]
+
+
+def test_a_large_table_without_a_signal_is_not_sent_for_more_rows(home):
+    rows = table(20_000).assign(y=np.random.default_rng(5).integers(0, 2, 20_000))
+    assert "are enough rows" in " ".join(lacre.run(study(), rows).verdict.reasons)

@@ -101,7 +101,11 @@ def test_the_coups_table_is_what_pandas_builds(real, home):
 def test_the_deputies_page_runs_and_predicts_from_the_raw_file(real, home):
     study = saved("docs/deputies.md", real, "consulta_cand_*")
     follow("docs/deputies.md")
-    run = lacre.run(study).run_dir
+    result = lacre.run(study)
+    run, on_test = result.run_dir, result.entry("persistence").metrics["precision_at_top"]
+    again = candidates().query("ANO_ELEICAO == 2018 and won_last_time == 1")["elected"].sum()
+    assert on_test.value >= again / 164 > 0.3
+    assert result.validation.persistence["precision_at_top"].value == pytest.approx(98 / 164)
     same(pd.read_parquet(f"{run}/validation.parquet"), candidates(), CANDIDATE, BUILT_FOR_DEPUTIES)
     final = pd.read_parquet(f"{run}/validation_predictions.parquet")
     same(

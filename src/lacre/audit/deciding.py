@@ -51,6 +51,7 @@ def _ranking_line(study: Study) -> str:
 @check(
     "ranking_groups_cut",
     about=RankedSamples,
+    holds=True,
     remedy=N_("Name the groups under ranking.per and split by them, or give top as a share."),
 )
 def groups_cut(dealt: RankedSamples) -> Iterator[Notice]:
@@ -76,14 +77,18 @@ def groups_cut(dealt: RankedSamples) -> Iterator[Notice]:
                 line=f"split: {{by: group, column: {_per(dealt.study, [])}}}",
             )
         )
-        yield Notice(message, ranking.per, remedy)
+        named = [dealt.study.metric, *dealt.study.gate.at_least, *dealt.study.gate.at_most]
+        decides = any(name and METRICS[name].needs_ranking for name in named)
+        harmless = not decides or isinstance(ranking.top, float)
+        yield Notice(message, ranking.per, remedy, excused=harmless)
     elif dealt.period is None and not isinstance(ranking.top, float):
         yield Notice(
             _(
                 "The ranking treats all rows as one group, and the split cuts that group into "
                 "samples. Each sample fills all the places from its own few rows, so precision "
                 "and recall at the top do not describe the whole table."
-            )
+            ),
+            excused=True,
         )
 
 

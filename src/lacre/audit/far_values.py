@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from lacre.audit.catalogue import Notice, check
@@ -15,6 +16,8 @@ from lacre.study.language import N_, _
 
 # Any long-tailed column has the odd record, which a large sample absorbs.
 LEAST_SHARE = 0.01
+# But one value is enough if it lies this many times the span of the learned values beyond them.
+ABSURD_SPANS = 10
 
 _REMEDY = N_(
     "Look for a typing mistake, a change of unit, or a code that belongs under `data.missing`. If "
@@ -31,6 +34,19 @@ class ScoredRows:
     learned: list[pd.DataFrame]
 
 
+@dataclass(frozen=True)
+class FarValues:
+    """The rows in which one column lies far beyond its learned range, from `low` to `high`."""
+
+    column: str
+    rows: np.ndarray
+    farthest: object
+    low: object
+    high: object
+    spans: float
+    """How far beyond the range the farthest value lies, in widths of the range."""
+
+
 @check("outside_training_range", about=Audited, remedy=_REMEDY)
 def far_test_rows(seen: Audited) -> Iterator[Notice]:
     rows = seen.rows[[n for n in seen.features if is_number(seen.rows[n]) or is_date(seen.rows[n])]]
@@ -39,6 +55,20 @@ def far_test_rows(seen: Audited) -> Iterator[Notice]:
 
 @check("outside_training_range", about=ScoredRows, remedy=_REMEDY)
 def far_scored_rows(scored: ScoredRows) -> Iterator[Notice]:
+    for found in far_values(scored):
+        if found.rows.mean() >= LEAST_SHARE or found.spans >= ABSURD_SPANS:
+            message = _(
+                "In {count} of the {rows} rows of the {sample} sample, '{column}' lies far beyond "
+                "the values that the model learned from. Predictions for such rows may be far off.",
+                count=int(found.rows.sum()),
+                rows=len(found.rows),
+                sample=_(ROLES[scored.sample]),
+                column=found.column,
+            )
+            yield Notice(message, [found.column])
+
+
+def far_values(scored: ScoredRows) -> Iterator[FarValues]:
     rows = scored.rows
     if not len(rows) or not len(rows.columns):
         return
@@ -48,18 +78,11 @@ def far_scored_rows(scored: ScoredRows) -> Iterator[Notice]:
         if not known or pd.isna(least):
             continue
         low, high = min(known), max(known)
-        if low - least <= high - low and most - high <= high - low:
+        beyond = max(low - least, most - high)
+        if low == high or beyond <= high - low:
             continue
         # The two ends say all that matters here, and are much quicker to profile than the rows.
         span = profile(pd.DataFrame({name: [low, high]}))[name].model_dump()
-        far = int(TrainingRange.of(span).far(rows[name]).sum())
-        if far >= LEAST_SHARE * len(rows):
-            message = _(
-                "In {count} of the {rows} rows of the {sample} sample, '{column}' lies far beyond "
-                "the values that the model learned from. Predictions for such rows may be far off.",
-                count=far,
-                rows=len(rows),
-                sample=_(ROLES[scored.sample]),
-                column=name,
-            )
-            yield Notice(message, [name])
+        value = least if low - least > most - high else most
+        far = TrainingRange.of(span).far(rows[name])
+        yield FarValues(name, far, value, low, high, beyond / (high - low))

@@ -7,9 +7,13 @@ import numpy as np
 from scipy.special import bdtr
 
 from lacre.audit.catalogue import Notice, check
+from lacre.audit.far_values import ScoredRows, far_values
+from lacre.columns.text import cell_text
 from lacre.judging.jackknife import FEWEST_PERIODS
 from lacre.judging.metrics import Metric
 from lacre.judging.result import Label, ValidationScores
+from lacre.judging.rulings import title
+from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
 from lacre.study.errors import listing
 from lacre.study.language import N_, _, percent
@@ -35,7 +39,10 @@ class JudgedScores:
 
     scored: Scored
     metric: Metric
-    rows: int
+    rows: ScoredRows
+    """Their number and date features, and the target if it is a number."""
+    history: Scored | None = None
+    """What the intervals borrowed their variation between periods from."""
 
 
 @check(
@@ -135,11 +142,17 @@ def few_periods(judged: JudgedScores) -> Iterator[Notice]:
             if count == 1
             else N_("The final score comes from only {count} periods.")
         )
-        risk = _(
-            "Something that touches all rows of a period at once, such as a crisis, can move the "
-            "score by more than its interval shows."
+        earlier = judged.history.period if judged.history else None
+        known = count if earlier is None else len(np.unique(earlier))
+        risk = (
+            N_(
+                "Something that touches all rows of a period at once, such as a crisis, can move "
+                "the score by more than its interval shows."
+            )
+            if known < FEWEST_PERIODS
+            else N_("Its interval therefore allows for how the score varied over {known} periods.")
         )
-        yield Notice(f"{_(message, count=count)} {risk}")
+        yield Notice(f"{_(message, count=count)} {_(risk, known=known)}")
 
 
 @check(
@@ -151,7 +164,56 @@ def few_periods(judged: JudgedScores) -> Iterator[Notice]:
     ),
 )
 def concentrated_error(judged: JudgedScores) -> Iterator[Notice]:
-    scored, rows = judged.scored, judged.rows
+    yield from list(_decisive_values(judged)) or _largest_errors(judged)
+
+
+def _decisive_values(judged: JudgedScores) -> Iterator[Notice]:
+    """A few far-out values, without which the score would lie outside its own interval."""
+    scored, metric = judged.scored, judged.metric
+    for far in far_values(judged.rows):
+        if (count := int(far.rows.sum())) > max(1, len(far.rows) / 20) or far.rows.all():
+            continue
+        rest = estimates(scored.part(~far.rows), [metric])[metric.name]
+        if rest.low is None or rest.high is None or rest.low <= metric.value(scored) <= rest.high:
+            continue
+        which = (
+            N_("One of the {rows} scored rows decides the score: its '{column}' is {value}.")
+            if count == 1
+            else N_(
+                "{count} of the {rows} scored rows decide the score: '{column}' reaches {value}."
+            )
+        )
+        effect = N_(
+            "The model learned from values between {low} and {high}. The {metric} is {ours} on "
+            "all the rows, and {rest} on the others."
+        )
+        words = {
+            "count": count,
+            "rows": len(far.rows),
+            "column": far.column,
+            "value": _shown(far.farthest),
+            "low": _shown(far.low),
+            "high": _shown(far.high),
+            "metric": title(metric),
+            "ours": metric.value(scored),
+            "rest": rest.value,
+        }
+        remedy = _(
+            "If that is a typing mistake, correct it, and if it is a code for no answer, list it "
+            "under `data.missing`. If such rows are no part of your question, leave them out with "
+            "`clean.where`."
+        )
+        yield Notice(f"{_(which, **words)} {_(effect, **words)}", [far.column], remedy)
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, float | np.number):
+        return int(value) if float(value).is_integer() else float(value)
+    return cell_text(value)
+
+
+def _largest_errors(judged: JudgedScores) -> Iterator[Notice]:
+    scored, rows = judged.scored, len(judged.rows.rows)
     if not (judged.metric.outlier_prone and judged.metric.row_loss):
         return
     errors, few = judged.metric.row_loss(scored), min(max(3, rows / 100), rows / 20)

@@ -7,7 +7,7 @@ from lacre.audit.catalogue import Notice, check, findings_about
 from lacre.judging.live import Monitoring, PeriodLive, VersionLive
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Finding
-from lacre.judging.verdict import title
+from lacre.judging.rulings import title
 from lacre.study.language import N_, _
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lacre.judging.jackknife import Jackknife, Spread
+from lacre.judging.jackknife import ENOUGH_PERIODS, Jackknife, Spread
 from lacre.judging.metrics import Metric
 from lacre.judging.result import Estimate
 from lacre.judging.scored import Scored
@@ -11,7 +11,6 @@ from lacre.study.language import _
 Z = 1.959963984540054
 ENOUGH_EVENTS = 100
 ENOUGH_ENTITIES = 30
-ENOUGH_PERIODS = 10
 
 
 def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
@@ -29,7 +28,7 @@ def estimate(metric: Metric, scored: Scored, jackknife: Jackknife) -> Estimate:
     independent = scored.weight is None and scored.entity is None
     spread = None
     if not (trials and independent) or jackknife.periods:
-        spread = jackknife.spread(jackknife.replicates(metric, scored))
+        spread = jackknife.spread_of(metric)
     if trials and independent and not (spread and spread.shocks):
         bounds, few = wilson(value, trials), False
     elif found := _bounds(metric, value, spread, scored, trials, jackknife.units):

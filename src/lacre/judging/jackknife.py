@@ -1,6 +1,6 @@
 """The delete-a-block jackknife: how much a metric would vary from sample to sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtri, stdtrit
@@ -9,7 +9,7 @@ from lacre.judging.metrics import Metric
 from lacre.judging.scored import Scored
 
 _CELLS_AT_ONCE = 2_000_000
-FEWEST_PERIODS = 4
+FEWEST_PERIODS, ENOUGH_PERIODS = 4, 10
 _PERIODS_IN_A_BLOCK = 5
 # How often periods that share nothing are taken to share shocks, at each of two lengths of block.
 _SHOCKS_BY_CHANCE = 0.05
@@ -19,10 +19,11 @@ class Jackknife:
     """The rows cut into blocks of whole entities, to be left out one block at a time.
 
     In a time split they are also cut into stretches of time, short ones and long ones, since all
-    rows of a period may share a shock and a shock may last.
+    rows of a period may share a shock and a shock may last. A few periods cannot show how much
+    periods vary, so that is borrowed from `history`: these rows and the held-out ones before them.
     """
 
-    def __init__(self, scored: Scored) -> None:
+    def __init__(self, scored: Scored, history: Scored | None = None) -> None:
         rows = len(scored.truth)
         units = np.arange(rows)
         if scored.entity is not None:
@@ -31,6 +32,7 @@ class Jackknife:
         blocks = min(self.units, 200 if rows <= 5_000 else 100 if rows <= 50_000 else 40)
         self._cuts = [np.random.default_rng(0).permutation(self.units)[units] % blocks]
         self._overlap, self._by_entity = scored.overlap, scored.entity is not None
+        self._scored, self._history = scored, history
         self.periods: int | None = None
         if scored.period is not None:
             period = np.unique(scored.period, return_inverse=True)[1]
@@ -41,20 +43,29 @@ class Jackknife:
 
     def replicates(self, metric: Metric, scored: Scored) -> np.ndarray:
         """The metric without each block in turn."""
-        step = max(1, _CELLS_AT_ONCE // max(len(scored.truth), scored.classes**2))
-        return np.concatenate(
-            [
-                metric.values(scored, scored.weights * (cut != batch[:, None]))
-                for cut in self._cuts
-                for batch in np.array_split(np.arange(cut.max() + 1), cut.max() // step + 1)
-            ]
-        )
+        return np.concatenate([_without_each(metric, scored, cut) for cut in self._cuts])
 
-    def spread(self, replicates: np.ndarray) -> "Spread | None":
+    def spread_of(self, metric: Metric) -> "Spread | None":
+        """How much the metric of these rows varies."""
+        return self.spread(self.replicates(metric, self._scored), self._borrowed(metric))
+
+    def _borrowed(self, metric: Metric) -> "Spread | None":
+        """The variation between the periods of the history, for as few periods as are scored."""
+        history, scored = self._history, self._scored.period
+        if history is None or history.period is None or scored is None:
+            return None
+        period = np.unique(history.period, return_inverse=True)[1]
+        if period.max() + 1 < FEWEST_PERIODS:
+            return None
+        found = self._spread(_without_each(metric, history, period))
+        shorter = _effective_count(period) / _effective_count(scored)
+        return found and replace(found, error=found.error * shorter**0.5)
+
+    def spread(self, replicates: np.ndarray, borrowed: "Spread | None" = None) -> "Spread | None":
         """None when the metric hangs on a single block."""
         ends = np.cumsum([cut.max() + 1 for cut in self._cuts])
         own, *others = (self._spread(each) for each in np.split(replicates, ends[:-1]))
-        in_time = [each for each in others if each]
+        in_time = [each for each in (*others, borrowed) if each]
         if own is None or not any(_exceeds(each, own) for each in in_time):
             return own
         shared = max(each.error for each in in_time) ** 2
@@ -91,6 +102,20 @@ class Spread:
 
     def quantile(self, level: float) -> float:
         return float(stdtrit(self.freedom, level))
+
+
+def _without_each(metric: Metric, scored: Scored, cut: np.ndarray) -> np.ndarray:
+    step = max(1, _CELLS_AT_ONCE // max(len(scored.truth), scored.classes**2))
+    batches = np.array_split(np.arange(cut.max() + 1), cut.max() // step + 1)
+    return np.concatenate(
+        [metric.values(scored, scored.weights * (cut != batch[:, None])) for batch in batches]
+    )
+
+
+def _effective_count(period: np.ndarray) -> float:
+    """The number of periods, where one that has few of the rows counts for less (Kish)."""
+    sizes = np.unique(period, return_counts=True)[1].astype(float)
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
 def _exceeds(in_time: Spread, own: Spread) -> bool:

@@ -64,6 +64,8 @@ class ValidationScores(Scorecard):
 
     looks: int
     baseline: dict[str, Estimate]
+    persistence: dict[str, Estimate] | None = None
+    """In a panel, the scores of repeating each entity's last known target."""
     coverage: Estimate | None = None
     """Regression: the share of rows inside their 90% prediction interval."""
     unweighted: dict[str, Estimate] | None = None
@@ -158,6 +160,12 @@ class Result(Record):
     @property
     def final_baseline(self) -> dict[str, Estimate]:
         return self.validation.baseline if self.validation else self.entry("baseline").metrics
+
+    @property
+    def final_persistence(self) -> dict[str, Estimate] | None:
+        if self.validation:
+            return self.validation.persistence
+        return next((e.metrics for e in self.leaderboard if e.learner == "persistence"), None)
 
     def _repr_html_(self) -> str | None:
         frame = '<iframe sandbox srcdoc="{}" style="width:100%;height:46em;border:0"></iframe>'

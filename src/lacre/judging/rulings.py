@@ -13,6 +13,7 @@ def title(metric: Metric) -> str:
 
 
 def both_scores(metric: Metric, ours: Scored, theirs: Scored) -> str:
+    """The two scores, which must come in the order in which the sentence names their owners."""
     return _(
         "{metric} {ours} against {theirs}",
         metric=title(metric),

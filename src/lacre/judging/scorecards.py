@@ -17,18 +17,23 @@ from lacre.tasks.binary import YES_OR_NO
 MOST_SLICES = 50
 
 
-def estimates(scored: Scored, metrics: list[Metric]) -> dict[str, Estimate]:
-    jackknife = Jackknife(scored)
+def estimates(
+    scored: Scored, metrics: list[Metric], history: Scored | None = None
+) -> dict[str, Estimate]:
+    """`history` has the held-out rows of earlier periods, and then these; see `Jackknife`."""
+    jackknife = Jackknife(scored, history)
     return {metric.name: estimate(metric, scored, jackknife) for metric in metrics}
 
 
-def scorecard(scored: Scored, metrics: list[Metric], *, per_class: bool = True) -> Scorecard:
+def scorecard(
+    scored: Scored, metrics: list[Metric], history: Scored | None = None, *, per_class: bool = True
+) -> Scorecard:
     apart = scored.task.classes_scored_apart if per_class else []
     return Scorecard(
         rows=len(scored.truth),
-        metrics=estimates(scored, metrics),
+        metrics=estimates(scored, metrics, history),
         confusion=confusion(scored),
-        per_class=[_one_class(scored, *each) for each in enumerate(apart)],
+        per_class=[_one_class(scored, history, *each) for each in enumerate(apart)],
     )
 
 
@@ -41,26 +46,39 @@ def confusion(scored: Scored) -> dict[str, Any] | None:
     return scored.task.confusion_cells(cells.tolist())
 
 
-def _one_class(scored: Scored, code: int, label: Label) -> ClassScore:
-    truth = (scored.truth == code).astype(int)
+def _one_class(scored: Scored, history: Scored | None, code: int, label: Label) -> ClassScore:
+    def against_rest(rows: Scored, metric: Metric) -> Scored:
+        score = (rows.labels == code) * 1.0 if metric.uses == "labels" else rows.predicted[:, code]
+        truth, pair = (rows.truth == code).astype(int), np.column_stack([1 - score, score])
+        return replace(rows, task=YES_OR_NO, truth=truth, predicted=pair, threshold=0.5)
 
-    def against_rest(score: np.ndarray, names: list[str]) -> dict[str, Estimate]:
-        pair = np.column_stack([1 - score, score])
-        binary = replace(scored, task=YES_OR_NO, truth=truth, predicted=pair, threshold=0.5)
-        return estimates(binary, [METRICS[name] for name in names])
-
-    metrics = against_rest((scored.labels == code) * 1.0, ["precision", "recall", "f1"])
-    metrics |= against_rest(scored.predicted[:, code], ["roc_auc"])
-    return ClassScore(label=label, rows=int(truth.sum()), metrics=metrics)
+    found: dict[str, Estimate] = {}
+    for names in (["precision", "recall", "f1"], ["roc_auc"]):
+        metrics = [METRICS[name] for name in names]
+        past = history and against_rest(history, metrics[0])
+        found |= estimates(against_rest(scored, metrics[0]), metrics, past)
+    return ClassScore(label=label, rows=int((scored.truth == code).sum()), metrics=found)
 
 
-def slices(scored: Scored, by: pd.DataFrame, sample: str, metrics: list[Metric]) -> list[Slice]:
-    """A scorecard for each of the commonest values of each column."""
+def slices(
+    scored: Scored,
+    by: pd.DataFrame,
+    sample: str,
+    metrics: list[Metric],
+    history: Scored | None = None,
+) -> list[Slice]:
+    """A scorecard for each of the commonest values of each column.
+
+    `by` has the rows of `history`, if there is one.
+    """
     cards = []
     for name in by:
-        codes, values = pd.factorize(as_text(by[name]), use_na_sentinel=False, sort=True)
-        for code in np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MOST_SLICES]):
-            card = scorecard(scored.part(codes == code), metrics, per_class=False)
+        every, values = pd.factorize(as_text(by[name]), use_na_sentinel=False, sort=True)
+        codes = every[-len(scored.truth) :]
+        present, counts = np.unique(codes, return_counts=True)
+        for code in np.sort(present[np.argsort(-counts, kind="stable")[:MOST_SLICES]]):
+            past = history and history.part(every == code)
+            card = scorecard(scored.part(codes == code), metrics, past, per_class=False)
             value = None if pd.isna(values[code]) else values[code]
             cards.append(Slice(**dict(card), column=name, value=value, sample=sample))
     return cards

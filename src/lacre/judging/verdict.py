@@ -11,12 +11,16 @@ from lacre.judging.metrics import METRICS, Metric
 from lacre.judging.result import Estimate, Finding, Verdict
 from lacre.judging.rulings import HOLD, PASS, REJECT, Ruling, both_scores, title
 from lacre.judging.scored import Scored
-from lacre.study.language import N_, _
+from lacre.judging.signal import signal_in_words
+from lacre.study.language import N_, _, percent
 from lacre.study.sections.gate import Gate
 
-__all__ = ["Evidence", "against_baseline", "against_persistence", "judge", "title"]
-
 _MET = N_("The {metric} is {value}, which meets the study's requirement of {bound}.")
+_PERHAPS = N_(
+    "The {metric} is {value}, on the right side of the study's requirement of {bound}. But its "
+    "interval runs from {low} to {high}, so these rows do not show that it will meet the "
+    "requirement on new rows."
+)
 _MISSED = N_(
     "The {metric} is {value}, which misses the study's requirement of {bound}. Its whole interval "
     "misses it too, so this is not bad luck."
@@ -24,6 +28,22 @@ _MISSED = N_(
 _NEARLY = N_(
     "The {metric} is {value}, which misses the study's requirement of {bound}. Its interval "
     "reaches that far, so this may be bad luck."
+)
+_BEATS_PERSISTENCE = N_(
+    "The model does better than `persistence`, which simply repeats each entity's last known "
+    "target ({scores})."
+)
+_TIES_WITH_PERSISTENCE = N_(
+    "The model does no better than `persistence`, which simply repeats each entity's last known "
+    "target ({scores})."
+)
+_LOSES_TO_PERSISTENCE = N_(
+    "The model does worse than `persistence`, which simply repeats each entity's last known target "
+    "({scores}). If the model does not have that value yet, list the target under `features.lags`."
+)
+_WORSE_LIST = N_(
+    "The model's list is worse than that of `persistence`, which simply ranks the rows by each "
+    "entity's last known target: {ours} of the selected rows were right, against {theirs}."
 )
 
 
@@ -40,6 +60,10 @@ class Evidence:
     in_sample: bool = False
     persistence: Scored | None = None
     """In a panel, the forecast that repeats each entity's last known target."""
+    runner_up: Scored | None = None
+    """If the baseline won, the best of the other candidates on the rows that chose."""
+    outliers: str = ""
+    """What the audit says of a few rows that decide the score, if there are such rows."""
 
 
 def judge(evidence: Evidence, gate: Gate, promotion: str) -> Verdict:
@@ -50,6 +74,7 @@ def judge(evidence: Evidence, gate: Gate, promotion: str) -> Verdict:
         ),
         *_bounds(evidence.estimates, gate),
         *_merits(evidence, promotion),
+        *([(PASS, evidence.outliers)] if evidence.outliers else []),
     ]
     if promotion == "never":
         reason = _("The study leaves promotion to you, since it says `gate.promote: never`.")
@@ -57,7 +82,7 @@ def judge(evidence: Evidence, gate: Gate, promotion: str) -> Verdict:
     rulings.sort(key=lambda ruling: -ruling[0])
     return Verdict(
         outcome=("promoted", "held", "rejected")[rulings[0][0]],
-        reasons=[reason for _level, reason in rulings],
+        reasons=list(dict.fromkeys(reason for _level, reason in rulings)),
         champion_version=evidence.contest.version if evidence.contest else None,
     )
 
@@ -74,8 +99,13 @@ def _merits(evidence: Evidence, promotion: str) -> Iterator[Ruling]:
             "The baseline won: no model did better than making the same guess for every row."
         )
         yield HOLD, reason
+        if evidence.runner_up:
+            yield HOLD, signal_in_words(evidence.runner_up)
     else:
-        yield against_baseline(evidence.metric, evidence.scored, evidence.baseline)
+        level, reason = against_baseline(evidence.metric, evidence.scored, evidence.baseline)
+        yield level, reason
+        if level != PASS:
+            yield level, evidence.outliers or signal_in_words(evidence.scored)
         if evidence.persistence:
             yield from against_persistence(evidence.metric, evidence.scored, evidence.persistence)
         if evidence.contest:
@@ -87,7 +117,7 @@ def _bounds(estimates: dict[str, Estimate], gate: Gate) -> Iterator[Ruling]:
         for name, bound in bounds.items():
             found = estimates[name]
             words = {"metric": title(METRICS[name]), "value": found.value, "bound": bound}
-            best = found.high if sign > 0 else found.low
+            worst, best = (found.low, found.high)[::sign]
             if found.value is None:
                 message = _(
                     "The study's requirement on the {metric} cannot be checked, because {why}.",
@@ -96,7 +126,8 @@ def _bounds(estimates: dict[str, Estimate], gate: Gate) -> Iterator[Ruling]:
                 )
                 yield HOLD, message
             elif sign * found.value >= sign * bound:
-                yield PASS, _(_MET, **words)
+                sure = worst is None or sign * worst >= sign * bound
+                yield PASS, _(_MET if sure else _PERHAPS, low=found.low, high=found.high, **words)
             elif best is not None and sign * best < sign * bound:
                 yield REJECT, _(_MISSED, **words)
             else:
@@ -120,12 +151,11 @@ def against_baseline(metric: Metric, scored: Scored, baseline: Scored) -> Ruling
             return REJECT, _(
                 "The baseline is better than the model ({scores}), although the baseline makes "
                 "the same guess for every row.",
-                scores=scores,
+                scores=both_scores(metric, baseline, scored),
             )
     if not better:
         return HOLD, _(
-            "These rows do not show that the model is better than the baseline ({scores}): a "
-            "difference this small could be chance. More rows or better features may settle it.",
+            "These rows do not show that the model is better than the baseline ({scores}).",
             scores=scores,
         )
     if not beats_shuffles(metric, scored):
@@ -139,22 +169,16 @@ def against_baseline(metric: Metric, scored: Scored, baseline: Scored) -> Ruling
 
 
 def against_persistence(metric: Metric, scored: Scored, persistence: Scored) -> Iterator[Ruling]:
+    """The model must beat it by the study's metric and, in a ranking, make as good a list."""
     ours, theirs = metric.merit_of(scored), metric.merit_of(persistence)
-    if not np.isfinite([ours, theirs]).all():
-        return
-    scores = both_scores(metric, scored, persistence)
-    if theirs > ours:
-        reason = _(
-            "The model does worse than `persistence`, which simply repeats each entity's last "
-            "known target ({scores}). If the model does not have that value yet, list the "
-            "target under `features.lags`.",
-            scores=scores,
-        )
-        yield HOLD, reason
-    else:
-        reason = _(
-            "The model does at least as well as `persistence`, which simply repeats each entity's "
-            "last known target ({scores}).",
-            scores=scores,
-        )
-        yield PASS, reason
+    if np.isfinite([ours, theirs]).all():
+        scores = both_scores(metric, scored, persistence)
+        if ours > theirs:
+            yield PASS, _(_BEATS_PERSISTENCE, scores=scores)
+        else:
+            text = _TIES_WITH_PERSISTENCE if ours == theirs else _LOSES_TO_PERSISTENCE
+            yield HOLD, _(text, scores=scores)
+    precision = METRICS["precision_at_top"]
+    ours, theirs = precision.value(scored), precision.value(persistence)
+    if not metric.needs_ranking and theirs > ours:
+        yield HOLD, _(_WORSE_LIST, ours=percent(ours), theirs=percent(theirs))

@@ -27,6 +27,14 @@ class GateStore:
                 np.save(draft, keys)
         return [np.load(io.BytesIO((folder / name).read())) for name in names if name < own]
 
+    def shortfalls(self, anchor: int, run: str, shortfall: float) -> list[float]:
+        """Note how far this run's model fell short of the anchor, and return the earlier runs'."""
+        folder = self.place / f"shortfalls/{anchor}"
+        names = folder.names()
+        own = next((n for n in names if n.endswith(f"-{run}.json")), f"{len(names):06}-{run}.json")
+        (folder / own).write(json.dumps(shortfall).encode())
+        return [json.loads((folder / name).read()) for name in names if name < own]
+
     def anchor_of(self, run: str) -> int | None:
         """The version that this run's model was measured against, unless it won on merit."""
         place = self.place / f"anchors/{run}.json"

@@ -7,7 +7,7 @@ from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients, LearningCurve, Regression
 from lacre.judging.result import Result
 from lacre.report.details import Details
-from lacre.report.words import candidate_title, task_in
+from lacre.report.words import beside_persistence, candidate_title, task_in
 from lacre.study.errors import listing
 from lacre.study.language import N_, _, locale, percent
 from lacre.tasks.task import task_named
@@ -52,7 +52,7 @@ def ranking(result: Result, details: Details) -> str:
         return ranking_method(result, details)
     text = task_in(result).ranking_words.summary
     scores = _(text, precision=percent(ours), chance=percent(theirs), recall=percent(caught))
-    return f"{_ranked_by(result, details)} {scores}"
+    return f"{_ranked_by(result, details)} {beside_persistence(scores, result)}"
 
 
 def _ranked_by(result: Result, details: Details) -> str:

@@ -87,6 +87,9 @@ def how_good(result: Result) -> str:
             theirs=words.with_interval(result.final_baseline[result.metric]),
         )
     ]
+    if rival := result.final_persistence:
+        text = N_("Persistence, which repeats each entity's last known target, scores {theirs}.")
+        sentences.append(_(text, theirs=words.with_interval(rival[result.metric])))
     if meaning := words.metric_meaning(result.metric):
         meaning = meaning[:1].lower() + meaning[1:]
         sentences.append(_("What {metric} measures: {meaning}", metric=metric, meaning=meaning))
@@ -147,11 +150,6 @@ def _aim(result: Result, study: Study) -> Iterator[str]:
             alarm=aim.cost_fp,
             miss=aim.cost_fn,
         )
-
-
-def surprises(result: Result) -> list[str]:
-    """What a reader needs in order to believe a verdict that the scores seem to contradict."""
-    return [each.message for each in result.findings if each.code == "error_concentrated"]
 
 
 def next_step(result: Result) -> str:

@@ -115,18 +115,21 @@ def final_scores(result: Result) -> Table | None:
     if result.exploration:
         return None
     final, nothing = result.validation, Estimate(value=None)
-    plain = final.unweighted if final else None
+    columns = [
+        (candidate_title(result.winner), result.final.metrics),
+        (_("Baseline"), result.final_baseline),
+        (capital(candidate_title("persistence")), result.final_persistence),
+        (_("Without the weights"), final and final.unweighted),
+    ]
+    shown = [(title, found) for title, found in columns if found]
+    head = [_("Metric"), *(title for title, _found in shown)]
     rows: list[list[Cell]] = [
-        [capital(metric_title(name)), found, result.final_baseline[name]]
-        for name, found in result.final.metrics.items()
+        [capital(metric_title(name)), *(found.get(name, nothing) for _title, found in shown)]
+        for name in result.final.metrics
     ]
     if final and final.coverage:
-        rows.append([_("Coverage of the 90% intervals"), final.coverage, nothing])
-    head = [_("Metric"), candidate_title(result.winner), _("Baseline")]
-    if plain:
-        head.append(_("Without the weights"))
-        for row, name in zip(rows, [*result.final.metrics, ""], strict=False):
-            row.append(plain.get(name, nothing))
+        others = [nothing] * (len(shown) - 1)
+        rows.append([_("Coverage of the 90% intervals"), final.coverage, *others])
     note = _("An interval marked ≈ rests on few events or periods, so take it as a rough guide.")
     return Table(
         "final_scores", _("Final scores on {rows}", rows=final_rows(result)), head, rows, note

@@ -7,7 +7,7 @@ from lacre.audit.sample_sizes import ROLES
 from lacre.columns.text import cell_text
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Estimate, Result
-from lacre.judging.verdict import title
+from lacre.judging.rulings import title
 from lacre.samples.splits import split_of
 from lacre.study.language import N_, _, locale, number, percent, punctuate
 from lacre.study.schema import Study
@@ -77,16 +77,30 @@ def plain_score(result: Result) -> str:
     """The final score as one would say it to an editor."""
     final, baseline = result.final, result.final_baseline
     if (top := final.metrics.get("precision_at_top")) and top.value is not None:
-        return _(
+        text = _(
             "Of the rows that the model put at the top, {share} were right; drawing lots would "
             "give {theirs}.",
             share=percent(top.value),
             theirs=percent(baseline["precision_at_top"].value or 0),
         )
+        return beside_persistence(text, result)
     ours, theirs = (
         {n: each.value for n, each in card.items()} for card in (final.metrics, baseline)
     )
     return task_in(result).plain_score(final.rows, final.confusion or {}, ours, theirs)
+
+
+def beside_persistence(text: str, result: Result) -> str:
+    """A sentence on the model's list, followed in a panel by one on the list of persistence."""
+    ours, rival = result.final.metrics["precision_at_top"].value, result.final_persistence
+    if ours is None or not rival or (theirs := rival["precision_at_top"].value) is None:
+        return text
+    sentence = (
+        N_("But simply ranking by the last known target (persistence) does better, with {share}.")
+        if theirs > ours
+        else N_("Simply ranking by the last known target (persistence) gives {share}.")
+    )
+    return f"{text} {_(sentence, share=percent(theirs))}"
 
 
 def final_score(result: Result) -> str:

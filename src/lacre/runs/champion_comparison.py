@@ -111,7 +111,8 @@ def _compared(
         with suppress(_CannotMeet):
             met, version = _meet(_load(registry, earlier), challenger), earlier
     anchor = Anchor(version, met.ours, met.theirs, met.baseline, context.study.gate.margin)
-    return replace(found, anchor=anchor)
+    before = gate.shortfalls(version, context.run, anchor.shortfall(context.spec.metric))
+    return replace(found, anchor=replace(anchor, earlier=tuple(before)))
 
 
 def _load(registry: Registry, version: int) -> Registered:

@@ -125,6 +125,7 @@ def log_result(context: Context, result: Result) -> None:
         covered = {"coverage": final.coverage} if final.coverage else {}
         metrics |= flat("validation", final.metrics | covered) | {"validation_looks": final.looks}
         metrics |= flat("validation_baseline", {result.metric: final.baseline[result.metric]})
+        metrics |= flat("validation_persistence", final.persistence or {})
     if result.backtest:
         metrics |= flat("backtest", result.backtest.pooled.metrics)
     params = result.model_dump(

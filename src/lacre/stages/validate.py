@@ -18,6 +18,7 @@ from lacre.records.ledger_store import record_look
 from lacre.runs import manifests
 from lacre.runs.champion_comparison import Challenger, contest, hand_on_anchor
 from lacre.runs.context import Context
+from lacre.runs.earlier_periods import history_of
 from lacre.runs.explanations import conclude
 from lacre.runs.frozen_sources import as_inputs
 from lacre.runs.leaderboard import persistence_scores
@@ -38,10 +39,12 @@ class _Judged:
     scored: Scored
     baseline: Scored
     estimates: dict[str, Estimate]
+    persistence: Scored | None
     final: ValidationScores | None = None
     slices: list[Slice] = field(default_factory=list)
     curves: Curves | None = None
     findings: list[Finding] = field(default_factory=list)
+    history: Scored | None = None
 
 
 def run(context: Context) -> Manifest:
@@ -59,11 +62,12 @@ def run(context: Context) -> Manifest:
     else:
         scored, baseline = context.chosen_scores()
         choosing, best = context.choosing, evaluated.leaderboard[0]
-        judged = _Judged(choosing, context.rows(*choosing), scored, baseline, best.metrics)
+        last = persistence_scores(context, spec, choosing[-1])
+        judged = _Judged(choosing, context.rows(*choosing), scored, baseline, best.metrics, last)
     folder.write_table("validation_predictions.parquet", beside(rows, predictions))
     findings += judged.findings
     if not context.study.split.in_sample:
-        findings += findings_about(JudgedScores(judged.scored, spec.metric, len(judged.rows)))
+        findings += _about_scores(context, spec, model, judged)
     so_far = merged(context.dataset.findings, evaluated.findings, findings)
     winner = evaluated.leaderboard[0].name
     verdict = _verdict(context, spec, judged, so_far, winner)
@@ -83,12 +87,25 @@ def run(context: Context) -> Manifest:
     )
 
 
+def _about_scores(context: Context, spec: TaskSpec, model: Model, judged: _Judged) -> list[Finding]:
+    ordered = [name for name, kind in model.features.kinds.items() if kind in ("number", "date")]
+    names = [*ordered, *[spec.target.name] * (not judged.scored.classes)]
+    samples = [name for name in ("train", "test") if name not in judged.samples]
+    learned = [context.folder.table(f"{name}.parquet", names) for name in samples]
+    rows = ScoredRows(judged.samples[-1], judged.rows[names], learned)
+    return findings_about(
+        replace(rows, rows=judged.rows[ordered]) if judged.final else None,
+        JudgedScores(judged.scored, spec.metric, rows, judged.history),
+    )
+
+
 def _verdict(
     context: Context, spec: TaskSpec, judged: _Judged, findings: list[Finding], winner: str
 ) -> Verdict:
-    study, keys = context.study, context.keys(*judged.samples)
-    inputs = as_inputs(context.folder, judged.rows, keys)
+    study, folder, keys = context.study, context.folder, context.keys(*judged.samples)
+    inputs = as_inputs(folder, judged.rows, keys)
     challenger = Challenger(spec.target, inputs, keys, judged.scored, judged.baseline, findings)
+    runner_up = "work/runner_up.pkl"
     evidence = Evidence(
         spec.metric,
         judged.scored,
@@ -98,7 +115,9 @@ def _verdict(
         holding=tuple(holding(findings, unused_features(context))),
         baseline_won=winner == "baseline",
         in_sample=study.split.in_sample,
-        persistence=persistence_scores(context, spec, judged.samples[-1]),
+        persistence=judged.persistence,
+        runner_up=folder.unpickle(runner_up) if folder.reading(runner_up).exists() else None,
+        outliers=" ".join(each.message for each in findings if each.code == "error_concentrated"),
     )
     verdict = judge(evidence, study.gate, study.promotion)
     if verdict.outcome == "promoted" and evidence.contest:
@@ -122,28 +141,28 @@ def _final(
     baseline = spec.scored(rows, task.adopt(guess.scores(rows[[]]), trained), guess.threshold)
     bounds = task.bounds_in(predictions)
     tilted = any(each.code == "weights_follow_target" for each in context.dataset.findings)
+    last = persistence_scores(context, spec, "validation")
+    rivals = {"baseline": baseline} | ({"persistence": last} if last else {})
+    history = history_of(context, spec, rows, {"winner": scored, **rivals})
+    past = history.scores.get("winner")
     final = ValidationScores(
-        **dict(scorecard(scored, spec.metrics)),
+        **dict(scorecard(scored, spec.metrics, past)),
         looks=looks,
-        baseline=estimates(baseline, spec.metrics),
+        baseline=estimates(baseline, spec.metrics, history.scores.get("baseline")),
+        persistence=last and estimates(last, spec.metrics, history.scores.get("persistence")),
         coverage=coverage(scored, *bounds) if bounds else None,
         unweighted=estimates(replace(scored, weight=None), spec.metrics) if tilted else None,
     )
-    ordered = [name for name, kind in model.features.kinds.items() if kind in ("number", "date")]
-    learned = [context.folder.table(f"{name}.parquet", ordered) for name in ("train", "test")]
-    findings = findings_about(
-        FinalScores(final, scored, bounds, task.classes[len(trained.classes) :]),
-        ScoredRows("validation", rows[ordered], learned),
-    )
-    by_slice = slices(scored, rows[context.study.slices], "validation", spec.metrics)
     return _Judged(
         ("validation",),
         rows,
         scored,
         baseline,
         final.metrics,
+        last,
         final,
-        by_slice,
+        slices(scored, history.rows[context.study.slices], "validation", spec.metrics, past),
         curves(scored),
-        findings,
+        findings_about(FinalScores(final, scored, bounds, task.classes[len(trained.classes) :])),
+        past,
     )

@@ -62,8 +62,9 @@ class ClassificationTask(Task):
         self, guess: np.ndarray, before: np.ndarray, after: np.ndarray, weight: np.ndarray
     ) -> Callable[[np.ndarray], np.ndarray]:
         """How often each class followed the last one."""
-        # One row's worth of the usual shares keeps a class that never followed from being ruled out.
-        follows = np.tile(guess, (len(guess), 1))
+        # Each count starts from one row: half of it says that the class stays, which is all there
+        # is to go by after a single period, and half keeps any other class from being ruled out.
+        follows = (np.eye(len(guess)) + guess) / 2
         np.add.at(follows, (before, after), weight)
         follows /= follows.sum(axis=1, keepdims=True)
         return lambda last: follows[last]

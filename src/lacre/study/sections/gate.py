@@ -10,6 +10,6 @@ class Gate(Section):
     at_most: dict[str, float] = {}
     promote: Literal["better", "not_worse", "never"] | None = None
     """Default: not_worse with a schedule, else better."""
-    margin: Share = 0.2
+    margin: Share = 0.1
     """With not_worse: the share of its lead over the baseline that a model may give up, in all,
     against the last champion that won on merit."""
