@@ -316,3 +316,10 @@ def test_a_file_that_turns_irregular_far_down_loses_no_row(monkeypatch):
     lines = [f"{n},{n}.5" + "," * (n == 900) for n in range(1000)]
     rows = read(saved("\n".join(["n,half", *lines]))).rows
     assert rows["half"].tolist() == [n + 0.5 for n in range(1000)]
+
+
+def test_the_padding_of_a_fixed_width_export_is_no_part_of_a_cell():
+    rows = read(saved("town,votes\nItaú\0\0,12\0\nItaú,7\n")).rows
+    assert rows.to_dict("list") == {"town": ["Itaú", "Itaú"], "votes": [12, 7]}
+    with pytest.raises(lacre.StudyError, match="utf-16-le"):
+        read(saved("town,votes\nItu,7\n".encode("utf-16-le")))

@@ -226,3 +226,9 @@ def test_sparse_counts_do_not_add_up_by_chance():
     for seed in range(30):
         counts = np.random.default_rng(seed).poisson(0.3, (12, 8))
         assert len(read(saved(pd.DataFrame(counts).add_prefix("w").to_csv(index=False))).rows) == 12
+
+
+@pytest.mark.parametrize(("line", "rows"), [(",,-,-", 12), (",,n,n", 12), ("Area X,,-,-", 13)])
+def test_a_line_of_units_below_the_header_is_no_row(line, rows):
+    header, *body = areas().to_csv(index=False).splitlines()
+    assert len(read(saved("\n".join([header, line, *body]))).rows) == rows

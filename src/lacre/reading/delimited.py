@@ -52,7 +52,8 @@ def _blocks(path: Path, layout: TextLayout, gaps: bool) -> Iterator[pa.Table]:
                 if done:
                     return
         text = io.TextIOWrapper(file.get_stream(0, layout.end), layout.encoding, newline="")
-        rows = islice(_square_rows(islice(text, layout.skip, None), layout, gaps), done, None)
+        lines = (line.replace("\0", "") for line in islice(text, layout.skip, None))
+        rows = islice(_square_rows(lines, layout, gaps), done, None)
         while chunk := list(islice(rows, CHUNK_ROWS)):
             done += len(chunk)
             yield pa.table(list(zip(*chunk, strict=True)), schema=schema)
@@ -78,7 +79,7 @@ def _regular_blocks(source: pa.NativeFile, layout: TextLayout, gaps: bool) -> It
         for place, cells in enumerate(batch.columns):
             surplus, raw = place >= len(layout.names), cells.buffers()[2].to_pybytes()
             sign = r"\S" if surplus else swallowed if b"\n" in raw or b"\r" in raw else None
-            if sign and pc.any(pc.match_substring_regex(cells, sign)).as_py():
+            if b"\0" in raw or (sign and pc.any(pc.match_substring_regex(cells, sign)).as_py()):
                 raise pa.ArrowInvalid("irregular rows")
         blank = pa.repeat(pa.scalar("", pa.large_string()), len(batch))
         yield pa.table([*batch.columns, blank][: len(layout.names)], layout.names)

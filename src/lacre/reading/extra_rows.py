@@ -98,8 +98,8 @@ def _describes(row: list[str], below: pd.DataFrame, request: Request) -> bool:
     """Words above every column of figures, and nothing that a later row has too."""
     if len(below) < 5 or any(map(is_figure, row)):
         return False
-    words = []
-    for name, cell, cells in zip(below, row, zip(*_cells(below), strict=True), strict=True):
+    words, columns = [], list(zip(*_cells(below), strict=True))
+    for name, cell, cells in zip(below, row, columns, strict=True):
         if not cell or fold(cell) in NOT_AVAILABLE:
             continue
         if cell in cells or fold(cell) in map(fold, request.options.missing_in(name)):
@@ -107,6 +107,14 @@ def _describes(row: list[str], below: pd.DataFrame, request: Request) -> bool:
         later = [each for each in cells[_MOST_HEADER_LINES - 1 :] if each]
         if later and sum(map(is_figure, later)) >= 0.8 * len(later):
             words.append(cell)
+    # A line of units, such as "kg" or "-", leaves blank the words that every row of data has.
+    labels = [
+        place
+        for place, cells in enumerate(columns)
+        if all(cells) and not any(map(is_figure, cells))
+    ]
+    if labels and len(words) == sum(map(bool, row)) > 1:
+        return True
     # A single "Unknown" in a first row of data must not cost that row.
     telling = any(re.search(r"\?|^[(\[].*[)\]]$|\S+ \S+ \S+ \S", word) for word in words)
     return telling or len({word for word in words if re.search(r"[^\W\d]{2}|%|\$", word)}) > 1

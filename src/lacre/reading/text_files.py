@@ -17,7 +17,8 @@ def encoding_of(path: Path, request: Request) -> str:
     with path.open("rb") as file:
         sample = _telling_block(file)
     found = detect_encoding(sample)
-    if b"\0" in sample and found != "utf_16":
+    # Exports of fixed width pad some cells with NUL, but in UTF-16 every other byte is one.
+    if found != "utf_16" and sample.count(0) > (len(sample) // 3 if found else 0):
         raise StudyError(
             "the file is not text. If it has another format than its name says, set data.format; "
             "if it is UTF-16 without the usual mark, set data.encoding: utf-16-le."

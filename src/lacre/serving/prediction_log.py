@@ -13,6 +13,7 @@ from lacre.columns.target import Target
 from lacre.judging.live import Monitoring
 from lacre.judging.result import FORMAT, Estimate, Record
 from lacre.records.study_store import StudyStore, load, load_if_any, save, stamp
+from lacre.version import __version__
 
 _ABOUT, _BATCH = "model.json", b"lacre.batch"
 
@@ -42,6 +43,8 @@ class LoggedBatch:
     """True where the target was known when the prediction was made."""
     scores: np.ndarray
     """One column of values, or a column of probabilities for each class."""
+    read_by: str = __version__
+    """The release that read the rows from which the keys were made."""
 
 
 def log_predictions(store: StudyStore, model: LoggedVersion, batch: LoggedBatch) -> None:
@@ -58,7 +61,11 @@ def log_predictions(store: StudyStore, model: LoggedVersion, batch: LoggedBatch)
     scores = {f"score_{place}": column for place, column in enumerate(batch.scores[new].T)}
     table = pa.table(
         {"key": batch.keys[new], "too_late": batch.too_late[new], **scores},
-        metadata={_BATCH: json.dumps({"time": batch.time, "columns": batch.columns})},
+        metadata={
+            _BATCH: json.dumps(
+                {"time": batch.time, "columns": batch.columns, "read_by": batch.read_by}
+            )
+        },
     )
     with (folder / f"{stamp()}.parquet").writing() as draft:
         parquet.write_table(table, draft)
@@ -82,7 +89,12 @@ def logged_batches(store: StudyStore, model: LoggedVersion) -> list[LoggedBatch]
             keys, too_late, *scores = (column.to_numpy() for column in table.columns)
             batches.append(
                 LoggedBatch(
-                    about["time"], about["columns"], keys, too_late, np.column_stack(scores)
+                    about["time"],
+                    about["columns"],
+                    keys,
+                    too_late,
+                    np.column_stack(scores),
+                    about.get("read_by", ""),
                 )
             )
     return batches

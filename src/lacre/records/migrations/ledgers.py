@@ -1,9 +1,6 @@
-"""Bringing the ledger of an earlier release up to date.
+"""Bringing the ledger and the kept predictions of an earlier release up to date.
 
-A ledger knows a row by a hash of its cells, and a later release may read a cell differently: 0.55
-as 55, or ":" as a blank. The last run froze its rows as they were read then. Those are paired with
-today's rows by the cells that have stayed the same, and their entries get today's hashes. So no
-earlier way of reading has to be kept.
+Both know a row by a hash of its cells, which changes if a later release reads one differently.
 """
 
 from dataclasses import replace
@@ -12,17 +9,17 @@ import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
 
-from lacre.columns.fingerprints import cell_hashes, mix
+from lacre.columns.fingerprints import cell_hashes, row_hashes
 from lacre.columns.names import match_names
-from lacre.columns.text import is_date, is_number
+from lacre.columns.text import is_date
+from lacre.records.migrations.pairing import partners_of
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore
-from lacre.samples.ledger import UNDEALT, Ledger, pair_up
+from lacre.samples.ledger import UNDEALT, Ledger
 from lacre.study.schema import Study
 from lacre.table.targets import target_basis
 from lacre.version import __version__
 
-_NEARLY_ALL = 0.9
 _A_YEAR = np.timedelta64(366, "D")
 
 
@@ -52,7 +49,7 @@ def rehashed(ledger: Ledger, rows: pd.DataFrame) -> Ledger:
     times = [
         name for name in terms.split["column"] if terms.split["by"] == "time" and name in today
     ]
-    partners = _partners(last[list(shared)], today)
+    partners = partners_of(last[list(shared)], today)
     paired = (places >= 0) & (partners >= 0)
     before, places, labels = last[paired], places[paired], labels[paired]
     after = before.assign(**{name: today[name].array.take(partners[paired]) for name in today})
@@ -85,96 +82,20 @@ def _years_apart(before: pd.Series, after: pd.Series) -> bool:
     return bool((np.abs(before.to_numpy("M8[s]") - after.to_numpy("M8[s]")) > _A_YEAR).any())
 
 
-def _partners(old: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
-    """For each old row, the position of the same row among the new ones, or -1."""
-    was, now = _cells(old), _cells(new)
-    # A value that is nowhere in its column any more may have been read differently. So may any
-    # value of a column that is mostly such, and any time, since times can move onto one another.
-    gone = np.column_stack([~np.isin(a, b) for a, b in zip(was.T, now.T, strict=True)])
-    mostly = gone.mean(axis=0) > 0.5
-    retyped = np.array([(old[n].dtype == "str") != (new[n].dtype == "str") for n in old])
-    doubtful = gone | mostly | np.array([is_date(old[name]) for name in old])
-    partners = _equal_rows(was, now, _in_order(was, now, doubtful))
-    partners = _alike_rows(was, now, partners, gone, retyped)
-    changed = (was[partners >= 0] != now[partners[partners >= 0]]).any(axis=0)
-    partners = _alike_rows(was, now, partners, doubtful | changed, retyped)
-    # One more column may have changed into values that it already held.
-    loose = doubtful.all(axis=0) | changed
-    loose[_likeliest_changed(was * ~loose, now * ~loose, partners)] = True
-    partners = _alike_rows(was, now, partners, doubtful | loose, retyped)
-    # Numbers on another scale keep their order.
-    for place, name in enumerate(old):
-        a, b = old[name], new[name]
-        if mostly[place] and is_number(a) and is_number(b) and a.nunique() == b.nunique():
-            was[:, place], now[:, place] = (
-                mix(cell_hashes(each.rank(method="dense")), place) for each in (a, b)
-            )
-    return _equal_rows(was, now, partners)
-
-
-def _cells(table: pd.DataFrame) -> np.ndarray:
-    """A hash of each cell, such that the sum over any of the columns is a hash of those."""
-    return np.column_stack([mix(cell_hashes(table[name]), n) for n, name in enumerate(table)])
-
-
-def _in_order(was: np.ndarray, now: np.ndarray, unknown: np.ndarray) -> np.ndarray:
-    """Pair by place, if rows have come or gone at one end only and far more agree than by chance."""
-    partners, places = np.full(len(was), -1), np.arange(min(len(was), len(now)))
-    for old, new in ((places, places), (len(was) - 1 - places, len(now) - 1 - places)):
-        here, beside = ((was[old] != now[each]) & ~unknown[old] for each in (new, np.roll(new, 1)))
-        all_but_worst = np.arange(was.shape[1]) != here.sum(axis=0).argmax()
-        for columns in (slice(None), all_but_worst):
-            differ, by_chance = here[:, columns].any(axis=1), beside[:, columns].any(axis=1)
-            if differ.sum() * 10 < by_chance.sum() - 10:
-                partners[old[~differ]] = new[~differ]
-                return partners
-    return partners
-
-
-def _waiting(partners: np.ndarray, new_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    return np.flatnonzero(partners < 0), np.delete(np.arange(new_rows), partners[partners >= 0])
-
-
-def _likeliest_changed(was: np.ndarray, now: np.ndarray, partners: np.ndarray) -> int:
-    """The column without which most of the waiting rows would each have a partner of its own."""
-    old, new = _waiting(partners, len(now))
-    without = zip(was.sum(axis=1) - was.T, now[new].sum(axis=1) - now[new].T, strict=True)
-    found = [(np.isin(a[old], b) & ~pd.Index(a).duplicated(False)[old]).sum() for a, b in without]
-    return int(np.argmax(found))
-
-
-def _equal_rows(was: np.ndarray, now: np.ndarray, partners: np.ndarray) -> np.ndarray:
-    old, new = _waiting(partners, len(now))
-    a, b = was[old].sum(axis=1), now[new].sum(axis=1)
-    pairs = pair_up(a, a, b, b)
-    partners[old[pairs >= 0]] = new[pairs[pairs >= 0]]
-    return partners
-
-
-def _alike_rows(
-    was: np.ndarray, now: np.ndarray, partners: np.ndarray, unknown: np.ndarray, retyped: np.ndarray
-) -> np.ndarray:
-    """Pair the rows that are equal but for their `unknown` cells, where there is only one way."""
-    whole_was, whole_now = was.sum(axis=1), now.sum(axis=1)
-    kinds = len(pd.unique(whole_was))
-    patterns, counts = np.unique(unknown[partners < 0], axis=0, return_counts=True)
-    for pattern in patterns[np.lexsort((-counts, patterns.sum(axis=1)))]:
-        rest_was = whole_was - was[:, pattern].sum(axis=1)
-        # Unless the other columns tell rows apart, one that has left would pair with a new one.
-        if (pattern & ~retyped).any() and len(pd.unique(rest_was)) < _NEARLY_ALL * kinds:
-            continue
-        old, new = _waiting(partners, len(now))
-        rest_now = whole_now[new] - now[:, pattern][new].sum(axis=1)
-        rivalled = np.isin(rest_was[old], _shared(rest_was[old], whole_was[old]))
-        old = old[(unknown[old] == pattern).all(axis=1) & ~rivalled]
-        single = ~np.isin(rest_now, _shared(rest_now, whole_now[new]))
-        a, b = rest_was[old], rest_now[single]
-        pairs = pair_up(a, a, b, b)
-        partners[old[pairs >= 0]] = new[single][pairs[pairs >= 0]]
-    return partners
-
-
-def _shared(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
-    """The hashes of some columns that belong to more than one kind of row."""
-    kinds = pd.Series(parts[~pd.Series(wholes).duplicated().to_numpy()])
-    return kinds[kinds.duplicated()].to_numpy()
+def places_by_earlier_keys(
+    folder: RunFolder, rows: pd.DataFrame, names: list[str], target: str
+) -> pd.Series:
+    """The position among `rows` of each row that the run froze, by its hash of `names` then."""
+    if not folder.reading("source.parquet").exists():
+        return pd.Series(dtype=int)
+    frozen = folder.table("source.parquet")
+    keyed = match_names(names, frozen.columns)
+    # The target was blank when the prediction was made.
+    shared = match_names(frozen.columns.drop(target, errors="ignore"), rows.columns)
+    if len(keyed) < len(names) or not shared:
+        return pd.Series(dtype=int)
+    today = rows[list(shared.values())].set_axis(list(shared), axis=1)
+    places = pd.Series(
+        partners_of(frozen[list(shared)], today), row_hashes(frozen, list(keyed.values()))
+    )
+    return places[(places >= 0) & ~places.index.duplicated(keep=False)]
