@@ -14,7 +14,7 @@ import pandas as pd
 
 from lacre import Study
 from lacre.table.building import build
-from lacre.table.built import Sources
+from lacre.table.rows import Sources
 
 YEARS = 25
 STUDY = Study(

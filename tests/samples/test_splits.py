@@ -11,7 +11,6 @@ from lacre.samples.ledger import TEST, TRAIN, VALIDATION, Ledger
 from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.sections.split import Split
-from lacre.table.periods import known_at
 from lacre.table.targets import decide_target
 
 COLUMNS = {"group": "unit", "time": "year", "column": "part"}
@@ -23,7 +22,7 @@ def samples(plan, rows):
 
 
 def folds(plan, rows):
-    split, known = split_of(plan), known_at(plan, rows) if plan.horizon else None
+    split, known = split_of(plan), split_of(plan).known(rows)
     truth, group, time = rows["y"].to_numpy(), split.groups(rows), split.moments(rows)
     return split.folds(TrainingRows(rows[[]], {}, truth, 2, None, group, time, known), 4, 0)
 
@@ -56,7 +55,9 @@ def test_no_sample_or_fold_learns_a_target_that_was_not_yet_known(forecast, last
     assert (years.max()[TRAIN], years.max()[TEST]) == (last_train, last_test)
     assert (years.min()[TEST], years.min()[VALIDATION]) == (2011, 2016)
     for fold in folds(plan, rows):
-        assert rows["year"][fold.fit].max() + plan.horizon == rows["year"][fold.held].min()
+        assert (
+            rows["year"][fold.fit].max() + max(forecast.values()) == rows["year"][fold.held].min()
+        )
 
 
 def test_a_forecast_that_leaves_a_sample_empty_says_so():

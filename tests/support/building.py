@@ -1,7 +1,7 @@
 """Building a table from frames, with no file read."""
 
 from lacre.table.building import build
-from lacre.table.built import Sources
+from lacre.table.rows import Sources
 from support.tables import study
 
 IN_TIME = {"entity": "unit", "split": {"by": "time", "column": "year"}}

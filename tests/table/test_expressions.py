@@ -78,8 +78,8 @@ def test_an_expression_gives_the_same_in_the_study_and_from_text_inside_a_model(
     assert cells(made.rows["x"]) == expected
     steps = pickle.loads(pickle.dumps(made.steps))
     as_text = rows.astype("str")
-    assert cells(steps.apply(as_text, PLAIN)["x"]) == expected
-    assert [cells(steps.apply(as_text.iloc[[at]], PLAIN)["x"])[0] for at in range(3)] == expected
+    assert cells(steps.apply(as_text, PLAIN)[0]["x"]) == expected
+    assert [cells(steps.apply(as_text.iloc[[at]], PLAIN)[0]["x"])[0] for at in range(3)] == expected
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_built_columns_use_each_other_in_any_order_after_recoding(rows):
     assert cells(made.rows["label"]) == ["MDB24", None, None]
     steps = made.steps.only(["label"])
     assert set(steps.inputs({"label": "category"})) == {"party", "n"}
-    assert cells(steps.apply(rows[["party", "n"]], PLAIN)["label"]) == ["MDB24", None, None]
+    assert cells(steps.apply(rows[["party", "n"]], PLAIN)[0]["label"]) == ["MDB24", None, None]
     assert made.steps.only(["born"]) is None
     with pytest.raises(lacre.StudyError, match="cycle: 'q' needs 'p', which needs 'q'"):
         built(rows, derive={"p": "q + 1", "q": "p + n"})
@@ -153,7 +153,7 @@ def test_new_rows_are_typed_as_the_studys_were(rows):
         rows, derive={"half": "n // 2", "state": "left(code, 1)", "day": "day(born)"}
     ).steps
     new = pd.DataFrame({"n": ["7", "7,5"], "code": [7, 350], "born": ["03/04/1980", None]})
-    made = steps.apply(new, Spelling(",", "day"))
+    made = steps.apply(new, Spelling(",", "day"))[0]
     assert cells(made["half"]) == [3, 3]
     assert (cells(made["state"]), cells(made["day"])) == (["0", "3"], [3, None])
 
@@ -175,7 +175,7 @@ def test_new_rows_are_typed_as_the_studys_were(rows):
 def test_an_expression_sees_what_the_cells_mean(rows, column, sql, expected):
     made = built(rows.assign(c=column), derive={"x": sql})
     assert cells(made.rows["x"]) == expected
-    assert cells(made.steps.apply(pd.DataFrame({"c": column}), PLAIN)["x"]) == expected
+    assert cells(made.steps.apply(pd.DataFrame({"c": column}), PLAIN)[0]["x"]) == expected
 
 
 def test_a_missing_code_blanks_what_is_read_but_not_what_is_computed():

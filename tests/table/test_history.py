@@ -8,9 +8,9 @@ from support.tables import codes, finding, panel, study
 
 import lacre
 from lacre.columns.target import Target
-from lacre.table.built import Sources
-from lacre.table.filling import Filler
-from lacre.table.periods import known_at, last_known, periods_of
+from lacre.table.lookups import Lookups
+from lacre.table.rows import Decided, Sources
+from lacre.table.time import known_from, last_known, timeline_of
 
 HISTORY = {
     "sum3": {"sum": "a", "over": 3},
@@ -68,9 +68,11 @@ def test_nothing_in_a_period_or_later_changes_the_history_of_a_row_up_to_then(se
     changed = pd.concat(
         [rows[rows["year"] <= year], other[other["year"] > year]], ignore_index=True
     )
-    changed.loc[changed["year"] == year, "a"] = 1e9
+    # With `ahead` and `within`, a row stands at its period's end, and so knows all of that period.
+    unseen = year + (forecast in ("within", "ahead"))
+    changed.loc[changed["year"] == unseen, "a"] = 1e9
     # A target that is known only after three periods belongs to the period in which it arrives.
-    unknown = changed["year"] >= year - (2 if forecast == "known_after" else 0)
+    unknown = changed["year"] >= unseen - (2 if forecast == "known_after" else 0)
     changed.loc[unknown, "y"] = rng.integers(0, 2, unknown.sum())
     before, after = (
         built(table, **keys).rows.query(f"year <= {year}")[MADE].to_numpy(float)
@@ -81,18 +83,18 @@ def test_nothing_in_a_period_or_later_changes_the_history_of_a_row_up_to_then(se
 
 def test_new_rows_get_the_same_history_alone_or_together_and_none_from_far_back():
     rows, plan = ragged(1), study(**IN_TIME, features=FEATURES)
-    filler = Filler(plan, lambda: Sources(rows), Target("y", "binary", [0, 1]))
+    lookups = Lookups(plan, lambda: Sources(rows), Decided(Target("y", "binary", [0, 1])))
     new = pd.DataFrame(
         {"unit": ["u1", "U2", "u1", "new"], "year": [2010, 2005, 2050, 2010], "colour": "red"}
     )
-    filled = filler.fill(new, MADE)[MADE].to_numpy(float)
+    filled = lookups.fill(new, MADE)[0][MADE].to_numpy(float)
     lower = new.assign(unit=new["unit"].str.lower())
     np.testing.assert_allclose(filled, [by_hand(rows, row) for row in lower.itertuples()])
-    alone = filler.fill(new.iloc[[2]].astype("str"), MADE)
+    alone = lookups.fill(new.iloc[[2]].astype("str"), MADE)[0]
     np.testing.assert_array_equal(alone[MADE].to_numpy(float)[0], filled[2])
     assert alone["y_lag1"].isna().all()
     with pytest.raises(lacre.StudyError, match="the rows lack 'colour', which 'record'"):
-        filler.fill(new.drop(columns="colour"), MADE)
+        lookups.fill(new.drop(columns="colour"), MADE)
 
 
 def one_unit(values, **keys):
@@ -127,7 +129,7 @@ def test_ahead_is_the_entitys_value_that_many_periods_later():
 
 def test_a_condition_on_todays_value_picks_rows_without_hiding_their_future():
     made = one_unit([0, 1, 0, 0, 1], forecast={"ahead": 1}, clean={"where": "y_now = 0"})
-    assert cells(made.labels[made.wanted]) == [1, 0, 1]
+    assert cells(made.labels[made.own.wanted]) == [1, 0, 1]
 
 
 def test_a_twin_without_a_target_or_that_clean_removes_does_not_block_lags():
@@ -185,15 +187,17 @@ def test_lag_1_is_the_entitys_previous_visit_whatever_the_calendar(times):
 )
 def test_a_period_that_the_table_lacks_still_counts(times, expected):
     rows = pd.DataFrame({"unit": "u", "year": times})
-    assert periods_of(study(**IN_TIME), rows).tolist() == expected
+    assert timeline_of(study(**IN_TIME), rows).periods.tolist() == expected
 
 
 def test_a_target_is_known_once_its_horizon_has_passed():
     rows = pd.DataFrame({"unit": list("aaaab"), "year": [2004, 2001, 2002, 2003, 2004]})
     plan = study(**IN_TIME, forecast={"known_after": 2})
-    assert known_at(plan, rows).tolist() == [np.inf, 2003, 2004, np.inf, np.inf]
-    assert last_known(plan, rows).tolist() == [2, -1, -1, 1, -1]
-    assert last_known(study(**IN_TIME), rows).tolist() == [3, -1, 1, 2, -1]
+    line = timeline_of(plan, rows)
+    known = pd.to_datetime(known_from(plan, line, rows), unit="s").round("s")
+    assert known.year.tolist() == [2006, 2003, 2004, 2005, 2006]
+    assert last_known(plan, line, rows).tolist() == [2, -1, -1, 1, -1]
+    assert last_known(study(**IN_TIME), line, rows).tolist() == [3, -1, 1, 2, -1]
 
 
 @pytest.mark.parametrize("task", ["binary", "regression"])

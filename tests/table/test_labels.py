@@ -7,7 +7,7 @@ from lacre.columns.target import Target
 from lacre.reading.provenance import Provenance
 from lacre.runs.preparing import prepare
 from lacre.samples.ledger import Ledger
-from lacre.table.built import Sources
+from lacre.table.rows import Sources
 from lacre.table.targets import decide_target
 
 

@@ -16,6 +16,7 @@ from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
 from lacre.runs.preparing import prepare
 from lacre.study.schema import Study
+from lacre.table.time import with_forecast_columns
 from lacre.tasks.task import task_of
 
 
@@ -35,6 +36,8 @@ class Check(Record):
     features: list[str]
     samples: dict[str, SampleSize]
     findings: list[Finding]
+    period: str | None = None
+    """In a time split, what one period is."""
 
 
 def check_study(
@@ -45,7 +48,7 @@ def check_study(
         protect_inputs(study, table)
     with warnings.catch_warnings(action="ignore"):
         sources = read_sources(study, data, resolver)
-        ledger = read_ledger(StudyStore(study.name))[1]
+        ledger = read_ledger(StudyStore(study.name), sources.rows)[1]
         prepared = prepare(study, sources, sources.provenance, None, ledger)
     dataset, rows, seen = prepared.dataset, prepared.rows, prepared.assignment.seen
     if table is not None:
@@ -53,7 +56,8 @@ def check_study(
         while match_names([label], rows.columns):
             label = f"lacre_{label}"
         samples = np.array(SAMPLES)[prepared.assignment.sample[seen]]
-        write_rows(StoragePath(table), iter([rows[seen].assign(**{label: samples})]))
+        shown = with_forecast_columns(study, dataset.axis, rows[seen])
+        write_rows(StoragePath(table), iter([shown.assign(**{label: samples})]))
     task = task_of(dataset.target)
     return Check(
         study=study.name,
@@ -68,4 +72,5 @@ def check_study(
         features=dataset.features,
         samples=dataset.samples,
         findings=dataset.findings,
+        period=dataset.axis.calendar.name if dataset.axis else None,
     )

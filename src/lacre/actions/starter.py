@@ -19,7 +19,7 @@ from lacre.samples.ledger import Ledger
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.loading import name_for
 from lacre.study.schema import Study
-from lacre.table.built import Sources
+from lacre.table.rows import Sources
 from lacre.tasks.task import task_of
 
 EXAMPLES = {"anes96": "anes96.csv", "penguins": "penguins.csv", "penguin_mass": "penguins.csv"}

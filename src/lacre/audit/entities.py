@@ -12,7 +12,7 @@ from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
 from lacre.audit.new_entities import NewEntityPredictions, predict_as_new
 from lacre.audit.study_lines import splitting_by, trusting
 from lacre.audit.subjects import Audited, AuditedScores
-from lacre.columns.fingerprints import row_hashes
+from lacre.columns.keys import group_hashes
 from lacre.samples.splits import split_of
 from lacre.study.errors import listing
 from lacre.study.language import _, percent
@@ -92,7 +92,7 @@ def shared_entity(seen: Audited) -> SharedEntity | None:
         return None
     declared, harmless = seen.study.entity_columns, None
     if declared and not set(declared) <= set(seen.study.features.trusted):
-        codes = pd.factorize(row_hashes(seen.rows, declared))[0]
+        codes = pd.factorize(group_hashes(seen.rows, declared))[0]
         harmless = _examine(seen, Grouping(declared, declared, codes))
         if harmless and harmless.as_new:
             return harmless

@@ -8,10 +8,10 @@ import pandas as pd
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.subjects import Audited
 from lacre.columns.errors import listing
-from lacre.columns.fingerprints import row_hashes
+from lacre.columns.keys import group_hashes
 from lacre.study.language import N_, _
-from lacre.table.panel import Panel
-from lacre.table.periods import periods_of
+from lacre.table.time import arrivals, timeline_of
+from lacre.table.windows import Records
 
 _LONGEST_WINDOW = 36
 _BY_CHANCE = 1e-4
@@ -30,17 +30,19 @@ def overlapping_lag(seen: Audited) -> Iterator[Notice]:
         **{name: (entry.column, 1) for name, entry in study.features.history.items()},
     }
     # With `ahead` and `within`, lags are of the value as it was measured, which overlaps nothing.
-    if study.now_column or not study.entity or len(seen.target.classes) > 2:
+    if study.now_column or len(seen.target.classes) > 2:
         return
-    back = {
-        name: max(periods, study.horizon)
-        for name, (source, periods) in reach.items()
-        if source == study.target and name in seen.features and name not in study.features.trusted
-    }
-    if not back:
+    lags = {n: span for n, (source, span) in reach.items() if source == study.target}
+    lags = {n: lags[n] for n in seen.features if n in lags and n not in study.features.trusted}
+    if not lags or not (line := timeline_of(study, seen.rows)).counts_periods:
         return
-    panel = Panel.of(row_hashes(seen.rows, study.entity), periods_of(study, seen.rows) + 0.0)
-    before = panel.row_at(-1, np.arange(len(seen.rows)))
+    late = arrivals(study, line, seen.rows) if study.forecast else line.times.instants
+    wait = np.nanmedian(line.periods_at(late) - line.periods) + 1
+    back = {n: max(np.median(line.periods - line.periods_on(s, -1)), wait) for n, s in lags.items()}
+    entities = group_hashes(seen.rows, study.entity)
+    records = Records(entities, line.periods)
+    last_period = records.window(entities, line.periods - 1, line.periods)
+    before = records.last(last_period, np.arange(len(seen.rows)))
     window = (_shortest_spell if seen.target.classes else _summed_periods)(seen.truth, before)
     if names := [name for name, periods in back.items() if periods < window]:
         message = _(

@@ -11,10 +11,17 @@ from lacre.audit.catalogue import Notice, check
 from lacre.columns.errors import listing
 from lacre.columns.target import Label, Target, classes_in
 from lacre.study.language import N_, _, percent
-from lacre.table.built import DelayedHistory, FailedExpression, UnmatchedRows, UnmatchedValues
 from lacre.table.cleaning import Cleaned
 from lacre.table.features import FeatureChoice, LostWords
 from lacre.table.filters import looks_like_a_comparison
+from lacre.table.remarks import (
+    AssumedKnown,
+    AssumedZone,
+    DelayedHistory,
+    FailedExpression,
+    UnmatchedRows,
+    UnmatchedValues,
+)
 from lacre.tasks.task import task_of
 
 _INCLUDE = N_("To use such a column all the same, name it under features.include.")
@@ -136,12 +143,43 @@ def failed_expression(failed: FailedExpression) -> Iterator[Notice]:
 )
 def delayed_history(delayed: DelayedHistory) -> Iterator[Notice]:
     message = _(
-        "The target is known only after {periods} periods, so {columns} can use nothing more "
-        "recent than {periods} periods back.",
-        periods=delayed.periods,
+        "The target is known only later, so {columns} can use nothing more recent than the last "
+        "target that had arrived by each row's time.",
         columns=listing(delayed.columns, 30),
     )
     yield Notice(message, delayed.columns)
+
+
+@check(
+    "known_at_assumed",
+    about=AssumedKnown,
+    remedy=N_(
+        "If it comes later, as a flight's delay does, name the column that says when under "
+        "forecast.known_at, or give a duration under forecast.known_after."
+    ),
+)
+def assumed_known(history: AssumedKnown) -> Iterator[Notice]:
+    message = _(
+        "{columns} takes the target of each earlier row as known from that row's own moment.",
+        columns=listing(history.columns),
+    )
+    yield Notice(message, history.columns)
+
+
+@check(
+    "zone_assumed",
+    about=AssumedZone,
+    remedy=N_("If it is on another clock, name that one under split.zone."),
+)
+def assumed_zone(join: AssumedZone) -> Iterator[Notice]:
+    message = _(
+        "In {key}, '{zoned}' has a time zone and '{plain}' has none, so '{plain}' was read on the "
+        "clock of '{zoned}'.",
+        key=join.key,
+        zoned=join.zoned,
+        plain=join.plain,
+    )
+    yield Notice(message)
 
 
 @check("column_absent", about=FeatureChoice, remedy=_INCLUDE)

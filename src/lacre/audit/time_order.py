@@ -1,6 +1,8 @@
 """Signs that time matters: rows in order, and values that move from train to test."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,14 @@ from lacre.audit.catalogue import Notice, check
 from lacre.audit.column_roles import dates_the_row, looks_like_time
 from lacre.audit.study_lines import splitting_by
 from lacre.audit.subjects import Audited
+from lacre.columns.time_axis import TimeScale
+from lacre.columns.time_names import times_in_names
 from lacre.judging.drift import drift, profile, tally
 from lacre.samples.splits import split_of
 from lacre.study.errors import listing
 from lacre.study.language import N_, _
+from lacre.study.schema import Study
+from lacre.table.lineage import Lineage
 
 
 @check("time_ordered", about=Audited)
@@ -82,3 +88,48 @@ def shift(seen: Audited) -> Iterator[Notice]:
             columns=listing(moved),
         )
         yield Notice(message, moved)
+
+
+@dataclass(frozen=True)
+class FutureColumns:
+    study: Study
+    lineage: Lineage
+    features: list[str]
+    rows: pd.DataFrame
+
+
+@check(
+    "future_columns",
+    about=FutureColumns,
+    holds=True,
+    remedy=N_(
+        "Turn the columns into rows with `unpivot: {{names: year, values: amount}}`, and match on "
+        "the time. If they really were known beforehand, list them under features.trusted."
+    ),
+)
+def columns_from_the_future(table: FutureColumns) -> Iterator[Notice]:
+    """A file with one column a year gives every row all of the years."""
+    families: dict[str, dict[str, float]] = defaultdict(dict)
+    for name, (stem, _period, start) in times_in_names(table.lineage.names).items():
+        families[stem][name] = start
+    starts = {
+        n: s for stem, its in families.items() if len(its) > 1 or not stem for n, s in its.items()
+    }
+    study, rows = table.study, table.rows
+    likely = (n for n in rows if looks_like_time(n, rows[n]) and dates_the_row(n, rows[n]))
+    time = study.time_column or next(likely, None) if starts else None
+    scale = TimeScale.of(time, rows[time], None) if time else None
+    if not scale or not scale.dated:
+        return
+    first, trusted = np.nanmin(scale.read(rows[time]).clock), set(study.features.trusted)
+    later = {name for name, start in starts.items() if start > first} - trusted
+    if names := [
+        n for n in table.features if n not in trusted and table.lineage.behind([n]) & later
+    ]:
+        message = _(
+            "The values in {columns} belong to periods that come after some of the rows, going by "
+            "'{time}'. Those rows can see their future.",
+            columns=listing(names),
+            time=time,
+        )
+        yield Notice(message, names)

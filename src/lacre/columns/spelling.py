@@ -46,6 +46,8 @@ class Spelling:
     """What a lone dash among numbers means."""
     columns: dict[str, ColumnSpelling] | None = None
     """The columns that are not ordinary, by folded name. None in models of format 1."""
+    zone: str | None = None
+    """The clock to which a time with a zone is moved. By default it keeps its own."""
 
     def of(self, name: str) -> ColumnSpelling:
         return (self.columns or {}).get(fold(name), ORDINARY)

@@ -188,7 +188,7 @@ def _numbers(raw: pd.Series, spelling: Spelling, name: str, bounds: bool = False
 
 
 def _dates(raw: pd.Series, spelling: Spelling) -> pd.Series:
-    values = as_dates(raw, spelling.date_order, spelling.date_format)
+    values = as_dates(raw, spelling.date_order, spelling.date_format, spelling.zone)
     unread = pd.isna(values.array) & ~pd.isna(raw.array)
     if unread.any():
         values = values.copy()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lacre.columns.fingerprints import row_hashes
+from lacre.columns.keys import group_hashes
 from lacre.explaining.records import Regression
 from lacre.explaining.regression_design import DesignMatrix, design_matrix, formula_columns
 from lacre.judging.regression_term import RegressionTerm
@@ -36,7 +36,7 @@ def stated_regression(spec: TaskSpec, rows: pd.DataFrame) -> Regression:
         return found.model_copy(update={"obstacle": why})
     design = design_matrix(complete[columns], outcome if logit else None)
     weight = complete[study.weight].to_numpy(float) if study.weight else np.ones(len(complete))
-    units = row_hashes(complete, study.entity_columns) if study.entity_columns else None
+    units = group_hashes(complete, study.entity_columns) if study.entity_columns else None
     # Whatever statsmodels would warn of is found here, and reported in the user's terms.
     with warnings.catch_warnings(action="ignore"):
         return _fitted(found, design, outcome, weight / weight.mean(), units)

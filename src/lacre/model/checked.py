@@ -1,7 +1,7 @@
 """A model's predictions with their problems. Every route predicts through this."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,14 +59,19 @@ class CheckedModel:
     ) -> Checked:
         """`lookups` are the problems of the columns that were joined to the rows beforehand."""
         model, raw = self.model, raw.rename(columns=str).reset_index(drop=True)
-        built = model.built(raw, spelling)
+        built, failed = model.built_with_problems(raw, spelling)
         typed, strange = model.typed(built, spelling)
-        problems = [*lookups, *self._in_inputs(raw, spelling)]
+        problems = [
+            replace(p, withholds=p.column in model.never_failed) for p in (*lookups, *failed)
+        ]
+        problems += self._in_inputs(raw, spelling)
         problems += _strange(model.features.only(list(strange)), built, spelling)
         problems += list(unfamiliar(typed, self.ranges, problems))
         predicted = ~withheld(problems, len(raw))
         predictions = model.predictions(typed if predicted.all() else typed[predicted])
         predictions = with_gaps(predictions, len(raw))
+        when = pd.DataFrame(model.forecast_columns(built, spelling), raw.index)
+        predictions = pd.concat([when, predictions], axis=1) if len(when.columns) else predictions
         predictions["problem"] = described(problems, len(raw), self.wording)
         return Checked(built, typed, predictions, problems, predicted)
 

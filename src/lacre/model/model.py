@@ -9,11 +9,14 @@ import pandas as pd
 
 from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.names import match_names
+from lacre.columns.spans import Span
 from lacre.columns.target import Target
+from lacre.columns.time_axis import TimeAxis, forecast_columns
 from lacre.columns.types import ColumnType, Kind, Schema, Spelling
 from lacre.model.design import TargetScale, design
 from lacre.model.error_size import ErrorSize
 from lacre.model.predictors import Predictor, predict_in_parts
+from lacre.model.problems import Problem
 from lacre.model.ranking import Quota
 from lacre.model.row_steps import RowSteps, TodaysValue
 from lacre.tasks.task import Task, task_of
@@ -34,6 +37,11 @@ class Model:
     steps: RowSteps | None = None
     """The study's `recode` and `derive`."""
     ranking: Quota | None = None
+    axis: TimeAxis | None = None
+    reach: Span | None = None
+    """In a forecast, how far beyond a row's own period its target lies."""
+    never_failed: tuple[str, ...] = ()
+    """The built columns that every row of train and test had. Without one, a row is not predicted."""
 
     @property
     def task(self) -> Task:
@@ -63,9 +71,10 @@ class Model:
 
     @property
     def inputs(self) -> list[str]:
-        """Every column that `predict` looks at. Ids are optional; they break a ranking's ties."""
+        """Every column that `predict` looks at. A ranking's ids and a forecast's time are optional."""
         ids = self.id_columns if self.ranking else []
-        return list(dict.fromkeys([*self.input_kinds(), *self._todays, *ids]))
+        time = [self.axis.column] if self.axis and self.reach else []
+        return list(dict.fromkeys([*self.input_kinds(), *self._todays, *ids, *time]))
 
     @property
     def _todays(self) -> list[str]:
@@ -86,13 +95,28 @@ class Model:
 
     def built(self, raw: pd.DataFrame, spelling: Spelling | None = None) -> pd.DataFrame:
         """Raw rows with their columns recoded and derived. A second pass would recode twice."""
+        return self.built_with_problems(raw, spelling)[0]
+
+    def built_with_problems(
+        self, raw: pd.DataFrame, spelling: Spelling | None
+    ) -> tuple[pd.DataFrame, list[Problem]]:
         raw = raw.rename(columns=str)
         if self.steps is None:
-            return raw
+            return raw, []
         inputs = _named(list(self.input_kinds(list(raw))), raw)
-        made = self.steps.apply(inputs, spelling or self.features.spelling)
+        made, problems = self.steps.apply(inputs, self._on_own_clock(spelling))
         others = raw.drop(columns=list(match_names(made.columns, raw.columns).values()))
-        return pd.concat([made.set_axis(raw.index), others], axis=1)
+        return pd.concat([made.set_axis(raw.index), others], axis=1), problems
+
+    def _on_own_clock(self, spelling: Spelling | None) -> Spelling:
+        own = self.features.spelling
+        return replace(spelling, zone=own.zone) if spelling else own
+
+    def forecast_columns(self, built: pd.DataFrame, spelling: Spelling) -> dict[str, pd.Series]:
+        """`target_time` and `ahead`, for a forecast's rows that bring their time."""
+        if not (self.axis and self.reach and (found := match_names([self.axis.column], built))):
+            return {}
+        return forecast_columns(self.axis, self.reach, built[found[self.axis.column]], spelling)
 
     def typed(
         self, built: pd.DataFrame, spelling: Spelling | None = None
@@ -102,7 +126,7 @@ class Model:
         Text is read as the training file spelt it, unless `spelling` says otherwise.
         """
         columns = _named(list(self.features.types), built.rename(columns=str))
-        return self.features.apply(columns, spelling or self.features.spelling)
+        return self.features.apply(columns, self._on_own_clock(spelling))
 
     def identity(self, built: pd.DataFrame, typed: pd.DataFrame) -> pd.DataFrame:
         """What tells the rows apart: their ids or, without them, their features."""

@@ -8,6 +8,7 @@ import pandas as pd
 
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.fingerprints import numbered, row_hashes
+from lacre.columns.keys import group_hashes
 from lacre.columns.names import match_names
 from lacre.columns.numbers import as_numbers
 from lacre.columns.text import as_text, cell_text
@@ -81,7 +82,7 @@ class Quota:
         if missing := [name for name in self.columns if name not in found]:
             raise StudyError(f"the rows lack {listing(missing)}, which the study's ranking needs.")
         per = [found[name] for name in self.per]
-        _, first, group = np.unique(row_hashes(rows, per), return_index=True, return_inverse=True)
+        _, first, group = np.unique(group_hashes(rows, per), return_index=True, return_inverse=True)
         names = [as_text(rows[name].iloc[first]).fillna("–") for name in per]  # noqa: RUF001
         labels = tuple(", ".join(parts) for parts in zip(*names, strict=True)) or ("",)
         if isinstance(self.top, str):

@@ -2,18 +2,46 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
+from lacre.columns.keys import find_among
 from lacre.columns.names import Codes, match_names
 from lacre.columns.text import as_text, cell_text, is_date, is_number, plain_dtype
 from lacre.columns.types import PLAIN, ColumnType, Kind, Spelling
 from lacre.columns.values import blank_out
-from lacre.model.matching import find_among
+from lacre.model.problems import Cause, Problem
 from lacre.model.sql import Operand, SqlType, are_fractions, evaluate
 
 Cell = bool | int | float | str | None
+
+
+class Columns(Protocol):
+    def __getitem__(self, name: str, /) -> pd.Series: ...
+
+
+@dataclass(frozen=True)
+class Made:
+    """What a step gives for some rows."""
+
+    columns: dict[str, pd.Series]
+    failed: np.ndarray
+    """True for the rows in which it found nothing, or could compute nothing."""
+    error: str | None = None
+
+    @classmethod
+    def whole(cls, name: str, cells: pd.Series) -> "Made":
+        return cls({name: cells}, np.zeros(len(cells), dtype=bool))
+
+    def problem(self, column: str, cause: Cause, inputs: Mapping[str, pd.Series]) -> Problem:
+        """The failed rows, each with the values that the step was given."""
+        rows = np.flatnonzero(self.failed)
+        told = pd.Series("", rows, dtype="str")
+        for name, cells in inputs.items():
+            told += f", {name} '" + as_text(cells.iloc[rows]).fillna("").set_axis(rows) + "'"
+        return Problem(column, cause, told.str.removeprefix(", "))
 
 
 @dataclass(frozen=True)
@@ -32,6 +60,13 @@ class Recoding:
             cells = blank_out(raw if is_number(raw) else as_text(raw), self.missing)
             found[(found < 0) & cells.isna().to_numpy()] = self.old.index(None)
         return found
+
+    @property
+    def inputs(self) -> list[str]:
+        return [self.name]
+
+    def transform(self, columns: Columns, count: int, spelling: Spelling) -> Made:
+        return Made.whole(self.name, self.apply(columns[self.name], spelling))
 
     def apply(self, raw: pd.Series, spelling: Spelling = PLAIN) -> pd.Series:
         raw = plain_dtype(raw)
@@ -58,8 +93,26 @@ class Derivation:
     operands: dict[str, Operand]
     """By their names as the expression writes them."""
     gives: SqlType
+    gives_blanks: bool = False
+    """Whether a blank is among its proper answers, as when a `case` has no `else`."""
 
-    def compute(self, typed: Mapping[str, pd.Series], count: int) -> tuple[pd.Series, str | None]:
+    @property
+    def inputs(self) -> list[str]:
+        return [operand.column for operand in self.operands.values()]
+
+    def transform(self, columns: Columns, count: int, spelling: Spelling) -> Made:
+        """A row has failed if it gets a blank although it has every operand."""
+        typed = {n: each.typed(columns[each.column], spelling) for n, each in self.operands.items()}
+        values, error = self._compute(typed, count)
+        blank = values.isna().to_numpy()
+        if self.gives == "whole" and not blank.any() and not are_fractions(values).any():
+            values = values.astype(np.int64)
+        failed = blank & (not self.gives_blanks)
+        for cells in typed.values() if failed.any() else ():
+            failed &= cells.notna().to_numpy()
+        return Made({self.name: values}, failed, error)
+
+    def _compute(self, typed: Mapping[str, pd.Series], count: int) -> tuple[pd.Series, str | None]:
         """From each operand's typed column. Also returns why some rows failed, if any did."""
         whole = [name for name, operand in self.operands.items() if operand.type == "whole"]
         fractions = [found for name in whole if (found := are_fractions(typed[name])).any()]
@@ -79,13 +132,6 @@ class Derivation:
         columns = {name: each.as_arrow(typed[name]) for name, each in self.operands.items()}
         return evaluate(self.sql, self.gives, columns, count)
 
-    def apply(self, columns: Mapping[str, pd.Series], count: int, spelling: Spelling) -> pd.Series:
-        typed = {
-            name: operand.typed(columns[operand.column], spelling)
-            for name, operand in self.operands.items()
-        }
-        return self.compute(typed, count)[0]
-
 
 @dataclass(frozen=True)
 class TodaysValue:
@@ -94,13 +140,20 @@ class TodaysValue:
     name: str
     target: str
 
+    @property
+    def inputs(self) -> list[str]:
+        return [self.target]
 
-Step = Recoding | Derivation | TodaysValue
+    def transform(self, columns: Columns, count: int, spelling: Spelling) -> Made:
+        return Made.whole(self.name, columns[self.target])
+
+
+RowStep = Recoding | Derivation | TodaysValue
 
 
 @dataclass(frozen=True)
 class RowSteps:
-    steps: list[Step]
+    steps: list[RowStep]
     """In the order in which they run."""
 
     def only(self, features: Iterable[str]) -> "RowSteps | None":
@@ -118,9 +171,9 @@ class RowSteps:
 
     def _trace(
         self, kinds: Mapping[str, Kind], given: Collection[str]
-    ) -> tuple[list[Step], dict[str, Kind]]:
+    ) -> tuple[list[RowStep], dict[str, Kind]]:
         needed = dict(kinds)
-        kept: list[Step] = []
+        kept: list[RowStep] = []
         for step in reversed(self.steps):
             if step.name not in needed:
                 continue
@@ -137,17 +190,17 @@ class RowSteps:
             kept.insert(0, step)
         return kept, needed
 
-    def apply(self, raw: pd.DataFrame, spelling: Spelling) -> pd.DataFrame:
+    def apply(self, raw: pd.DataFrame, spelling: Spelling) -> tuple[pd.DataFrame, list[Problem]]:
         """The rows with recoded and derived columns. A step whose inputs are absent is left out."""
-        columns = dict(raw.items())
+        columns, problems = dict(raw.items()), []
         for step in self.steps:
-            if isinstance(step, Recoding):
-                if step.name in columns:
-                    columns[step.name] = step.apply(columns[step.name], spelling)
-            elif isinstance(step, Derivation):
-                if all(operand.column in columns for operand in step.operands.values()):
-                    columns[step.name] = step.apply(columns, len(raw), spelling).set_axis(raw.index)
-            elif step.target in columns:
-                columns.setdefault(step.name, columns[step.target])
+            given = isinstance(step, TodaysValue) and step.name in columns
+            if given or not all(name in columns for name in step.inputs):
+                continue
+            made = step.transform(columns, len(raw), spelling)
+            if made.failed.any():
+                inputs = {name: columns[name] for name in step.inputs}
+                problems.append(made.problem(step.name, "expression", inputs))
+            columns |= {name: cells.set_axis(raw.index) for name, cells in made.columns.items()}
         arrays = {name: column.array for name, column in columns.items()}
-        return pd.DataFrame(arrays, index=raw.index, copy=False)
+        return pd.DataFrame(arrays, index=raw.index, copy=False), problems

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from lacre.columns.dates import as_dates
+from lacre.columns.dates import offsets_in, with_offsets
+from lacre.columns.frozen.dates import naive
 from lacre.columns.text import as_text, is_date, plain_dtype, unmistakable
 
 
@@ -17,7 +18,7 @@ def simple(column: pd.Series) -> pd.Series:
     if column.dtype == object:
         column = _from_objects(column)
     if is_date(column):
-        return as_dates(column)
+        return column.dt.as_unit("us")
     kind = column.dtype.kind
     if kind == "b":
         return column.astype("boolean")
@@ -48,7 +49,10 @@ def _from_objects(column: pd.Series) -> pd.Series:
     if kind == "boolean":
         return column.astype("boolean")
     if kind in ("date", "datetime", "datetime64"):
-        return pd.to_datetime(column, utc=True)
+        utc, offsets = naive(pd.to_datetime(column, utc=True)), None
+        if kind != "date" and any(getattr(cell, "tzinfo", None) for cell in column):
+            offsets = offsets_in(column)
+        return utc if offsets is None else with_offsets(utc, offsets)
     return column.map(unmistakable, na_action="ignore").astype("str")
 
 

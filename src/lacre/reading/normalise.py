@@ -9,6 +9,7 @@ import pandas as pd
 
 from lacre.audit.reading import Adjustment
 from lacre.columns.bounds import bound_values
+from lacre.columns.dates import offsets_in, with_offsets
 from lacre.columns.doubts import doubt_in_new_rows
 from lacre.columns.names import fold
 from lacre.columns.numbers import Readings, under_mark
@@ -140,7 +141,8 @@ def _doubt(name: str, column: TextColumn, request: Request) -> str:
 def _values(column: TextColumn, mark: str) -> pd.Series:
     if isinstance(column.readings, Readings):
         return pd.Series(under_mark(column.readings, mark))
-    return pd.Series(column.readings.under(mark))
+    utc, offsets = pd.Series(column.readings.under(mark)), offsets_in(column.text)
+    return utc if offsets is None else with_offsets(utc, offsets)
 
 
 def _loses_digits(column: TextColumn, mark: str) -> bool:

@@ -15,6 +15,7 @@ from lacre.reading.normalise import respell
 from lacre.reading.notes import dash_by
 from lacre.reading.provenance import Provenance
 from lacre.reading.request import Piece, Request, SourceTable
+from lacre.reading.unpivot import unpivoted
 from lacre.reading.value_labels import with_labels
 
 
@@ -49,6 +50,8 @@ def _finished(
         replace(piece, rows=trimmed.rows.reset_index(drop=True)),
         trimmed.adjustments,
     )
+    if request.options.unpivot:
+        piece = replace(piece, rows=unpivoted(piece.rows, request.options.unpivot))
     has_total = any(each.rule == "total" for each in adjustments)
     earlier = replace(
         earlier, dash=earlier.dash or dash_by(piece.notes) or ("zero" if has_total else None)

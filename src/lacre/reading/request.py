@@ -73,7 +73,7 @@ class Request:
 
     @classmethod
     def for_join(cls, join: Join) -> "Request":
-        named = _folded([*join.their_keys, *(join.columns or [])])
+        named = _folded([*join.their_keys, *join.added.values()])
         needed = named if join.columns else None
         return cls(join, expected=named, needed=needed, labels=_folded(join.keys.values()))
 
@@ -88,7 +88,9 @@ class Request:
         """New rows may come in another layout than the study's, but are assumed to spell alike."""
         typed = [name for name, kind in schema.kinds.items() if kind in ("number", "date")]
         return cls(
-            Reading(missing=options.missing, date_format=options.date_format),
+            Reading(
+                missing=options.missing, date_format=options.date_format, unpivot=options.unpivot
+            ),
             expected=_folded(schema.types),
             typed=_folded([*typed, *also_typed]),
             fallback=schema.spelling,

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from lacre.columns.frozen.dates import naive
 from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.values import blank_out
 from lacre.reading.delimited import read_delimited
@@ -132,7 +133,9 @@ def content_hash(rows: pd.DataFrame) -> str:
     for name in rows:
         column = rows[name]
         digest.update(f"{name}\0".encode())
-        if is_number(column) or is_date(column):
+        if is_date(column):
+            digest.update(str(column.dt.tz or "").encode() + naive(column).to_numpy().tobytes())
+        elif is_number(column):
             digest.update(np.ascontiguousarray(column.to_numpy()).view(np.uint8).data)
         else:
             codes, distinct = pd.factorize(as_text(column))

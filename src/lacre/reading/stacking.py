@@ -63,9 +63,22 @@ def _joined(frames: list[pd.DataFrame], name: str) -> pd.Series:
         if name in frame and frame[name].notna().any()
     ]
     if len({part.dtype for part in parts}) > 1 and not all(map(is_number, parts)):
-        parts = [as_text(part) for part in parts]
+        parts = _as_codes(parts)
     joined = pd.concat(parts) if parts else pd.Series(dtype="float64")
     return joined.reindex(range(starts[-1]))
+
+
+def _as_codes(parts: list[pd.Series]) -> list[pd.Series]:
+    """As text. A spreadsheet saves the code 028 as 28, which takes the other files' spelling."""
+    texts = [as_text(part) for part in parts]
+    written = pd.Series(pd.concat(texts).dropna().unique(), dtype="str")
+    codes = written[written.str.fullmatch(r"0\d+")]
+    padded = pd.Series(codes.array, codes.str.replace(r"^0+(\d)", r"\1", regex=True).array)
+    padded = padded[~padded.index.duplicated(keep=False)]
+    return [
+        text.map(padded).astype("str").fillna(text) if is_number(part) else text
+        for part, text in zip(parts, texts, strict=True)
+    ]
 
 
 def _agreed(spellings: list[Spelling]) -> Spelling:

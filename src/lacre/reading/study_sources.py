@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from lacre.columns.errors import StudyError
-from lacre.columns.names import fold
+from lacre.columns.names import fold, match_names
 from lacre.columns.spelling import ORDINARY
 from lacre.reading.provenance import Provenance
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_joined, read_study
 from lacre.study.schema import Study
-from lacre.table.built import Sources
 from lacre.table.cleaning import align_names
+from lacre.table.rows import Sources
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,15 @@ def read_sources(study: Study, data: pd.DataFrame | None, resolver: Resolver) ->
         except StudyError as error:
             raise StudyError(f"data.join[{number}]: {error}") from None
         joined.append(rows := align_names(study, other.rows))
-        theirs = other.provenance.renamed(dict(zip(other.rows, rows, strict=True)))
-        provenance = _with_joined(provenance, theirs, [n for n in rows if n not in table.rows])
+        names = dict(zip(other.rows, rows, strict=True))
+        found = match_names(join.added.values(), other.rows)
+        names |= {
+            found[their]: our
+            for our, their in join.added.items()
+            if our != their and their in found
+        }
+        added = [name for name in names.values() if name not in table.rows]
+        provenance = _with_joined(provenance, other.provenance.renamed(names), added)
     return ReadSources(table.rows, joined, provenance=provenance)
 
 

@@ -114,6 +114,8 @@ def examine(
         found = seen_as(serials)
         if found.mostly_read:
             return found
+    if not lenient and kind is None and text.str.fullmatch(r"\d+[Ee]\d+").any():
+        return column  # the key "1E5" is not 100000
     if kind == "number" or (kind is None and _may_be_numbers(text[real], cells[real])):
         found = seen_as(Readings.of(text))
         if lenient and not found.readings.readable[real].all():

@@ -77,7 +77,9 @@ class Context:
     @cached_property
     def spec(self) -> TaskSpec:
         dataset = self.dataset
-        return TaskSpec(self.study, dataset.target, dataset.columns.only(dataset.features))
+        return TaskSpec(
+            self.study, dataset.target, dataset.columns.only(dataset.features), dataset.axis
+        )
 
     def rows(self, *samples: str) -> pd.DataFrame:
         dataset = self.dataset
@@ -90,7 +92,7 @@ class Context:
 
     def _with_borders(self, samples: tuple[str, ...]) -> list[str]:
         """The rows between two samples come with the pair, after test and before validation."""
-        if samples[:2] != ("train", "test") or not self.study.horizon:
+        if samples[:2] != ("train", "test") or not self.study.forecast:
             return list(samples)
         return [*samples[:2], *BORDERS[: len(samples) - 1], *samples[2:]]
 

@@ -7,7 +7,7 @@ from lacre.records.run_folder import RunFolder
 from lacre.runs.preparing import Prepared
 from lacre.samples.ledger import VALIDATION
 from lacre.study.schema import Study
-from lacre.table.built import Sources
+from lacre.table.rows import Sources
 
 _INPUTS, _KEY = "validation_inputs.parquet", "lacre row key"
 

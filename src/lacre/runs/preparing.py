@@ -1,36 +1,36 @@
 """From a study's sources to three typed samples. No choice here rests on a validation row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from ruamel.yaml import YAML
 
 from lacre.audit.catalogue import findings_about
 from lacre.audit.deciding import RankedSamples
 from lacre.audit.subjects import Audited, SampleCounts
 from lacre.audit.table import AbsentPositives, rows_to_audit
+from lacre.audit.time_order import FutureColumns
 from lacre.columns.target import Target
+from lacre.columns.time_axis import TimeAxis
 from lacre.columns.types import Schema
 from lacre.explaining.vetting import vet_deciding
 from lacre.judging.result import SAMPLES, Finding, Record, SampleSize
 from lacre.model.row_steps import RowSteps
 from lacre.reading.provenance import Provenance
-from lacre.records.run_folder import RunFolder
-from lacre.records.study_store import StudyStore
 from lacre.samples.assignment import Assignment, assign
 from lacre.samples.ledger import TRAIN, Ledger
 from lacre.samples.splits import split_of
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
-from lacre.table.building import build
-from lacre.table.built import Built, Sources
+from lacre.table.building import Built, build
 from lacre.table.cleaning import Cleaned, clean
 from lacre.table.conditions import vet_model_conditions
 from lacre.table.features import choose_features, type_table
 from lacre.table.labels import own_labels, require_contrast
-from lacre.table.periods import Timeline
+from lacre.table.rows import Sources
+from lacre.table.steps import builds
 from lacre.table.targets import absent_positives, decide_target, target_basis
+from lacre.table.time import timeline_of
 from lacre.tasks.task import task_of
 from lacre.training.backtesting import backtest_periods
 from lacre.training.competitions import competition_of
@@ -49,6 +49,8 @@ class Dataset(Record):
     """The features that only some listed models name, and that the others do not get."""
     samples: dict[str, SampleSize]
     findings: list[Finding]
+    axis: TimeAxis | None = None
+    never_failed: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -79,15 +81,15 @@ def prepare(
     vet_params(study, task_of(target))
 
     # 3. Deal the rows into samples.
-    raw = cleaned.among(built.raw) if study.builds else rows
-    first = None if sources.first_reading is None else cleaned.among(sources.first_reading)
-    assignment = assign(study, rows, target, labels, ledger, raw, first)
+    raw = cleaned.among(built.own.given) if builds(study) else rows
+    axis = built.line.axis if built.line else None
+    assignment = assign(study, rows, target, labels, ledger, raw, axis)
     sample, seen = assignment.sample, assignment.seen
     task = task_of(target).learned_from(labels[seen])
     target, truth = task.target, task.encode(labels)
     require_contrast(target, truth[sample == TRAIN], labels)
     if study.backtest:
-        backtest_periods(study, Timeline.of(study, rows))
+        backtest_periods(study, timeline_of(study, rows, axis), rows)
     if study.resample and study.resample.folds > seen.sum():
         raise StudyError(f"resample.folds is {study.resample.folds}, above the {seen.sum()} rows.")
     samples = {
@@ -106,8 +108,12 @@ def prepare(
     vet_model_conditions(study, typed.rows, sample == TRAIN)
 
     # 5. Audit all of it.
-    used = {*choice.features, *built.operands}
-    columns = Schema(typed.types, typed.missing, provenance.spelling)
+    used = built.own.lineage.behind(
+        [*choice.features, *(built.own.where.inputs if built.own.where else [])]
+    )
+    columns = Schema(
+        typed.types, typed.missing, replace(provenance.spelling, zone=study.split.zone)
+    )
     audited = Audited(study, target, in_view, truth[looked_at], choice.features, in_train)
     findings = findings_about(
         audited.screened(columns.kinds),
@@ -115,12 +121,13 @@ def prepare(
         SampleCounts(samples, bool(study.resample), study.split.in_sample),
         provenance,
         *built.remarks,
-        AbsentPositives(study.target, absent_positives(study, built.today), built.today),
+        AbsentPositives(study.target, absent_positives(study, built.own.today), built.own.today),
         choice,
+        FutureColumns(study, built.own.lineage, choice.features, in_view),
         *(words for words in typed.lost if words.column in used),
         cleaned,
     )
-    findings += check_deciding(study, target, choice.features, typed.rows, sample)
+    findings += check_deciding(study, target, choice.features, typed.rows, sample, axis)
     dataset = Dataset(
         target=target,
         columns=columns,
@@ -129,18 +136,25 @@ def prepare(
         reserved=choice.reserved,
         samples=samples,
         findings=findings,
+        axis=axis,
+        never_failed=built.never_failed(cleaned.labelled[seen]),
     )
     return Prepared(dataset, typed.rows, assignment, built, cleaned)
 
 
 def check_deciding(
-    study: Study, target: Target, features: list[str], rows: pd.DataFrame, sample: np.ndarray
+    study: Study,
+    target: Target,
+    features: list[str],
+    rows: pd.DataFrame,
+    sample: np.ndarray,
+    axis: TimeAxis | None,
 ) -> list[Finding]:
     """`rows` are typed, and include validation, of which only the groups and levels are counted."""
     vet_deciding(study, target, features, rows)
     if (competition := competition_of(study, rows, features)) is None:
         return []
-    dealt, moments = np.isin(sample, range(len(SAMPLES))), split_of(study).moments(rows)
+    dealt, moments = np.isin(sample, range(len(SAMPLES))), split_of(study, axis).moments(rows)
     period = None if moments is None else moments[dealt]
     return findings_about(RankedSamples(study, competition.take(dealt), sample[dealt], period))
 
@@ -149,16 +163,5 @@ def earlier_target(study: Study, ledger: Ledger) -> Target | None:
     """None once the user has corrected a key that bears on the target."""
     if ledger.terms is None:
         return None
-    basis = ledger.terms.target_basis or _basis_of_last_run(study)
-    return ledger.terms.target if basis in (None, target_basis(study)) else None
-
-
-def _basis_of_last_run(study: Study) -> str | None:
-    """A ledger of the first format does not say which keys its target was inferred under."""
-    store = StudyStore(study.name)
-    if (last := store.latest()) is None:
-        return None
-    frozen = RunFolder(store, last.run).reading("work/study.yaml")
-    if not frozen.exists():
-        return None
-    return target_basis(Study(**YAML(typ="safe", pure=True).load(frozen.read())))
+    same = ledger.terms.target_basis in ("", target_basis(study))
+    return ledger.terms.target if same else None

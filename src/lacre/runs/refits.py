@@ -15,7 +15,6 @@ from lacre.learners.deadline import Unsuitable
 from lacre.model.model import Model
 from lacre.runs.context import Context
 from lacre.runs.prediction_files import beside
-from lacre.table.periods import Timeline
 from lacre.training.backtesting import backtest
 from lacre.training.competitions import competition_of
 from lacre.training.planning import allowance
@@ -61,20 +60,22 @@ def _backtest(
     scores = np.concatenate([period.predicted for period in done])
     chose = positions < len(rows) - context.dataset.samples["validation"].rows
     rows = rows.iloc[positions]
-    rivals = competition_of(context.study, rows, spec.features.types, each_period=True)
+    line = spec.timeline(rows)
+    starts = line.period_starts
+    by_period = rows.assign(**{line.axis.column: starts})
+    rivals = competition_of(context.study, by_period, spec.features.types, each_period=True)
     scored = replace(spec.scored(rows, scores, model.threshold), competition=rivals)
     columns = spec.task.prediction_columns(scores, model.threshold).assign(**scored.rank_columns)
     context.folder.write_table("backtest_predictions.parquet", beside(rows, columns))
-    line = Timeline.of(context.study, rows)
     periods = [
         PeriodScore(
             **dict(scorecard(scored.part(now), spec.metrics, per_class=False)),
-            period=line.label(moment),
+            period=line.label(now),
             events=spec.task.events(scored.truth[now]),
             used_in_choice=bool(chose[now].any()),
         )
-        for moment in np.unique(line.moments)
-        for now in [line.moments == moment]
+        for start in np.unique(starts)
+        for now in [starts == start]
     ]
     later = scorecard(scored.part(~chose), spec.metrics) if not chose.all() else None
     outcome.backtest = BacktestScores(

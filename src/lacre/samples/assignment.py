@@ -7,6 +7,7 @@ import pandas as pd
 
 from lacre.columns.fingerprints import cell_hashes
 from lacre.columns.target import Target
+from lacre.columns.time_axis import TimeAxis
 from lacre.judging.result import SAMPLES
 from lacre.samples.ledger import TEST, TRAIN, UNDEALT, VALIDATION, Identity, Ledger, Terms
 from lacre.samples.recognition import recognise_changed
@@ -50,15 +51,12 @@ def assign(
     labels: pd.Series,
     ledger: Ledger,
     raw: pd.DataFrame | None = None,
-    first_reading: pd.DataFrame | None = None,
+    axis: TimeAxis | None = None,
 ) -> Assignment:
-    """`table` holds the labelled rows. They are recognised by `raw`, the same rows as read.
-
-    `first_reading` is those rows as the first release read them, where it read them otherwise.
-    """
+    """`table` holds the labelled rows. They are recognised by `raw`, the same rows as read."""
     if len(table) < FEWEST_ROWS:
         raise StudyError(f"only {len(table)} rows have a target; Lacre needs {FEWEST_ROWS}.")
-    split, hashes = split_of(study), cell_hashes(labels)
+    split, hashes = split_of(study, axis), cell_hashes(labels)
     raw = (
         table
         if raw is None
@@ -67,12 +65,12 @@ def assign(
     giver, ledger = deal_to_take_over(study, raw, hashes, ledger) or (None, ledger)
     identity = ledger.identity_for(study, raw)
     plainly = ledger.recognise(raw, hashes)
-    if first_reading is not None and (plainly < 0).any():
-        earlier_way = ledger.recognise(first_reading, hashes)
-        plainly = max(plainly, earlier_way, key=lambda entries: (entries >= 0).sum())
     found = recognise_changed(ledger, identity, raw, hashes, plainly)
     terms = _terms(split, table, target, labels, identity, ledger.terms)
     resplit = ledger.terms is not None and not ledger.terms.deals_like(study)
+    if ledger.terms and not resplit and (found >= 0).all() and not study.split.stated:
+        # Only new rows move a cut-off that Lacre has chosen.
+        terms = terms.model_copy(update={"cut_offs": ledger.terms.cut_offs})
 
     prints, groups = identity.fingerprints(raw), split.groups(table)
     assert prints is not None

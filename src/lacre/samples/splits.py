@@ -7,9 +7,12 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from lacre.columns.fingerprints import row_hashes
+from lacre.columns.keys import group_hashes
 from lacre.columns.text import as_text, folded
+from lacre.columns.time_axis import TimeAxis
+from lacre.columns.values import blank_out
 from lacre.samples import folds
+from lacre.samples.cut_offs import CutOffs, TimedRows
 from lacre.samples.dealing import deal
 from lacre.samples.folds import Fold
 from lacre.samples.ledger import (
@@ -25,9 +28,7 @@ from lacre.samples.training_rows import TrainingRows
 from lacre.study.errors import StudyError, listing
 from lacre.study.language import _
 from lacre.study.schema import Study
-from lacre.table.periods import Timeline, cut_offs, known_at
-
-CutOffs = list[float | None]
+from lacre.table.time import known_from, timeline_of
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class RowsToDeal:
 @dataclass(frozen=True)
 class SplitKind(ABC):
     study: Study
+    axis: TimeAxis | None = None
     name: ClassVar[str]
     by_chance: ClassVar[bool] = False
     """Whether the seed, and not a row's own values, decides its sample."""
@@ -70,7 +72,11 @@ class SplitKind(ABC):
         return None
 
     def moments(self, table: pd.DataFrame) -> np.ndarray | None:
-        """Each row's place in time, if the folds follow it."""
+        """The start of each row's period, if the folds follow time."""
+        return None
+
+    def known(self, table: pd.DataFrame) -> np.ndarray | None:
+        """In a forecast: from when each row's target may be learned, on the scale of `moments`."""
         return None
 
     def cut_offs(self, table: pd.DataFrame, before: Terms | None) -> CutOffs:
@@ -130,7 +136,7 @@ class GroupSplit(RandomSplit):
         return folds.grouped(rows, parts, seed, used) or folds.stratified(rows, parts, seed, used)
 
     def groups(self, table: pd.DataFrame) -> np.ndarray:
-        return row_hashes(table, self.study.split.column)
+        return group_hashes(table, self.study.split.column)
 
     def why_empty(self, table: pd.DataFrame, sample: str) -> str:
         return "there are too few groups for split.sizes"
@@ -147,7 +153,7 @@ class TimeSplit(SplitKind):
 
     def deal(self, rows: RowsToDeal) -> np.ndarray:
         cuts = [cut for cut in rows.terms.cut_offs if cut is not None]
-        timed = np.searchsorted(cuts, self.moments(rows.table), side="right")
+        timed = np.searchsorted(cuts, self._timed(rows.table).order, side="right")
         sample = rows.entries["sample"].to_numpy()
         return np.where(sample == UNDEALT, timed, np.minimum(sample, timed))
 
@@ -157,24 +163,36 @@ class TimeSplit(SplitKind):
         return folds.forward(rows, parts, used or parts) or super().folds(rows, parts, seed, used)
 
     def moments(self, table: pd.DataFrame) -> np.ndarray:
-        return Timeline.of(self.study, table).moments
+        return timeline_of(self.study, table, self.axis).period_starts
+
+    def known(self, table: pd.DataFrame) -> np.ndarray | None:
+        line = timeline_of(self.study, table, self.axis)
+        return known_from(self.study, line, table) if self.study.forecast else None
+
+    def _timed(self, table: pd.DataFrame) -> TimedRows:
+        line = timeline_of(self.study, table, self.axis)
+        scale, cells = (
+            line.axis.scale,
+            blank_out(table[self.columns], self.study.missing_in(self.columns)),
+        )
+        order = scale.read(cells).instants if scale.dates else line.times.written
+        return TimedRows(self.study, line, order, known_from(self.study, line, table))
 
     def cut_offs(self, table: pd.DataFrame, before: Terms | None) -> CutOffs:
         earlier: CutOffs = [None, None]
         if before and (before.split["by"], before.split["column"]) == (self.name, [self.columns]):
             earlier = before.cut_offs
-        return cut_offs(self.study, Timeline.of(self.study, table), earlier)
+        return self._timed(table).cut_offs(earlier)
 
     def set_borders_aside(self, table: pd.DataFrame, sample: np.ndarray) -> np.ndarray:
-        if not self.study.horizon:
+        if not self.study.forecast:
             return sample
-        moments, known = self.moments(table), known_at(self.study, table)
+        timed = self._timed(table)
+        moments, known = timed.line.period_starts, timed.known
         test, final = (moments[sample == code].min(initial=np.inf) for code in (TEST, VALIDATION))
-        # A target that Lacre builds from the first validation period would break the seal.
-        sealed = known >= final if self.study.now_column and final < np.inf else known > final
         marked = sample.copy()
         marked[(sample == TRAIN) & (known > test)] = KNOWN_AFTER_TEST_BEGINS
-        marked[(sample != VALIDATION) & sealed] = KNOWN_AFTER_VALIDATION_BEGINS
+        marked[(sample != VALIDATION) & timed.sealed_by(final)] = KNOWN_AFTER_VALIDATION_BEGINS
         return marked
 
     def required_samples(self) -> list[int]:
@@ -184,9 +202,9 @@ class TimeSplit(SplitKind):
         return super().required_samples() if split.test_from is None else [TRAIN, TEST]
 
     def why_empty(self, table: pd.DataFrame, sample: str) -> str:
-        span = Timeline.of(self.study, table).span
-        if steps := self.study.horizon:
-            span += f", and up to {steps} periods before each cut-off wait for their target"
+        span = timeline_of(self.study, table, self.axis).span
+        if self.study.forecast:
+            span += ", and the rows just before each cut-off wait for their target"
         return f"{span}. Move the cut-offs"
 
     def describe(self) -> str:
@@ -240,5 +258,5 @@ class NoSplit(SplitKind):
 _KINDS: list[type[SplitKind]] = [RandomSplit, GroupSplit, TimeSplit, ColumnSplit, NoSplit]
 
 
-def split_of(study: Study) -> SplitKind:
-    return next(kind for kind in _KINDS if kind.name == study.split.by)(study)
+def split_of(study: Study, axis: TimeAxis | None = None) -> SplitKind:
+    return next(kind for kind in _KINDS if kind.name == study.split.by)(study, axis)

@@ -25,7 +25,8 @@ from lacre.serving.version import OwnRows, load_version, study_of_version
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_, _
 from lacre.study.schema import Study
-from lacre.table.filling import Filler
+from lacre.table.lookups import Lookups
+from lacre.table.rows import Decided
 
 _OTHER_QUESTION = N_(
     "the champion, version {version}, answers another question: {change}. Run the study, and if its "
@@ -79,7 +80,8 @@ class BatchPredictor:
         self.checked = CheckedModel(self.model, profile, problem_wording())
         self.study = study_of_version(self.registered.study, study)
         self.own = OwnRows(resolver)
-        self.filler = Filler(self.study, partial(self.own.sources, self.study), self.model.target)
+        self.decided = Decided(self.model.target, self.model.axis)
+        self.lookups = Lookups(self.study, partial(self.own.sources, self.study), self.decided)
         self.rows = self.problem_rows = self.unpredicted_rows = 0
         self.strange: Counter[str] = Counter()
         self.outside: Counter[str] = Counter()
@@ -106,9 +108,9 @@ class BatchPredictor:
     def score(self, chunk: Chunk) -> PredictedChunk:
         model, spelling = self.model, chunk.spelling or self.model.features.spelling
         raw = chunk.rows.rename(columns=str).reset_index(drop=True)
-        raw = self.filler.fill(raw, model.input_kinds(list(raw)), spelling)
+        raw, failed = self.lookups.fill(raw, model.input_kinds(list(raw)), spelling)
         raw = self.with_built(raw, [*model.id_columns, *self.extras.carry], spelling)
-        rows = self.checked.check(raw, spelling)
+        rows = self.checked.check(raw, spelling, failed)
         shown = self._shown(chunk.written.rename(columns=str), rows.built)
         predictions = rows.predictions.assign(model_version=self.registered.version)
         if self.extras.reasons:
@@ -136,7 +138,7 @@ class BatchPredictor:
         """With those of these columns that can be made. The model does without them."""
         for name in names:
             with suppress(StudyError):
-                raw = self.filler.fill(raw, [name], spelling)
+                raw = self.lookups.fill(raw, [name], spelling)[0]
         return raw
 
     def output(self, chunks: Iterable[PredictedChunk]) -> Iterator[pd.DataFrame]:

@@ -24,7 +24,8 @@ from lacre.serving.prediction_log import (
 from lacre.serving.version import OwnRows, study_of_version
 from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
-from lacre.table.periods import Timeline
+from lacre.table.rows import Decided
+from lacre.table.time import timeline_of
 from lacre.tasks.task import task_of
 
 _MOST_PERIODS = 60
@@ -71,11 +72,11 @@ def judge_logged(study: Study, own: OwnRows) -> Monitoring:
 def _judge(
     study: Study, model: LoggedVersion, batches: list[LoggedBatch], own: OwnRows
 ) -> tuple[VersionLive, list[PeriodLive]]:
-    built = own.built(study, model.target)
+    built = own.built(study, Decided(model.target))
     source = built.rows.assign(**{study.target: model.target.merge(built.labels).array})
     known = has_target(study, model.target, source)
-    if study.time_column:
-        known = known & ~np.isnan(Timeline.of(study, source).moments)
+    if built.line:
+        known = known & built.line.placed
     joined = _join(batches, built.inputs, known)
     rows = source.iloc[joined.rows]
     task = task_of(model.target)
@@ -156,12 +157,12 @@ def _periods(
         return np.empty(0), []
     days = predicted_on
     if study.time_column:
-        line = Timeline.of(study, rows)
-        if not line.dated:
-            moments, codes = np.unique(line.moments, return_inverse=True)
+        line = timeline_of(study, rows)
+        if not line.axis.scale.dates:
+            moments, codes = np.unique(line.times.written, return_inverse=True)
             step = -(-len(moments) // _MOST_PERIODS)
-            return codes // step, [line.label(moment) for moment in moments[::step]]
-        days = line.moments.astype("int64").astype("datetime64[s]")
+            return codes // step, [line.axis.scale.label(moment) for moment in moments[::step]]
+        days = line.times.clock.astype("int64").astype("datetime64[s]")
     for unit in "DMY":
         names, codes = np.unique(days.astype(f"datetime64[{unit}]"), return_inverse=True)
         if len(names) <= _MOST_PERIODS:

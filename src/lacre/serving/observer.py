@@ -17,9 +17,10 @@ from lacre.records.study_store import StudyStore
 from lacre.serving.batch import BatchPredictor, PredictedChunk
 from lacre.serving.prediction_log import LoggedBatch
 from lacre.study.schema import Study
-from lacre.table.builder import recoding_of
-from lacre.table.built import Built
+from lacre.table.building import Built
 from lacre.table.labels import tidy_labels
+from lacre.table.steps import built_columns
+from lacre.table.steps.recode import recoding_of
 from lacre.tasks.task import task_of
 from lacre.training.task_spec import TaskSpec
 
@@ -115,7 +116,7 @@ class Observer:
         if study.entity_columns and shared(place) == place and not source.duplicated(place).any():
             return place
         # History that is built for a row can change as the table grows.
-        changing = {study.target, *study.built_columns}
+        changing = {study.target, *built_columns(study)}
         return shared(
             [*place, *(n for n in self.registered.model.input_kinds() if n not in changing)]
         )

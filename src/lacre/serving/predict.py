@@ -52,7 +52,7 @@ def chunks_of(
     request = Request.for_model(
         model.input_schema,
         predictor.study.data,
-        also_typed=[*typed_ids, *predictor.filler.reads(model.input_kinds()), *also_typed],
+        also_typed=[*typed_ids, *predictor.lookups.reads(model.input_kinds()), *also_typed],
         verbatim=predictor.shown_columns,
     )
     words = {fold(name) for name in model.id_columns if name not in typed_ids}

@@ -31,8 +31,8 @@ from lacre.study.errors import RunError, StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact, scrub
 from lacre.study.sections.score import OutputTable, Score
-from lacre.table.built import Built
-from lacre.table.cleaning import clean
+from lacre.table.building import Built
+from lacre.table.cleaning import rows_to_forecast
 
 log = logging.getLogger("lacre")
 
@@ -100,7 +100,7 @@ def _destination(
 def _source(predictor: BatchPredictor, *, needed: bool) -> Built | None:
     """Rows from another source are scored even while the study's own is away."""
     try:
-        return predictor.own.built(predictor.study, predictor.model.target)
+        return predictor.own.built(predictor.study, predictor.decided)
     except (StudyError, RunError, OSError) as error:
         if needed:
             raise
@@ -111,8 +111,8 @@ def _source(predictor: BatchPredictor, *, needed: bool) -> Built | None:
 def _rows(section: Score, predictor: BatchPredictor) -> Iterable[Chunk]:
     study = predictor.study
     if section.source is None:
-        built = predictor.own.built(study, predictor.model.target)
-        waiting = built.inputs.iloc[clean(study, built).unlabelled]
+        built = predictor.own.built(study, predictor.decided)
+        waiting = built.own.given.iloc[rows_to_forecast(study, built)]
         return [Chunk(waiting, waiting, PLAIN)] if len(waiting) else []
     names = [name for _, name in study.named_columns()]
 
@@ -120,7 +120,7 @@ def _rows(section: Score, predictor: BatchPredictor) -> Iterable[Chunk]:
         spelt = {own: name for name, own in match_names(names, chunk.rows.columns).items()}
         rows = chunk.rows.rename(columns=spelt)
         return Chunk(rows, chunk.written).only(
-            predictor.filler.wanted(rows, predictor.model.features.spelling)
+            predictor.lookups.wanted(rows, predictor.model.features.spelling)
         )
 
     typed = [study.target, *filter(None, [study.weight, study.time_column])]

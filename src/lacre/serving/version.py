@@ -6,7 +6,6 @@ from typing import TypeVar
 import pandas as pd
 from ruamel.yaml import YAML
 
-from lacre.columns.target import Target
 from lacre.reading.request import Resolver
 from lacre.reading.study_sources import read_sources
 from lacre.records.mlflow_client import has_store
@@ -20,12 +19,12 @@ from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 from lacre.study.sections.data import Join, Reading
-from lacre.table.building import build
-from lacre.table.built import Built, Sources
+from lacre.table.building import Built, build
+from lacre.table.rows import Decided, Sources
 
 Source = TypeVar("Source", bound=Reading)
 # These say where a table's cells are in its file, and not what the cells mean.
-_LAYOUT = [key for key in Reading.model_fields if key != "missing"]
+_LAYOUT = [key for key in Reading.model_fields if key not in ("missing", "unpivot")]
 
 
 def load_version(study: Study, version: int | None) -> Registered:
@@ -89,16 +88,16 @@ class OwnRows:
     resolver: Resolver
     data: pd.DataFrame | None = None
     _sources: list[tuple[Study, Sources]] = field(default_factory=list)
-    _built: list[tuple[tuple[Study, Target], Built]] = field(default_factory=list)
+    _built: list[tuple[tuple[Study, Decided], Built]] = field(default_factory=list)
 
     def sources(self, study: Study) -> Sources:
         if not self._sources or self._sources[0][0] != study:
             self._sources[:] = [(study, self._read(study))]
         return self._sources[0][1]
 
-    def built(self, study: Study, target: Target) -> Built:
-        if not self._built or self._built[0][0] != (study, target):
-            self._built[:] = [((study, target), build(study, self.sources(study), target))]
+    def built(self, study: Study, decided: Decided) -> Built:
+        if not self._built or self._built[0][0] != (study, decided):
+            self._built[:] = [((study, decided), build(study, self.sources(study), decided))]
         return self._built[0][1]
 
     def _read(self, study: Study) -> Sources:

@@ -56,9 +56,6 @@ def _evaluate(context: Context) -> Manifest:
     trained, findings = _candidates(context)
     both = spec.examples(context.rows("train", "test"))
     train = both.head(context.dataset.samples["train"].rows)
-    if study.horizon:
-        # When a target is known depends on the rows in view, and the folds must be those of train.
-        train = spec.examples(context.rows("train"))
     positions = held_rows(folds_for(spec, context.split.plan, train))
     held, rows = train.only([]).take(positions), context.rows(*context.choosing)
     field = score_candidates(spec, with_blends(spec, trained, held, both.only([])), held, rows)
@@ -155,6 +152,9 @@ def _model(
         error_size=interval.error_size,
         steps=dataset.steps and dataset.steps.only([*columns, *(quota.columns if quota else [])]),
         ranking=quota,
+        axis=dataset.axis,
+        reach=study.reach,
+        never_failed=tuple(dataset.never_failed),
     )
 
 

@@ -11,7 +11,7 @@ from lacre.runs.frozen_sources import frozen_sources, keep_inputs
 from lacre.runs.preparing import Prepared, prepare
 from lacre.study.schema import Study
 from lacre.table.cleaning import Cleaned
-from lacre.table.periods import Timeline
+from lacre.table.time import timeline_of, with_forecast_columns
 from lacre.training.planning import make_plan
 from lacre.training.task_spec import TaskSpec
 
@@ -34,10 +34,11 @@ def run(context: Context) -> Manifest:
             copy_looks(StudyStore(giver), context.store)
         if following.same_as(ledger) or extend_ledger(context.store, number, following):
             break
-    for code, name in enumerate([*SAMPLES, *BORDERS] if study.horizon else SAMPLES):
+    table = with_forecast_columns(study, prepared.dataset.axis, prepared.rows)
+    for code, name in enumerate([*SAMPLES, *BORDERS] if study.forecast else SAMPLES):
         rows = np.flatnonzero(prepared.assignment.sample == code)
         parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
-        folder.write_tables(f"{name}.parquet", (prepared.rows.iloc[part] for part in parts))
+        folder.write_tables(f"{name}.parquet", (table.iloc[part] for part in parts))
         folder.write_array(
             f"work/{name.removeprefix('work/')}_keys.npy", prepared.assignment.keys[rows]
         )
@@ -51,9 +52,9 @@ def run(context: Context) -> Manifest:
 def _periods(study: Study, prepared: Prepared) -> dict[str, tuple[Label, Label]]:
     if not study.time_column:
         return {}
-    line = Timeline.of(study, prepared.rows)
+    line = timeline_of(study, prepared.rows, prepared.dataset.axis)
     return {
-        name: (line.label(moments.min()), line.label(moments.max()))
+        name: (line.label(rows), line.label(rows, "max"))
         for code, name in enumerate(SAMPLES)
-        if len(moments := line.moments[prepared.assignment.sample == code])
+        if (rows := prepared.assignment.sample == code).any()
     }

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
 from lacre.columns.names import Codes
+from lacre.columns.spans import Span, span_of
 from lacre.study.errors import StudyError
 from lacre.study.faults import explain
 from lacre.study.formula import parse_formula
@@ -166,11 +167,6 @@ class Study(Section):
         for key, given in in_time.items():
             if given and not self.time_column:
                 yield f"{key} needs a time split: set split.by: time"
-        if self.features.lags and not self.entity:
-            yield "features.lags needs an entity: name the column that says whose history a row has"
-        for name, history in self.features.history.items():
-            if history.per is None and not self.entity:
-                yield f"features.history.{name} needs to know whose history it is: set entity or per"
         if self.resample and self.time_column:
             yield "resample would mix past and future; in a time split, use backtest"
         if self.resample and self.split.in_sample:
@@ -189,6 +185,7 @@ class Study(Section):
             "features.categorical": self.features.categorical,
             "features.trusted": self.features.trusted,
             "features.lags": list(self.features.lags),
+            "forecast.known_at": [self.known_at] if self.known_at else [],
             **{
                 f"features.history.{name}": [history.column, *(history.per or [])]
                 for name, history in self.features.history.items()
@@ -239,36 +236,28 @@ class Study(Section):
         return self.split.time_column
 
     @property
-    def lag_columns(self) -> dict[str, tuple[str, int]]:
-        """Each lag's name, with the column that it copies and how many periods back."""
-        lags = self.features.lags
-        return {f"{name}_lag{steps}": (name, steps) for name in lags for steps in lags[name]}
+    def lag_columns(self) -> dict[str, tuple[str, Span]]:
+        """Each lag's name, with the column that it copies and how far back."""
+        return {
+            f"{name}_lag{str(back).replace(' ', '_')}": (name, span_of(back))
+            for name, lags in self.features.lags.items()
+            for back in lags
+        }
 
     @property
-    def horizon(self) -> int:
-        """How many periods after a row's own its target becomes known."""
-        forecast = self.forecast
-        return (forecast.ahead or forecast.within or forecast.known_after or 0) if forecast else 0
+    def reach(self) -> Span | None:
+        """How far on Lacre itself looks for the target, under `forecast.ahead` and `within`."""
+        written = (self.forecast.ahead or self.forecast.within) if self.forecast else None
+        return span_of(written) if written else None
+
+    @property
+    def known_at(self) -> str | None:
+        return self.forecast.known_at if self.forecast else None
 
     @property
     def now_column(self) -> str | None:
         """Where today's value goes, when the forecast replaces the target by a later one."""
-        return f"{self.target}_now" if self.forecast and not self.forecast.known_after else None
-
-    @property
-    def built_columns(self) -> dict[str, str]:
-        """Each column that Lacre computes, with the key that asks for it."""
-        return {
-            **dict.fromkeys(self.derive, "derive"),
-            **dict.fromkeys(self.lag_columns, "features.lags"),
-            **dict.fromkeys(self.features.history, "features.history"),
-            **({self.now_column: "forecast"} if self.now_column else {}),
-        }
-
-    @property
-    def builds(self) -> bool:
-        """Whether the table's columns differ from the source's."""
-        return bool(self.built_columns or self.recode or self.data.join)
+        return f"{self.target}_now" if self.reach else None
 
     @property
     def expression_words(self) -> set[str]:
@@ -283,7 +272,8 @@ class Study(Section):
             return self.missing_in(self.lag_columns[column][0])
         if column == self.now_column:
             return self.missing_in(self.target)
-        return [] if column in self.built_columns else self.data.missing_in(column)
+        computed = column in self.derive or column in self.features.history
+        return [] if computed else self.data.missing_in(column)
 
     @property
     def promotion(self) -> str:

@@ -1,73 +1,93 @@
 """Building a study's table from its sources."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.columns.target import Target
-from lacre.columns.text import cell_text
+from lacre.columns.time_axis import Timeline
 from lacre.model.row_steps import RowSteps
 from lacre.study.schema import Study
-from lacre.table.builder import TableBuilder
-from lacre.table.built import Built, DelayedHistory, Remark, Sources, UnmatchedRows
 from lacre.table.filters import filtered_columns, idle_filters
+from lacre.table.forecast import future_target
+from lacre.table.remarks import DelayedHistory, Remark
+from lacre.table.rows import Decided, Sources, StudyRows
+from lacre.table.time import vet_time
+
+
+@dataclass(frozen=True)
+class Built:
+    """Every row of the study, whether or not it takes part, with the columns that are built."""
+
+    own: StudyRows
+    rows: pd.DataFrame
+    """Recoded, and with the target that is to be predicted."""
+    labels: pd.Series
+    """The target as numbers, truth values or text; blank where there is none."""
+    event: Target | None
+    """The target's classes, where `forecast.within` has had to decide them already."""
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        """As a model takes them: not recoded, and with today's value in the target's column."""
+        return pd.DataFrame({name: self.own.raw(name) for name in self.rows}, copy=False)
+
+    @property
+    def line(self) -> Timeline | None:
+        return self.own.line if self.own.study.time_column else None
+
+    @property
+    def steps(self) -> RowSteps | None:
+        portable = list(filter(None, (step.portable for step in list(self.own.made))))
+        return RowSteps(portable) if portable else None
+
+    def never_failed(self, rows: np.ndarray) -> list[str]:
+        """The columns whose step succeeded for each of these rows."""
+        made = self.own.made.items()
+        return [n for step, each in made if not each.failed[rows].any() for n in step.outputs]
+
+    @property
+    def remarks(self) -> list[Remark]:
+        own, study = self.own, self.own.study
+        found = [
+            r for name in filtered_columns(study) for r in idle_filters(study, name, own[name])
+        ]
+        remarks = [*found, *(remark for step in list(own.made) for remark in step.remarks())]
+        delayed = [n for each in remarks if isinstance(each, DelayedHistory) for n in each.columns]
+        others: list[Remark] = [each for each in remarks if not isinstance(each, DelayedHistory)]
+        return [*others, DelayedHistory(delayed)] if delayed else others
 
 
 def build(
-    study: Study, sources: Sources, earlier: Target | None = None, *, for_cleaning: bool = False
+    study: Study,
+    sources: Sources,
+    earlier: Target | Decided | None = None,
+    *,
+    for_cleaning: bool = False,
 ) -> Built:
-    """`earlier` is the target as a run or a model has decided it already.
-
-    `for_cleaning` builds only the columns that decide which rows take part.
-    """
-    builder = TableBuilder(study, sources, earlier)
-    lineage = builder.lineage
+    """`for_cleaning` builds only the columns that decide which rows take part."""
+    own = StudyRows(study, lambda: sources, earlier)
     deciding = [study.target, *study.id, *study.split.column, *filter(None, [study.weight])]
-    names = deciding if for_cleaning else list(lineage.origins)
-    idle = [
-        remark
-        for name in filtered_columns(study)
-        for remark in idle_filters(study, name, builder.column(name))
-    ]
-    rows, wanted = builder.frame(names), builder.wanted()
-    labels, event = builder.today, None
+    names = own.lineage.names
+    for name in filtered_columns(study):
+        if not own.lineage.looks_at_other_periods([name]):
+            list(idle_filters(study, name, own[name]))  # a filter that keeps nothing is an error
+    if study.time_column and not own.decided:
+        vet_time(study, own.line)
+    rows, labels, event = own.frame(deciding if for_cleaning else names), own.today, None
     if study.now_column:
-        labels, event = builder.future()
-        rows[study.target] = labels = labels.set_axis(rows.index)
-    return Built(
-        rows=rows,
-        inputs=pd.DataFrame({name: builder.unrecoded(name) for name in names}, copy=False),
-        raw=sources.rows,
-        labels=labels,
-        today=builder.today,
-        event=event,
-        wanted=wanted,
-        copies=builder.copies,
-        steps=RowSteps(builder.steps) if builder.steps else None,
-        from_target=lineage.from_target,
-        beside_target=lineage.beside_target,
-        operands=list(builder.operands),
-        remarks=[] if for_cleaning else [*idle, *_remarks(builder, wanted)],
-    )
+        labels, event = future_target(own)
+        rows[study.target] = labels
+    elif study.known_at and not own.decided:
+        _require_arrivals(own, study.known_at)
+    return Built(own, rows, labels, event)
 
 
-def _remarks(builder: TableBuilder, wanted: np.ndarray) -> Iterator[Remark]:
-    for table in builder.joined:
-        if len(lost := np.flatnonzero(wanted & (builder.matches(table) < 0))):
-            keys = builder.frame(table.our_keys).iloc[lost].astype(object)
-            commonest = keys.value_counts(dropna=False).index[:5]
-            examples = [
-                " / ".join("" if pd.isna(v) else cell_text(v) for v in k) for k in commonest
-            ]
-            yield UnmatchedRows(
-                table.key, table.our_keys, table.columns, len(lost), int(wanted.sum()), examples
-            )
-    yield from builder.remarks
-    study, lineage = builder.study, builder.lineage
-    asked = {
-        **study.lag_columns,
-        **{name: (entry.column, 1) for name, entry in study.features.history.items()},
-    }
-    if delayed := [name for name, (source, back) in asked.items() if back < lineage.delay(source)]:
-        yield DelayedHistory(delayed, study.horizon)
+def _require_arrivals(own: StudyRows, name: str) -> None:
+    if len(rows := np.flatnonzero(own.counted & own.today.notna() & np.isnan(own.arrivals))):
+        raise StudyError(
+            f"forecast.known_at '{name}' holds no time in {len(rows):,} rows that have a target; the "
+            f"first is row {rows[0] + 1}. Derive a time for them, or leave them out under clean."
+        )

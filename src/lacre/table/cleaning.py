@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.numbers import as_numbers
+from lacre.columns.spans import Span
 from lacre.columns.text import cell_text, match_names
 from lacre.columns.values import blank_out
 from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_
 from lacre.study.schema import Study
-from lacre.table.built import Built
+from lacre.table.building import Built
 from lacre.table.labels import require_clear_labels
-from lacre.table.periods import Timeline
+from lacre.table.steps import built_columns
+from lacre.table.time import names_periods
 
 REASONS = {
     "filtered": N_("left out by the filters under clean"),
@@ -41,12 +43,13 @@ class Cleaned:
 
 def align_names(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     """The table with each column that the study names spelt as the study spells it."""
-    named = [(key, name) for key, name in study.named_columns() if name not in study.built_columns]
+    built = built_columns(study)
+    named = [(key, name) for key, name in study.named_columns() if name not in built]
     found = match_names([name for _, name in named], table.columns)
     spelt: dict[str, str] = {}
     for key, name in named:
         if name not in found and not study.data.join:
-            hint = did_you_mean(name, [*table.columns, *study.built_columns])
+            hint = did_you_mean(name, [*table.columns, *built])
             raise StudyError(f"{key} '{name}' is not a column. {hint}")
         if name in found and spelt.setdefault(found[name], name) != name:
             raise StudyError(f"{key} '{name}' is spelt '{spelt[found[name]]}' elsewhere; use one.")
@@ -62,12 +65,12 @@ def clean(study: Study, built: Built) -> Cleaned:
             dropped[reason] = count
         kept[rows] = False
 
-    drop("filtered", ~built.wanted)
-    drop("duplicate", built.copies)
-    if study.time_column:
-        drop("no_period", np.isnan(Timeline.of(study, table).moments))
+    drop("filtered", ~built.own.wanted)
+    drop("duplicate", built.own.copies)
+    if built.line:
+        drop("no_period", ~built.line.placed)
     usable = kept.copy()
-    require_clear_labels(study, built.inputs[study.target][kept], built.today[kept])
+    require_clear_labels(study, built.own.raw(study.target)[kept], built.own.today[kept])
     drop("no_target", built.labels.isna().to_numpy())
     unlabelled = np.flatnonzero(usable & ~kept)
     if name := study.split.sample_column:
@@ -77,13 +80,28 @@ def clean(study: Study, built: Built) -> Cleaned:
     if not kept.any():
         counts = ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in dropped.items())
         why = (
-            f" A row has a target only if its entity is seen for {study.horizon} more periods."
-            if study.now_column and "no_target" in dropped
+            f" A row has a target only if its entity is seen for {_more(reach)}."
+            if (reach := study.reach) and "no_target" in dropped
             else ""
         )
         raise StudyError(f"no row is left to learn from: {counts}.{why}")
     _check_ids(study, table[study.id][kept])
     return Cleaned(np.flatnonzero(kept), unlabelled, dropped)
+
+
+def _more(span: Span) -> str:
+    return f"{span} more periods" if isinstance(span, int) else f"another {span}"
+
+
+def rows_to_forecast(study: Study, built: Built) -> np.ndarray:
+    """The rows that lack only a target; of a forecast's, those that are asked now."""
+    rows, own, line = clean(study, built).unlabelled, built.own, built.line
+    if not line or not study.forecast or study.known_at:
+        return rows
+    if not study.now_column and not names_periods(line.axis):
+        return rows[own.arrivals[rows] >= line.times.instants[own.counted].max()]
+    observed = own.counted & (own.today.notna().to_numpy() if study.now_column else True)
+    return rows[line.periods[rows] == line.periods[observed].max(initial=-np.inf)]
 
 
 def _weights(study: Study, raw: pd.Series, kept: np.ndarray) -> np.ndarray:

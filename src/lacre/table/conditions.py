@@ -13,9 +13,9 @@ def meets(study: Study, rows: pd.DataFrame, sql: str, key: str = "models: where"
     """True for the rows that meet the condition. A row for which it is blank does not."""
     expression = parse(key, sql, list(rows))
     columns = {name: operand_for(study, name, rows[name]) for name in expression.columns.values()}
-    derivation, values, _ = derive(key, expression, columns, len(rows))
+    derivation, made = derive(key, expression, columns, len(rows))
     require_condition(expression, derivation)
-    return values.to_numpy(dtype=bool, na_value=False)
+    return made.columns[key].to_numpy(dtype=bool, na_value=False)
 
 
 def vet_model_conditions(study: Study, rows: pd.DataFrame, in_train: np.ndarray) -> None:

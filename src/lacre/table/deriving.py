@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from lacre.columns.errors import StudyError
 from lacre.columns.text import as_text, folded, is_date, is_number
 from lacre.columns.types import PLAIN, decide_type
 from lacre.columns.values import blank_out
-from lacre.model.row_steps import Derivation
+from lacre.model.row_steps import Derivation, Made
 from lacre.model.sql import Operand, SqlType, are_fractions, locked_sql
 from lacre.study.schema import Study
 from lacre.table.arithmetic import as_expected
@@ -70,8 +69,8 @@ def operand_for(study: Study, name: str, raw: pd.Series) -> tuple[Operand, pd.Se
 
 def derive(
     name: str, expression: Expression, columns: Mapping[str, tuple[Operand, pd.Series]], count: int
-) -> tuple[Derivation, pd.Series, str | None]:
-    """The step that a model can repeat, its values here, and why some rows failed, if any did.
+) -> tuple[Derivation, Made]:
+    """The step that a model can repeat, and what it makes of these rows.
 
     `columns` gives `operand_for` each column that the expression reads.
     """
@@ -98,11 +97,10 @@ def _derive(
     operands: dict[str, Operand],
     cells: Mapping[str, pd.Series],
     count: int,
-) -> tuple[Derivation, pd.Series, str | None]:
+) -> tuple[Derivation, Made]:
     import duckdb
 
-    typed = {written: each.typed(cells[written], PLAIN) for written, each in operands.items()}
-    empty = {written: each.as_arrow(typed[written].head(0)) for written, each in operands.items()}
+    empty = {n: each.as_arrow(each.typed(cells[n].head(0), PLAIN)) for n, each in operands.items()}
     try:
         sql = as_expected(expression.sql, empty)
         with locked_sql(empty) as cursor:
@@ -113,14 +111,14 @@ def _derive(
                 f"the result is a {result}, but a column holds numbers, text, dates or true and false."
             )
         derivation = Derivation(name, sql, operands, gives)
-        values, failure = derivation.compute(typed, count)
+        made = derivation.transform({o.column: cells[n] for n, o in operands.items()}, count, PLAIN)
     except duckdb.Error as error:
         raise expression.fault(_wrong_type(str(error), operands)) from None
-    if failure and values.isna().all():
-        raise expression.fault(_wrong_type(failure, operands))
-    if gives == "whole" and values.notna().all() and not are_fractions(values).any():
-        values = values.astype(np.int64)
-    return derivation, values, failure and _first_sentence(failure)
+    if made.error and made.columns[name].isna().all():
+        raise expression.fault(_wrong_type(made.error, operands))
+    if made.error or not made.failed.any():
+        return derivation, replace(made, error=made.error and _first_sentence(made.error))
+    return replace(derivation, gives_blanks=True), Made.whole(name, made.columns[name])
 
 
 def require_condition(expression: Expression, derivation: Derivation) -> None:

@@ -13,7 +13,8 @@ from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.types import UNIQUE_SHARE, ColumnType, decide_type, words_in
 from lacre.columns.values import blank_out
 from lacre.study.schema import Study
-from lacre.table.built import Built
+from lacre.table.building import Built
+from lacre.table.steps import built_columns, built_features
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,9 @@ def type_table(
         if unread and len(words := words_in(cells[seen], typed.values[seen])):
             commonest = words.value_counts().index.tolist()
             lost.append(LostWords(name, types[name].kind == "date", len(words), commonest))
-    missing = {n: study.missing_in(n) for n in types} if study.built_columns else study.data.missing
+    missing = (
+        {n: study.missing_in(n) for n in types} if built_columns(study) else study.data.missing
+    )
     return TypedTable(frame_of(columns, rows.index), types, missing, lost)
 
 
@@ -91,17 +94,16 @@ def choose_features(
         raise StudyError(f"{listing(barred)} is the weight or the sample column, never a feature.")
     if barred := by_models & exclude:
         raise StudyError(f"models: {listing(barred)} is listed under features.exclude.")
-    if barred := {*(include or []), *by_models} & set(built.from_target):
+    if barred := {*(include or []), *by_models} & set(built.own.lineage.from_target):
         today = f" For today's value, derive it from {study.now_column}." * bool(study.now_column)
         raise StudyError(
-            f"{listing(sorted(barred))} is made from the target '{study.target}', so it cannot be "
-            f"a feature.{today}"
+            f"{listing(sorted(barred))} is made from the target '{study.target}', or is known only "
+            f"with it, so it cannot be a feature.{today}"
         )
-    from_other_periods = study.built_columns.keys() - study.derive.keys()
-    named = {*(include or []), *from_other_periods} - exclude - never
+    named = {*(include or []), *built_features(study)} - exclude - never
     roles = {*never, *study.id, *study.entity, *study.split.column, *exclude}
     by_default = [] if include is not None else [n for n in types if n not in roles | named]
-    near = {*built.from_target, *built.beside_target} - set(include or [])
+    near = {*built.own.lineage.from_target, *built.own.lineage.beside_target} - set(include or [])
     near_target = [name for name in types if name in near and name in {*named, *by_default}]
     by_default = [name for name in by_default if name not in near]
     lacking = [name for name in by_default if name in absent]

@@ -9,7 +9,7 @@ from lacre.columns.errors import StudyError, did_you_mean
 from lacre.columns.text import as_text, cell_text
 from lacre.columns.values import blank_out, holds
 from lacre.study.schema import Study
-from lacre.table.built import UnmatchedValues
+from lacre.table.remarks import UnmatchedValues
 
 
 def filtered_columns(study: Study) -> list[str]:

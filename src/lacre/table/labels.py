@@ -49,7 +49,7 @@ def affirmative(classes: Iterable[Label]) -> Label | None:
 
 def blank_words(study: Study, cells: Iterable[object]) -> tuple[list[str], list[str]]:
     """Of a category's words like NA: those that are blanks, and those that may be classes."""
-    named = {*study.data.not_missing, *(study.positive or [])}
+    named: set[object] = {*study.data.not_missing, *(study.positive or [])}
     named |= {new for values in study.recode.values() for new in values.values()}
     words = {str(cell) for cell in cells}
     found = sorted(word for word in words if fold(word) in _WRITTEN_FOR_BLANK)

@@ -2,73 +2,66 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import TYPE_CHECKING
 
-from lacre.columns.errors import StudyError, did_you_mean
+from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.names import fold
 from lacre.study.schema import Study
-from lacre.table.expressions import Expression, parse
-from lacre.table.joins import JoinedTable, refuse_clash
+from lacre.table.steps import Step, step_kinds
 
-
-@dataclass(frozen=True)
-class Origin:
-    same_row: tuple[str, ...] = ()
-    """The columns of its own row that a column depends on."""
-    over_time: str | None = None
-    """The column whose known values it copies or sums up."""
+if TYPE_CHECKING:
+    from lacre.table.rows import StudyRows
 
 
 @dataclass(frozen=True)
 class Lineage:
     study: Study
-    origins: dict[str, Origin]
+    names: list[str]
     """Of every column: those read, then those joined, then those built."""
-    joins: dict[str, JoinedTable]
-    """For each joined column, its table."""
-    expressions: dict[str, Expression]
-    where: Expression | None
+    steps: dict[str, Step]
+    """For each column that is not read, the step that makes it."""
 
     @classmethod
-    def of(cls, study: Study, read: Iterable[str], joined: list[JoinedTable]) -> "Lineage":
-        origins = dict.fromkeys(read, Origin())
-        joins: dict[str, JoinedTable] = {}
-        for table in joined:
-            refuse_clash(table, {fold(name): name for name in origins})
-            origins |= dict.fromkeys(table.columns, Origin(tuple(table.our_keys)))
-            joins |= dict.fromkeys(table.columns, table)
-        names = _all_names(study, list(origins))
-        expressions = {n: parse(f"derive.{n}", sql, names) for n, sql in study.derive.items()}
-        origins |= {n: Origin(tuple(each.columns.values())) for n, each in expressions.items()}
-        time = tuple(filter(None, [study.time_column]))
-        for name, (source, _) in study.lag_columns.items():
-            origins[name] = Origin((*study.entity, *time), source)
-        for name, history in study.features.history.items():
-            per = study.entity if history.per is None else history.per
-            origins[name] = Origin((*per, *time), history.column)
-        if study.now_column:
-            origins[study.now_column] = Origin((), study.target)
-        where = parse("clean.where", study.clean.where, names) if study.clean.where else None
-        lineage = cls(study, origins, joins, expressions, where)
+    def of(cls, own: "StudyRows") -> "Lineage":
+        study, names = own.study, {fold(name): name for name in own.given}
+        steps: dict[str, Step] = {}
+        for step in (step for kind in step_kinds() for step in kind.all_in(own)):
+            if taken := [name for name in step.outputs if fold(name) in names]:
+                raise StudyError(step.clash(listing(taken)))
+            names |= {fold(name): name for name in step.outputs}
+            steps |= dict.fromkeys(step.outputs, step)
+        columns = [*own.given, *steps]
+        known = set(columns)
+        for key, name in study.named_columns():
+            if name not in known:
+                raise StudyError(f"{key} '{name}' is not a column. {did_you_mean(name, columns)}")
+        for step in steps.values():
+            step.bind(columns)
+        lineage = cls(study, columns, steps)
         lineage._refuse_cycles()
         return lineage
 
     def _needs(self, name: str) -> list[str]:
-        origin = self.origins[name]
-        return [*origin.same_row, *filter(None, [origin.over_time])]
+        step = self.steps.get(name)
+        return [*step.inputs, *filter(None, [step.looks_back_at])] if step else []
+
+    def _same_row(self, name: str) -> list[str]:
+        """Today's value of a forecast's target is no part of the target that is predicted."""
+        step = self.steps.get(name)
+        return step.inputs if step and name != self.study.now_column else []
 
     def _refuse_cycles(self) -> None:
         try:
-            TopologicalSorter({name: self._needs(name) for name in self.origins}).prepare()
+            TopologicalSorter({name: self._needs(name) for name in self.steps}).prepare()
         except CycleError as error:
             cycle = error.args[1][::-1]
             chain = ", which needs ".join(f"'{name}'" for name in cycle[1:])
-            key = self.study.built_columns.get(cycle[0]) or self.joins[cycle[0]].key
             why = f"the columns form a cycle: '{cycle[0]}' needs {chain}. Take one link out."
-            first = self.expressions.get(cycle[0])
-            raise (first.fault(why) if first else StudyError(f"{key}: {why}")) from None
+            raise self.steps[cycle[0]].fault(why) from None
         study = self.study
-        for name in filter(None, [study.time_column, *study.entity]):
+        for name in filter(None, [study.time_column, *study.entity, self.study.known_at]):
             if self.looks_at_other_periods([name]):
                 raise StudyError(f"'{name}' places the rows, so it cannot be made from history.")
         if self.looks_at_other_periods([study.target]):
@@ -89,56 +82,33 @@ class Lineage:
         return found
 
     def looks_at_other_periods(self, names: Iterable[str]) -> bool:
-        return any(self.origins[name].over_time for name in self.behind(names))
+        return any(self.steps[name].looks_back_at for name in self.behind(names) & {*self.steps})
 
     def _made_from(self, sources: set[str]) -> list[str]:
         return [
             name
-            for name in self.origins
-            if name != self.study.target
-            and self.behind([name], lambda each: self.origins[each].same_row) & sources
+            for name in self.names
+            if name != self.study.target and self.behind([name], self._same_row) & sources
         ]
 
-    @property
+    @cached_property
     def from_target(self) -> list[str]:
-        """The columns that depend on their own row's target. They are never features."""
-        return self._made_from({self.study.target})
+        """The columns that depend on their own row's target, or on when it came. Never features."""
+        return self._made_from({self.study.target, *filter(None, [self.study.known_at])})
 
-    @property
+    @cached_property
     def beside_target(self) -> list[str]:
         """What a derived target is made from, and whatever else is made from that."""
         study = self.study
         parts = self.behind(
-            [study.target], lambda n: self.origins[n].same_row if n in study.derive else ()
+            [study.target], lambda n: self._same_row(n) if n in study.derive else ()
         )
         parts -= {study.target, study.time_column, *study.entity_columns}
-        never = self.from_target
-        return [name for name in self._made_from(parts) if name not in never]
+        return [name for name in self._made_from(parts) if name not in self.from_target]
 
-    def delay(self, source: str) -> int:
-        """How many periods back the latest known value of a column lies."""
-        study = self.study
-        if not study.forecast or not study.forecast.known_after:
-            return 1
-        late = source in (study.target, *self.from_target, *self.beside_target)
-        return study.horizon if late else 1
+    def tells_target(self, name: str) -> bool:
+        return name in (self.study.target, *self.from_target, *self.beside_target)
 
-
-def _all_names(study: Study, present: list[str]) -> list[str]:
-    names = {fold(name): name for name in present}
-    for key, built in (
-        ("derive", study.derive),
-        ("features.lags", study.lag_columns),
-        ("features.history", study.features.history),
-        ("forecast", filter(None, [study.now_column])),
-    ):
-        for name in built:
-            if fold(name) in names:
-                raise StudyError(f"{key} would make '{name}', which is already a column.")
-            names[fold(name)] = name
-    columns = [*present, *study.built_columns]
-    known = set(columns)
-    for key, name in study.named_columns():
-        if name not in known:
-            raise StudyError(f"{key} '{name}' is not a column. {did_you_mean(name, columns)}")
-    return columns
+    def arrives_late(self, name: str) -> bool:
+        """Whether a column's value is known only when `known_after` or `known_at` says."""
+        return bool(self.study.forecast and not self.study.reach) and self.tells_target(name)

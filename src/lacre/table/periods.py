@@ -1,153 +1,177 @@
-"""The time column as one axis, and the cut-offs along it."""
+"""What one period is: as the study states it, or as the table's times suggest."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from lacre.columns.dates import as_dates
-from lacre.columns.fingerprints import row_hashes
-from lacre.columns.numbers import as_numbers
-from lacre.columns.text import as_text, cell_text
-from lacre.columns.types import ColumnType, Spelling, decide_type
-from lacre.columns.values import blank_out
-from lacre.study.errors import StudyError, listing
-from lacre.study.schema import Study
-from lacre.table.calendar import Calendar, infer_calendar
+from lacre.columns.calendar import (
+    Calendar,
+    EvenSteps,
+    Instants,
+    ListedTimes,
+    Unit,
+    WorkingDays,
+    ticks,
+)
+from lacre.columns.errors import StudyError
+from lacre.columns.spans import DAY, Duration
+from lacre.columns.time_axis import TimeAxis, Times, TimeScale
+from lacre.columns.time_codes import MONDAY
 
-_EPOCH = pd.Timestamp(0)
-
-
-@dataclass(frozen=True)
-class Timeline:
-    name: str
-    moments: np.ndarray
-    """Each row's number, or its date in seconds; NaN where it has none."""
-    dated: bool
-
-    @classmethod
-    def of(cls, study: Study, table: pd.DataFrame) -> "Timeline":
-        name = study.time_column
-        assert name is not None
-        column = blank_out(table[name], study.missing_in(name))
-        kind = decide_type(column).kind
-        if kind == "date":
-            return cls(name, (as_dates(column) - _EPOCH).dt.total_seconds().to_numpy(), True)
-        numbers = as_numbers(column)
-        if numbers.count() < 0.9 * column.count():
-            found = listing(as_text(column).dropna().unique(), 3)
-            raise StudyError(f"split.column '{name}' must hold numbers or dates, not {found}.")
-        return cls(name, numbers.to_numpy(), False)
-
-    def read(self, times: pd.Series, spelling: Spelling) -> np.ndarray:
-        """Other rows' times, on this axis."""
-        typed = ColumnType("date" if self.dated else "number").apply(times, spelling).values
-        return ((typed - _EPOCH).dt.total_seconds() if self.dated else typed).to_numpy()
-
-    def moment(self, key: str, period: float | str) -> float:
-        """A period that the study names, on this axis."""
-        text = cell_text(period)
-        if self.dated:
-            date = as_dates(pd.Series([f"{text}-01" if len(text) == 4 else text], dtype="str"))
-            moment = (date - _EPOCH).dt.total_seconds().iloc[0]
-        else:
-            moment = as_numbers(pd.Series([text], dtype="str")).iloc[0]
-        if np.isnan(moment):
-            kind = "a date such as 2020-12-31" if self.dated else "a number"
-            raise StudyError(f"{key} '{period}' must be {kind}, like the values of '{self.name}'.")
-        return float(moment)
-
-    def label(self, moment: float) -> int | float | str:
-        if self.dated:
-            return cell_text(_EPOCH + pd.Timedelta(seconds=moment))
-        return int(moment) if moment % 1 == 0 else float(moment)
-
-    @property
-    def span(self) -> str:
-        first, last = self.label(np.nanmin(self.moments)), self.label(np.nanmax(self.moments))
-        return f"'{self.name}' runs from {first} to {last}"
+_DAY_STEPS = (1, 7, 14)
+_MONTH_STEPS = (1, 2, 3, 4, 6, *range(12, 121, 12))
+_MOST_PHASES = 120
+_MOST_LISTED = 20_000
+# More working days than this without a row are a gap in the table, and no holiday.
+_LONGEST_HOLIDAY = 4
+# Of an entity's consecutive times, the share that may fall into one period, and the share that
+# must fall into neighbouring periods, for a step to count as the table's.
+_MOST_TWINS, _FEWEST_NEIGHBOURS = 0.02, 0.3
 
 
-def calendar_of(study: Study, rows: pd.DataFrame, line: Timeline) -> Calendar:
-    """What one period is, going by these rows."""
-    timed = ~np.isnan(line.moments)
-    if not timed.any():
-        raise StudyError(f"no row that takes part has a time in '{line.name}'.")
-    named = study.entity and all(name in rows for name in study.entity)
-    entities = row_hashes(rows, study.entity)[timed] if named else None
-    return infer_calendar(line.moments[timed], line.dated, entities)
-
-
-def periods_of(study: Study, rows: pd.DataFrame) -> np.ndarray:
-    """Each row's period, numbered so that the next period is 1 more. Every row has a time."""
-    line = Timeline.of(study, rows)
-    return calendar_of(study, rows, line).periods(line.moments).astype(np.int64)
-
-
-def known_at(study: Study, rows: pd.DataFrame) -> np.ndarray:
-    """For each row, the first of the rows' moments at which its target is known; else infinity.
-
-    A fit that predicts moment m may learn from the rows before m whose `known_at` is m or less.
-    """
-    moments = Timeline.of(study, rows).moments
-    if not study.horizon or not len(rows):
-        return moments
-    periods = periods_of(study, rows)
-    times, first = np.unique(moments, return_index=True)
-    return np.append(times, np.inf)[np.searchsorted(periods[first], periods + study.horizon)]
-
-
-def last_known(study: Study, rows: pd.DataFrame) -> np.ndarray:
-    """For each row, the position of its entity's latest earlier row with a known target, or -1."""
-    if not len(rows):
-        return np.empty(0, dtype=int)
-    table = pd.DataFrame(
-        {
-            "entity": row_hashes(rows, study.entity),
-            "moment": Timeline.of(study, rows).moments,
-            "known": known_at(study, rows),
-            "position": np.arange(len(rows)),
-        }
-    ).sort_values("moment", kind="stable")
-    found = pd.merge_asof(
-        table[["entity", "moment"]],
-        table[["entity", "known", "position"]],
-        left_on="moment",
-        right_on="known",
-        by="entity",
-        allow_exact_matches=bool(study.horizon),
-    )
-    return found["position"].fillna(-1).to_numpy(int)[np.argsort(table["position"].to_numpy())]
-
-
-def cut_offs(study: Study, line: Timeline, earlier: list[float | None]) -> list[float | None]:
-    """Where test and validation begin. Computed ones never fall before `earlier` ones."""
-    split, sizes = study.split, study.split.sizes
-    test, final = (
-        None if period is None else line.moment(f"split.{key}", period)
-        for key, period in (
-            ("test_from", split.test_from),
-            ("validation_from", split.validation_from),
+def stated_axis(name: str, scale: TimeScale, times: Times, period: int | str) -> TimeAxis:
+    if isinstance(period, int) == scale.dated:
+        right = "such as month or 4 years" if scale.dated else "a number, since they only count"
+        raise StudyError(
+            f"split.period is {period}, but for the times in '{name}' it must be {right}."
         )
-    )
-    if test is not None:
-        if final is not None and final <= test:
-            raise StudyError("split.validation_from must come after split.test_from.")
-        return [test, final]
-    periods, counts = np.unique(line.moments, return_counts=True)
-    before = counts.cumsum() - counts
-    needed = 3 if sizes.validation or final is not None else 2
-    if len(periods) < needed:
-        raise StudyError(f"this time split needs {needed} periods, but {line.span}.")
+    clock = np.unique(times.clock)
+    if isinstance(period, int):
+        return TimeAxis(name, scale, EvenSteps("number", period, float(clock[0])))
+    if period == "working_day":
+        return TimeAxis(name, scale, _working_days(clock, _weekmask(clock) or "1111100"))
+    length, days = Duration.parse(period), clock // DAY
+    if length.months:
+        january = ticks(clock[:1], "month")[0] // 12 * 12
+        return TimeAxis(name, scale, EvenSteps("month", length.months, float(january)))
+    if length.seconds % DAY:
+        midnight = (times.instants - times.clock % DAY).min()
+        return TimeAxis(name, scale, EvenSteps("second", length.seconds, float(midnight)), False)
+    step = length.seconds // DAY
+    by_weeks = step % 7 == 0 and np.ptp(days % 7)
+    first = days[0] - (days[0] - MONDAY) % 7 if by_weeks else days[0]
+    return TimeAxis(name, scale, EvenSteps("day", step, float(first)))
 
-    def nearest(rows: float, first: int, last: int, floor: float | None) -> float:
-        cut = periods[first + np.abs(before[first:last] - rows).argmin()]
-        return float(cut if floor is None else max(cut, floor))
 
-    if final is None and sizes.validation:
-        final = nearest(counts.sum() * (1 - sizes.validation), 2, len(periods), earlier[1])
-    end = len(periods) if final is None else int(np.searchsorted(periods, final))
-    if end < 2:
-        raise StudyError(f"train and test need a period each before validation, but {line.span}.")
-    share = sizes.train / (sizes.train + sizes.test)
-    return [nearest(counts[:end].sum() * share, 1, end, earlier[0]), final]
+def inferred_axis(
+    name: str, scale: TimeScale, times: Times, entities: np.ndarray | None
+) -> TimeAxis:
+    """`entities` says whose each time is."""
+    instants = np.unique(times.instants)
+    if scale.dated and len(instants) > 1 and np.diff(instants).min() < DAY / 2:
+        hourly = _even_steps(instants, True)
+        if hourly and np.diff(np.unique(times.clock)).min(initial=DAY) < DAY / 2:
+            calendar = _by_entity(hourly, times.clock, True, entities)
+            return TimeAxis(name, scale, calendar, calendar is not hourly)
+    clock = np.unique(times.clock)
+    weekmask = scale.dated and _weekmask(clock)
+    shared = _working_days(clock, weekmask) if weekmask else _even_steps(clock, scale.dated)
+    calendar = _by_entity(shared, times.clock, scale.dated, entities)
+    if isinstance(calendar, ListedTimes):
+        waves = entities is not None and len(times.clock) >= 2 * len(clock)
+        waves = waves and _fit(calendar, _consecutive(times.clock, entities)) > 0.5
+        if len(clock) > _MOST_LISTED or (scale.dated and times.of_the_day and not waves):
+            return TimeAxis(name, scale, Instants(), False)
+    return TimeAxis(name, scale, calendar)
+
+
+def _by_entity(
+    shared: Calendar | None, clock: np.ndarray, dated: bool, entities: np.ndarray | None
+) -> Calendar:
+    """Entities that are seen on different dates share no times, but may still share a rhythm."""
+    times = np.unique(clock)
+    listed, pairs = ListedTimes(tuple(times.tolist())), _consecutive(clock, entities)
+    if not len(pairs) or (as_listed := _fit(listed, pairs)) == 1:
+        return shared or listed
+    best = max(_rhythms(times, dated, pairs), key=lambda steps: _fit(steps, pairs), default=listed)
+    fits_better = _fit(best, pairs) > max(as_listed, _FEWEST_NEIGHBOURS)
+    return best if fits_better else shared or listed
+
+
+def _even_steps(times: np.ndarray, dated: bool) -> EvenSteps | None:
+    """The step that parts most of the times, if all the others lie whole steps apart."""
+    if len(times) < 2:
+        return None
+    best, most = None, 0.5
+    for unit, size in _scales(times, dated):
+        counted = ticks(times, unit) // size * size if size else ticks(times, unit)
+        gaps = np.diff(counted).round(9)
+        steps = gaps / gaps.min() if gaps.min() else gaps
+        if gaps.min() and np.allclose(steps, steps.round()) and np.mean(steps < 1.5) > most:
+            best = EvenSteps(unit, float(np.diff(counted).min()), float(counted[0]))
+            most = float(np.mean(steps < 1.5))
+    return best
+
+
+def _scales(times: np.ndarray, dated: bool) -> list[tuple[Unit, int]]:
+    """The units to try, each with the size that its ticks are rounded down to."""
+    if not dated:
+        return [("number", 0)]
+    shortest = np.diff(times).min() / DAY
+    if shortest < 0.5:
+        return [("second", 0)]
+    months: list[tuple[Unit, int]] = [("month", n) for n in (12, 3, 1) if shortest > 20 * n]
+    weeks = (np.diff(times // DAY) % 7 == 0).all() and len(times) > 5
+    return [("day", 0)] if weeks and shortest < 300 else [*months, ("day", 0)]
+
+
+def _weekmask(times: np.ndarray) -> str | None:
+    """The days of the week that are worked, if the table has a row a day and rests on the others."""
+    days = times // DAY
+    worked = np.isin(np.arange(7), (days - MONDAY) % 7)
+    daily = len(days) > 1 and np.diff(days).min() == np.median(np.diff(days)) == 1
+    if not daily or worked.all() or (np.ptp(days) < 7 and np.diff(days).max() == 1):
+        return None
+    worked[:5] |= not worked[5:].any() and np.ptp(days) < 21
+    return "".join(str(int(day)) for day in worked)
+
+
+def _working_days(times: np.ndarray, weekmask: str) -> WorkingDays:
+    plain = WorkingDays(weekmask)
+    periods = np.unique(plain.periods(times))
+    closed = [
+        periods[:-1][(np.diff(periods) > step) & (np.diff(periods) <= _LONGEST_HOLIDAY + 1)] + step
+        for step in range(1, _LONGEST_HOLIDAY + 1)
+    ]
+    holidays = np.sort(plain.starts(np.concatenate(closed)) // DAY)
+    return WorkingDays(weekmask, tuple(holidays.astype(int).tolist()))
+
+
+def _consecutive(times: np.ndarray, entities: np.ndarray | None, most: int = 20_000) -> np.ndarray:
+    """Pairs of times that follow each other in one entity; of a large table, for some entities."""
+    if entities is None:
+        return np.empty((0, 2))
+    last = min(most, len(entities) - 1)
+    some = entities <= np.partition(entities, last)[last]
+    times, entities = times[some], entities[some]
+    order = np.lexsort((times, entities))
+    times, entities = times[order], entities[order]
+    follows = (entities[1:] == entities[:-1]) & (times[1:] > times[:-1])
+    return np.column_stack([times[:-1], times[1:]])[follows]
+
+
+def _fit(calendar: Calendar, pairs: np.ndarray) -> float:
+    apart = calendar.periods(pairs[:, 1]) - calendar.periods(pairs[:, 0])
+    return float(np.mean(apart == 1)) if len(apart) and np.mean(apart == 0) <= _MOST_TWINS else 0.0
+
+
+def _rhythms(times: np.ndarray, dated: bool, pairs: np.ndarray) -> Iterator[EvenSteps]:
+    """Likely steps, each begun where the calendar begins it, or else where it fits much better."""
+    if dated:
+        january = float(ticks(times[:1], "month")[0] // 12 * 12)
+        likely = [EvenSteps("month", step, january) for step in _MONTH_STEPS]
+        likely += [EvenSteps("day", step, MONDAY) for step in _DAY_STEPS]
+    else:
+        usual = np.quantile(pairs[:, 1] - pairs[:, 0], [0.25, 0.5], method="lower")
+        likely = [EvenSteps("number", float(step), float(times[0] // 1)) for step in set(usual)]
+    few = pairs[:: len(pairs) // 1000 + 1]
+    for steps in likely:
+        counted = ticks(few, steps.unit)
+        apart = np.quantile(counted[:, 1] - counted[:, 0], 0.5, method="lower")
+        if not 0.8 * steps.step <= apart <= 3 * steps.step:
+            continue
+        shifts = range(max(1, min(int(steps.step), _MOST_PHASES)))
+        phases = [replace(steps, origin=steps.origin + shift) for shift in shifts]
+        best = max(phases, key=lambda phase: _fit(phase, few))
+        yield best if _fit(best, few) > _fit(steps, few) + 0.1 else steps

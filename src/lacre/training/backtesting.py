@@ -6,11 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from lacre.columns.spans import span_of
+from lacre.columns.time_axis import Timeline
 from lacre.learners.deadline import Deadline, Unsuitable, side_by_side
 from lacre.learners.recipes import Refittable
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
-from lacre.table.periods import Timeline, known_at
+from lacre.table.time import known_from, stated_time
 from lacre.training.refitting import dropped_members, on_the_clock
 from lacre.training.task_spec import TaskSpec
 
@@ -27,22 +29,35 @@ class PeriodPredictions:
     """The members of a blend that had no time to be fitted for this period."""
 
 
-def backtest_periods(study: Study, line: Timeline) -> list[tuple[float, float]]:
-    """Each period to score, with the last period that `gap` lets its model learn from."""
+def backtest_periods(study: Study, line: Timeline, rows: pd.DataFrame) -> list[tuple[float, float]]:
+    """The start of each period to score, and the time before which `gap` lets its model learn."""
     assert study.backtest is not None
-    periods, gap = np.unique(line.moments), study.backtest.gap
-    first = int(np.searchsorted(periods, line.moment("backtest.from", study.backtest.start)))
-    if not max(gap, study.horizon - 1) < first < len(periods):
+    starts, limits = line.period_starts, line.period_starts
+    if study.backtest.gap:
+        gap = line.axis.in_periods(span_of(study.backtest.gap))
+        begin = (
+            line.starts(line.periods - gap)
+            if isinstance(gap, int)
+            else line.moved(line.starts(line.periods), gap, -1)
+        )
+        limits = line.on_clock(begin)
+    scored = line.times.clock >= stated_time(line, "backtest.from", study.backtest.start)
+    periods, first = np.unique(starts[scored], return_index=True)
+    limits = limits[scored][first]
+    if (
+        not len(periods)
+        or not ((starts < limits[0]) & (known_from(study, line, rows) <= periods[0])).any()
+    ):
         raise StudyError(
             f"backtest.from '{study.backtest.start}' needs periods to learn from before it and to "
             f"score after it, but {line.span}."
         )
-    if len(periods) - first > MOST_BACKTEST_PERIODS:
+    if len(periods) > MOST_BACKTEST_PERIODS:
         raise StudyError(
-            f"backtest would refit for {len(periods) - first:,} periods, and {MOST_BACKTEST_PERIODS} "
-            "is the limit. Start later, or split by a coarser column such as the month."
+            f"backtest would refit for {len(periods):,} periods, and {MOST_BACKTEST_PERIODS} "
+            "is the limit. Start later, or take longer periods, as in split.period: month."
         )
-    return [(periods[i], periods[i - 1 - gap]) for i in range(first, len(periods))]
+    return list(zip(periods, limits, strict=True))
 
 
 def backtest(
@@ -55,19 +70,20 @@ def backtest(
 def _periods(
     spec: TaskSpec, recipe: Refittable, rows: pd.DataFrame, deadline: Deadline
 ) -> list[PeriodPredictions]:
-    line, known = Timeline.of(spec.study, rows), known_at(spec.study, rows)
+    line = spec.timeline(rows)
+    starts, known = line.period_starts, known_from(spec.study, line, rows)
     # By time, so that a fit does not depend on which sample each of its rows was in.
-    order = np.argsort(line.moments, kind="stable")
+    order = np.argsort(line.times.clock, kind="stable")
 
     def one(span: tuple[float, float], deadline: Deadline) -> PeriodPredictions:
-        period, last = span
-        past = rows.iloc[order[((line.moments <= last) & (known <= period))[order]]]
+        period, limit = span
+        now = np.flatnonzero(starts == period)
+        past = rows.iloc[order[((starts < limit) & (known <= period))[order]]]
         if not len(past):
-            raise Unsuitable(f"no target is known by {line.label(period)}")
-        now = np.flatnonzero(line.moments == period)
+            raise Unsuitable(f"no target is known by {line.label(now)}")
         then = replace(spec, features=spec.features.relearned(past))
         predictor = recipe.fit(then.examples(past), spec.study.seed, deadline)
         predicted = spec.scale.to_units(predictor.predict(then.examples(rows.iloc[now]).features))
         return PeriodPredictions(now, predicted, list(dropped_members(recipe, predictor)))
 
-    return side_by_side(one, backtest_periods(spec.study, line), deadline)
+    return side_by_side(one, backtest_periods(spec.study, line, rows), deadline)

@@ -8,7 +8,7 @@ import pandas as pd
 from lacre.judging.scored import Scored
 from lacre.learners.baseline import Baseline
 from lacre.learners.deadline import Deadline
-from lacre.table.periods import last_known
+from lacre.table.time import last_known
 from lacre.training.task_spec import TaskSpec
 
 PERSISTENCE = "persistence"
@@ -22,7 +22,7 @@ def persistence(
     What follows a target is learned from the rows at `learned`. An entity with no past gets the
     plain baseline's guess.
     """
-    last = last_known(spec.study, rows)
+    last = last_known(spec.study, spec.timeline(rows), rows)
     if (last[scored] < 0).all():
         return None
     every = spec.examples(rows).only([])

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from lacre.columns.fingerprints import row_hashes
+from lacre.columns.keys import group_hashes
 from lacre.columns.target import Target
+from lacre.columns.time_axis import TimeAxis, Timeline
 from lacre.columns.types import Schema
 from lacre.judging.metrics import METRICS, Metric, metrics_for
 from lacre.judging.scored import Scored
@@ -15,7 +16,7 @@ from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
 from lacre.table.conditions import meets
-from lacre.table.periods import known_at
+from lacre.table.time import timeline_of
 from lacre.tasks.task import Task, task_of
 from lacre.training.competitions import competition_of
 from lacre.training.study_checks import named_metrics
@@ -29,6 +30,7 @@ class TaskSpec:
     study: Study
     target: Target
     features: Schema
+    axis: TimeAxis | None = None
 
     @property
     def task(self) -> Task:
@@ -52,8 +54,11 @@ class TaskSpec:
         """With any classes that only these rows hold added after the known ones."""
         return replace(self, target=self.task.widened(rows[self.target.name]).target)
 
+    def timeline(self, rows: pd.DataFrame) -> Timeline:
+        return timeline_of(self.study, rows, self.axis)
+
     def examples(self, rows: pd.DataFrame) -> TrainingRows:
-        study, split = self.study, split_of(self.study)
+        study, split = self.study, split_of(self.study, self.axis)
         return TrainingRows(
             design(self.features, rows),
             self.features.kinds,
@@ -62,7 +67,7 @@ class TaskSpec:
             rows[study.weight].to_numpy() if study.weight else None,
             split.groups(rows),
             split.moments(rows),
-            known_at(study, rows) if study.horizon else None,
+            split.known(rows),
             {m.where: meets(study, rows, m.where) for m in study.models or [] if m.where},
             competition_of(study, rows, self.features.types),
         )
@@ -76,8 +81,8 @@ class TaskSpec:
             predicted,
             threshold,
             rows[self.study.weight].to_numpy() if self.study.weight else None,
-            row_hashes(rows, entities) if entities else None,
-            period=split_of(self.study).moments(rows),
+            group_hashes(rows, entities) if entities else None,
+            period=split_of(self.study, self.axis).moments(rows),
             competition=competition_of(self.study, rows, self.features.types),
         )
 

@@ -8,10 +8,18 @@ from lacre.cli.views.layout import finding_lines, grid
 from lacre.report.tables import Cell
 from lacre.table.cleaning import REASONS
 
+_PERIODS = {
+    "irregular": " (the times keep to no step, so each is one period)",
+    "none": " (the times run on, so only durations such as 3 hours measure them)",
+    "working_day": " (weekends and short holidays are skipped)",
+}
+
 
 def check(found: Check) -> Iterator[str]:
     positive = "" if found.positive is None else f"; positive class: {found.positive}"
     yield f"{found.study}: {found.rows:,} rows. Target: {found.target} ({found.task}{positive})."
+    if found.period:
+        yield f"Period: {found.period}{_PERIODS.get(found.period, '')}. To choose another, set split.period."
     roles = {**dict.fromkeys(found.features, "feature"), found.target: "target"}
     columns: list[list[Cell]] = [
         [name, kind, found.blanks[name], roles.get(name, "")]

@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from lacre.columns.spans import Duration
 from lacre.study.errors import did_you_mean
 
 T = TypeVar("T")
@@ -23,6 +24,14 @@ def _as_list(value: Any) -> Any:
 
 def _as_text(value: Any) -> Any:
     return value.isoformat() if isinstance(value, datetime.date) else value
+
+
+def _count_or_duration(value: int | str) -> int | str:
+    if isinstance(value, str) and not value.isdecimal():
+        return str(Duration.parse(value))
+    if not 0 < int(value) <= 1_000_000:
+        raise ValueError(f"{value} is not a number of periods from 1 to 1,000,000")
+    return int(value)
 
 
 def _schedule_that_fires(value: str) -> str:
@@ -76,6 +85,8 @@ class AlsoByName:
 Value = Annotated[bool | int | float | str, BeforeValidator(_as_text)]
 OneOrMore = Annotated[list[T], BeforeValidator(_as_list), _AlsoAlone()]
 Period = Annotated[int | float | str, BeforeValidator(_as_text)]
+Periods = Annotated[int | str, AfterValidator(_count_or_duration)]
+"""A number of periods, or a duration."""
 Schedule = Annotated[str, AfterValidator(_schedule_that_fires)]
 RecurringSchedule = Annotated[Schedule, AfterValidator(_recurring)]
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Discriminator, Field, PositiveInt, Tag, field_validator, model_validator
 
-from lacre.columns.names import EVERY_COLUMN, Codes, missing_in
+from lacre.columns.names import EVERY_COLUMN, Codes, fold, missing_in
 from lacre.study.sections.base import OneOrMore, Section, Value
 
 Format = Literal[
@@ -38,6 +38,23 @@ class Query(Section):
     sql: str
 
 
+class Unpivot(Section):
+    """Turns one column for each period into one row for each."""
+
+    names: str
+    """The new column that holds the periods."""
+    values: str
+    """The new column that holds their values."""
+    columns: Annotated[OneOrMore[str], Field(min_length=1)] | None = None
+    """The columns to turn into rows. Default: those that are named for a period."""
+
+    @model_validator(mode="after")
+    def _two_names(self) -> Self:
+        if fold(self.names) == fold(self.values):
+            raise ValueError("names and values must differ, as in {names: year, values: deaths}")
+        return self
+
+
 class Reading(Section):
     """How to read one source."""
 
@@ -63,6 +80,7 @@ class Reading(Section):
     """The last line of the table, counted from 1 like header_row."""
     date_format: str | None = None
     """A strftime pattern such as "%d/%m/%Y"."""
+    unpivot: Unpivot | None = None
 
     @field_validator("format", mode="before")
     @classmethod
@@ -101,8 +119,8 @@ class Join(Reading):
     """A path (relative to the study file), a glob, a URL, or {connection, sql}."""
     by: Pairs = []
     """The columns that must match: a list, or {ours: theirs} where the names differ."""
-    columns: Annotated[OneOrMore[str], Field(min_length=1)] | None = None
-    """The columns to add. Default: all but those of `by` and `as_of`."""
+    columns: Annotated[Pairs, Field(min_length=1)] | None = None
+    """The columns to add, or {our name: theirs} to rename them. Default: all but those of `by` and `as_of`."""
     as_of: Pairs = []
     """{our time: their time}: take their latest row at or before our time."""
 
@@ -118,6 +136,11 @@ class Join(Reading):
     def keys(self) -> dict[str, str]:
         """Our name for each column that must match, with theirs."""
         return _paired(self.by)
+
+    @property
+    def added(self) -> dict[str, str]:
+        """Our name for each column that `columns` lists, with theirs."""
+        return _paired(self.columns or [])
 
     @property
     def times(self) -> tuple[str, str] | None:

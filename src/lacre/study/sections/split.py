@@ -1,13 +1,16 @@
 """The keys that say how rows are divided into samples."""
 
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     Field,
+    field_validator,
     model_validator,
 )
 
-from lacre.study.sections.base import OneOrMore, Period, Section, Share
+from lacre.columns.errors import did_you_mean
+from lacre.study.sections.base import OneOrMore, Period, Periods, Section, Share
 
 # What `column` means to each kind of split; None where the kind takes no column.
 _COLUMN_ROLES = {"random": None, "group": "group", "time": "time", "column": "sample", "none": None}
@@ -43,6 +46,30 @@ class Split(Section):
     test_from: Period | None = None
     validation_from: Period | None = None
     sizes: Sizes = Field(default_factory=Sizes)
+    period: Literal["working_day"] | Periods | None = None
+    """year, quarter, month, week, day, working_day, hour or a duration. Default: inferred."""
+    zone: str | None = None
+    """The local clock, such as America/Sao_Paulo. Default: that on which each time is written."""
+
+    @field_validator("period", mode="wrap")
+    @classmethod
+    def _one_message(cls, given: Any, usual: Any) -> Any:
+        try:
+            return usual(given)
+        except ValueError:
+            raise ValueError(
+                f"'{given}' is no period. Write year, quarter, month, week, day, working_day, hour, "
+                "or a duration such as 4 years"
+            ) from None
+
+    @field_validator("zone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        try:
+            return ZoneInfo(zone).key
+        except (KeyError, ValueError, OSError):
+            hint = did_you_mean(zone, ["America/Sao_Paulo", "UTC", *sorted(available_timezones())])
+            raise ValueError(f"'{zone}' is not a time zone. {hint}".rstrip(".")) from None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -55,7 +82,14 @@ class Split(Section):
             raise ValueError(f"by: {self.by} takes one column")
         if role != "time" and (self.test_from, self.validation_from) != (None, None):
             raise ValueError("test_from and validation_from need by: time")
+        if role != "time" and self.period:
+            raise ValueError("period needs by: time")
         return self
+
+    @property
+    def stated(self) -> bool:
+        """Whether the study itself says where test begins."""
+        return self.test_from is not None
 
     @property
     def group_columns(self) -> list[str]:
@@ -83,5 +117,10 @@ class Resample(Section):
 
 class Backtest(Section):
     start: Period = Field(alias="from")
-    gap: Annotated[int, Field(ge=0)] = 0
+    gap: Periods | None = None
     """Periods left out between the rows learned from and the period scored."""
+
+    @field_validator("gap", mode="before")
+    @classmethod
+    def _zero_is_no_gap(cls, gap: Any) -> Any:
+        return gap or None

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, model_validator
 
-from lacre.study.sections.base import OneOrMore, Section, Value
+from lacre.study.sections.base import OneOrMore, Periods, Section, Value
 
 SUMMARIES = ("sum", "mean", "min", "max", "count", "since")
 
@@ -14,7 +14,6 @@ def _constant_as_sql(given: Any) -> Any:
 
 
 Sql = Annotated[str, BeforeValidator(_constant_as_sql), Field(min_length=1, max_length=20_000)]
-Periods = Annotated[int, Field(gt=0, le=1_000_000)]
 
 
 class History(Section):
@@ -29,7 +28,7 @@ class History(Section):
     since: str | None = None
     """The periods since this column was last other than zero."""
     over: Periods | None = None
-    """How many periods to look back. Default: all of them."""
+    """How far to look back: a number of periods, or a duration such as 90 days. Default: all."""
     per: OneOrMore[str] | None = None
     """Whose history it is. Default: the entity's. An empty list takes all rows together."""
 
@@ -57,11 +56,15 @@ class Forecast(Section):
     """The target becomes whether the event comes in this many periods; for a number, their sum."""
     known_after: Periods | None = None
     """The target is about the future already, and is known this many periods after its row."""
+    known_at: str | None = None
+    """The column that says when each row's target became known."""
 
     @model_validator(mode="after")
     def _one_horizon(self) -> Self:
         if len(self.model_dump(exclude_none=True)) != 1:
-            raise ValueError("give one of ahead, within and known_after, as in {within: 3}")
+            raise ValueError(
+                "give one of ahead, within, known_after and known_at, as in {within: 3}"
+            )
         return self
 
 
@@ -82,7 +85,7 @@ class Features(Section):
     """Numbers that are codes."""
     trusted: OneOrMore[str] = []
     """Columns that look like leaks, but are known before the outcome."""
-    lags: dict[str, OneOrMore[PositiveInt]] = {}
+    lags: dict[str, OneOrMore[Periods]] = {}
     """For each column, how many periods back to look in the entity's history."""
     history: dict[str, History] = {}
     """New columns that sum up earlier periods, as in coups_last5: {sum: coup, over: 5}."""

@@ -1,0 +1,60 @@
+"""What building a table has to tell the audit."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class UnmatchedRows:
+    """Rows that take part, for which a join found nothing."""
+
+    key: str
+    by: list[str]
+    columns: list[str]
+    count: int
+    among: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class UnmatchedValues:
+    """Values that the study names under `key`, and that no row holds."""
+
+    key: str
+    column: str
+    values: list[str]
+    known: list[str]
+
+
+@dataclass(frozen=True)
+class FailedExpression:
+    key: str
+    why: str
+    blanks: int
+
+
+@dataclass(frozen=True)
+class DelayedHistory:
+    """Lags and history that end earlier than asked, because later targets were not yet known."""
+
+    columns: list[str]
+
+
+@dataclass(frozen=True)
+class AssumedKnown:
+    """History that takes each earlier row's target as known from that row's own moment."""
+
+    columns: list[str]
+
+
+@dataclass(frozen=True)
+class AssumedZone:
+    """A join in which a time without a zone was read on the clock of one with a zone."""
+
+    key: str
+    zoned: str
+    plain: str
+
+
+Remark = (
+    UnmatchedRows | UnmatchedValues | FailedExpression | DelayedHistory | AssumedKnown | AssumedZone
+)
