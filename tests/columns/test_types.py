@@ -9,7 +9,7 @@ from support.reading import values
 
 from lacre.columns.errors import StudyError
 from lacre.columns.spelling import PLAIN, ColumnSpelling, Spelling, ValueLabels
-from lacre.columns.target import Target, classes_in
+from lacre.columns.target import class_codes, classes_in
 from lacre.columns.types import ColumnType, Schema, decide_type
 
 NUMBER, DATE = ColumnType("number"), ColumnType("date")
@@ -135,7 +135,7 @@ def test_a_used_type_pickles_to_plain_values():
 
 def test_a_target_knows_its_classes_in_any_spelling():
     assert classes_in(pd.Series(["Sim", "sim ", "Sim", "Não", None])) == {"Não": 1, "Sim": 3}
-    words = Target("y", "binary", ["Não", "Sim"])
-    assert words.encode(pd.Series(["SIM", "não", "talvez", None])).tolist() == [1, 0, -1, -1]
-    assert Target("y", "binary", [False, True]).encode(pd.Series([1, 0])).tolist() == [1, 0]
-    assert Target("y", "binary", [0, 1]).encode(pd.Series(["TRUE", "FALSE"])).tolist() == [1, 0]
+    words = ["Não", "Sim"]
+    assert class_codes(pd.Series(["SIM", "não", "talvez", None]), words).tolist() == [1, 0, -1, -1]
+    assert class_codes(pd.Series([1, 0]), [False, True]).tolist() == [1, 0]
+    assert class_codes(pd.Series(["TRUE", "FALSE"]), [0, 1]).tolist() == [1, 0]

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, QuantileTransformer, TargetEncoder
+from support.tasks import with_classes
 
 from lacre.learners.encoding import encode, fit_levels, fit_ranks
 from lacre.samples.training_rows import TrainingRows
@@ -38,7 +39,7 @@ def test_target_means_are_those_of_scikit_learn(classes):
     rng = np.random.default_rng(0)
     codes, new = (pd.DataFrame(rng.integers(-1, n, (300, 2)), columns=["a", "b"]) for n in (30, 40))
     truth = rng.integers(classes, size=300) if classes else rng.random(300)
-    rows = TrainingRows(codes, dict.fromkeys(codes, "category"), truth, classes)
+    rows = TrainingRows(codes, dict.fromkeys(codes, "category"), truth, with_classes(classes))
     theirs = TargetEncoder().fit(codes, truth).transform(new)
     ours = encode(rows, "trees", 0)[0].transform(new)
     np.testing.assert_array_equal(ours[:, -theirs.shape[1] :], theirs)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.tables import panel, study
+from support.tasks import with_classes
 
 from lacre import StudyError
 from lacre.samples.assignment import assign
@@ -24,7 +25,9 @@ def samples(plan, rows):
 def folds(plan, rows):
     split, known = split_of(plan), split_of(plan).known(rows)
     truth, group, time = rows["y"].to_numpy(), split.groups(rows), split.moments(rows)
-    return split.folds(TrainingRows(rows[[]], {}, truth, 2, None, group, time, known), 4, 0)
+    return split.folds(
+        TrainingRows(rows[[]], {}, truth, with_classes(2), None, group, time, known), 4, 0
+    )
 
 
 @pytest.mark.parametrize("by", typing.get_args(Split.model_fields["by"].annotation))

@@ -107,7 +107,7 @@ def test_each_candidate_predicts_what_it_did(name):
     for number in range(len(stored) - (name == "blend")):
         done = folder.manifest(f"train-{number}", TrainManifest)
         candidate = replace(model, predictor=folder.unpickle(done.file).predictor)
-        expected = stored[done.name][model.target.probability_columns]
+        expected = stored[done.name][model.task.probability_columns]
         np.testing.assert_allclose(candidate.scores(model.typed(rows)[0]), expected, atol=1e-5)
 
 

@@ -102,7 +102,7 @@ def test_an_na_that_may_be_either_is_asked_about(others):
 
 def test_the_affirmative_replaces_an_event_that_an_earlier_run_inferred():
     earlier = Target("y", "binary", ["yes", "no"])
-    assert decide_target(study(), labelled(yes=58, no=42)["y"], earlier).positive == "yes"
+    assert decide_target(study(), labelled(yes=58, no=42)["y"], earlier).classes[1] == "yes"
 
 
 def test_a_list_of_positives_is_merged_against_the_rest():

@@ -82,7 +82,9 @@ def test_a_second_layer_is_added_only_where_the_members_have_something_left_to_t
         first, later = (
             {"a": told(a[part]), "b": told(b[part])} for part in np.split(np.arange(8000), 2)
         )
-        held = TrainingRows(pd.DataFrame(index=range(4000)), {}, truth[:4000], classes)
+        held = TrainingRows(
+            pd.DataFrame(index=range(4000)), {}, truth[:4000], with_classes(classes)
+        )
         plain = fit_mixture(with_classes(classes), first, held.truth, None)
         loss = log_loss if classes else mean_squared_error
         return [

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.column_roles import looks_like_time, named_as_id
-from lacre.audit.points import coordinates, numbers_of, outcomes
+from lacre.audit.points import coordinates, numbers_of
 from lacre.audit.subjects import Audited
 
 FEWEST_ENTITIES = 10
@@ -45,7 +45,7 @@ def likely_entities(seen: Audited) -> list[Grouping]:
         if repeats and not looks_like_time(name, seen.rows[name]):
             coded[name] = codes.astype(np.int32)
     chance = {name: ((np.bincount(c) / len(c)) ** 2).sum() for name, c in coded.items()}
-    target, order = outcomes(seen.truth, len(seen.target.classes)), rng.permutation(len(seen.truth))
+    target, order = seen.task.outcomes(seen.truth), rng.permutation(len(seen.truth))
     # Of columns that mark out the same rows, one that is not a feature is the likelier id.
     seeds = sorted(coded, key=lambda name: (round(chance[name], 9), name in seen.features))
     found: list[tuple[float, Grouping]] = []
@@ -100,7 +100,7 @@ def _recognisable(seen: Audited, key: list[str], first: np.ndarray, second: np.n
     if set(key) <= set(seen.features):
         return True
     rows, blocks = np.concatenate([first, second]), coordinates(seen)
-    known = [np.ones((len(rows), 1)), outcomes(seen.truth[rows], len(seen.target.classes))]
+    known = [np.ones((len(rows), 1)), seen.task.outcomes(seen.truth[rows])]
     for name in key:
         ranks = pd.Series(numbers_of(seen.rows[name].iloc[rows])).rank(pct=True).fillna(0)
         known.append(blocks[name][rows] if name in blocks else ranks.to_numpy()[:, None])

@@ -36,7 +36,7 @@ class Audited:
     def screened(self, kinds: dict[str, Kind]) -> "Audited":
         """Of very many features that are numbers, only those that follow the target best."""
         own = {name: kinds[name] for name in self.features}
-        examples = TrainingRows(self.rows, own, self.truth, len(self.target.classes))
+        examples = TrainingRows(self.rows, own, self.truth, self.task)
         return replace(self, features=most_promising(examples, _MOST_NUMBERS, bends=True))
 
     @property

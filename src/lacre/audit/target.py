@@ -33,7 +33,7 @@ _WEIGHT_REMEDY = N_(
 def rare_classes(seen: Audited) -> Iterator[Notice]:
     if not seen.target.classes:
         return
-    counts = np.bincount(seen.truth[seen.in_train], minlength=len(seen.target.classes))
+    counts = seen.task.outcomes(seen.truth[seen.in_train]).sum(axis=0)
     if rare := [label for label, n in zip(seen.target.classes, counts, strict=True) if n < 10]:
         yield Notice(
             _(

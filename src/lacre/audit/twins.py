@@ -9,7 +9,7 @@ from scipy.special import pdtrc
 
 from lacre.audit.catalogue import Notice, check, once_per_subject
 from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
-from lacre.audit.points import coordinates, outcomes
+from lacre.audit.points import coordinates
 from lacre.audit.subjects import Audited, AuditedScores
 from lacre.columns.fingerprints import mix
 from lacre.samples.splits import split_of
@@ -122,7 +122,7 @@ def find_twins(seen: Audited) -> Twins | None:
     rng, points = np.random.default_rng(0), np.hstack(blocks)
     examined = rng.permutation(len(test))[:_MOST_ROWS]
     rows = test[examined]
-    target = outcomes(seen.truth, len(seen.target.classes))
+    target = seen.task.outcomes(seen.truth)
     if not _copies(points, target, train, rows[:_FIRST_LOOK], slack=2):
         return None
     # Shuffling each column on its own keeps its values, and breaks up every real copy.

@@ -18,7 +18,7 @@ LARGE_GAP = 0.1
 @check("majority_accuracy", about=WinnerScores)
 def no_better_than_the_majority(winner: WinnerScores) -> Iterator[Notice]:
     scored = winner.test
-    if not scored.classes:
+    if not scored.task.is_among(METRICS["accuracy"].tasks):
         return
     majority = np.bincount(scored.truth, scored.weights, scored.classes).argmax()
     always = np.tile(np.eye(scored.classes)[majority], (len(scored.truth), 1))

@@ -75,7 +75,7 @@ def _turns(train: TrainingRows, seed: int) -> np.ndarray:
     if train.group is not None:
         group = np.unique(train.group, return_inverse=True)[1]
         return rng.permutation(group.max() + 1)[group] / (group.max() + 1)
-    by_class = pd.Series(rng.random(len(train))).groupby(train.truth * bool(train.classes))
+    by_class = pd.Series(rng.random(len(train))).groupby(train.task.groups(train.truth))
     return ((by_class.rank() - 1) / by_class.transform("size")).to_numpy()
 
 

@@ -39,7 +39,7 @@ def scorecard(
 
 def confusion(scored: Scored) -> dict[str, Any] | None:
     """Counts of rows, or sums of their weights."""
-    if not scored.classes:
+    if not scored.task.is_among(METRICS["accuracy"].tasks):
         return None
     matrix = scored.confusion(scored.weights[None])[0]
     cells = matrix.astype(int) if scored.weight is None else matrix

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lacre.columns.target import UNSEEN_CLASS
+from lacre.judging.metrics import METRICS
 from lacre.learners.deadline import Deadline
 from lacre.model.design import TargetScale
 from lacre.model.predictors import Constant
@@ -19,18 +19,6 @@ class Baseline:
     scale: TargetScale = TargetScale()  # noqa: RUF009  (frozen)
 
     def fit(self, rows: TrainingRows, seed: int, deadline: Deadline) -> Constant:
-        truth, weight = rows.truth, rows.weight
-        if rows.classes:
-            shares = np.bincount(truth, weight, rows.classes)
-            shares = np.maximum(shares / shares.sum(), UNSEEN_CLASS * (shares == 0))
-            return Constant(shares / shares.sum())
-        values = self.scale.to_units(truth)
-        if self.metric == "mae" and weight is None:
-            centre = np.median(values)
-        elif self.metric == "mae":
-            centre = np.quantile(values, 0.5, weights=weight, method="inverted_cdf")
-        elif self.metric == "rmsle":
-            centre = np.expm1(np.average(np.log1p(values), weights=weight))
-        else:
-            centre = np.average(values, weights=weight)
-        return Constant(np.array(self.scale.to_learned(centre)))
+        centre = METRICS[self.metric or rows.task.default_metric].best_constant
+        guess = rows.task.baseline(self.scale.to_units(rows.truth), rows.weight, centre)
+        return Constant(np.asarray(self.scale.to_learned(guess)))

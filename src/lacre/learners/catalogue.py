@@ -5,9 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from lacre.learners.learner import FEWEST_CLASSES, Inputs, Learner, Params, Tuning
+from lacre.learners.learner import Inputs, Learner, Params, Tuning
 from lacre.study.errors import StudyError
 from lacre.study.extensions import Catalogue
+from lacre.tasks import FEWEST_CLASSES
 
 ANY = tuple(FEWEST_CLASSES)
 CLASSES = tuple(task for task in ANY if FEWEST_CLASSES[task])

@@ -11,9 +11,10 @@ from catboost import CatBoostError, Pool
 
 from lacre.learners.boosting import FASTEST, USUAL_PATH, Grown, most_rounds, path_for
 from lacre.learners.deadline import Deadline, OutOfTime
-from lacre.learners.learner import FEWEST_CLASSES, Params, refuse_unknown
+from lacre.learners.learner import Params, refuse_unknown
 from lacre.learners.request import EncodedRows, FitRequest, Setting
 from lacre.model.boosters import CatBoostFile, with_categories
+from lacre.tasks import FEWEST_CLASSES
 
 
 def build(task: str, params: Params, seed: int) -> Any:

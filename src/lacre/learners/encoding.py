@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import StandardScaler, TargetEncoder
 
-from lacre.learners.learner import Inputs, task_with
+from lacre.learners.learner import Inputs
 from lacre.model.encoder import (
     Block,
     Branches,
@@ -26,6 +26,7 @@ from lacre.model.encoder import (
 )
 from lacre.model.ngrams import Components, LetterGrams
 from lacre.samples.training_rows import TrainingRows
+from lacre.tasks import task_with
 
 # How many levels a category may have before its mean target stands in for the rest of them.
 _ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12}

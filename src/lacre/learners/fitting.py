@@ -1,6 +1,6 @@
 """One fit of a learner. A policy says which rows it gets, in what form, and how it is fitted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,9 +10,11 @@ from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.learners.memory import return_memory
 from lacre.learners.request import EncodedRows, FitRequest, Setting
 from lacre.model.encoder import Encoder
-from lacre.model.predictors import Fitted, Outputs, Predictor
+from lacre.model.predictors import STEP, Fitted, Outputs, Predictor, Stepwise
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.errors import StudyError
+from lacre.tasks.binary import YES_OR_NO
+from lacre.tasks.stepwise import NOT_ASKED, StepwiseTask
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ def fit(
     deadline: Deadline,
 ) -> Fit:
     """Learn from the rows at these positions. With `watch`, find the best setting on those rows."""
+    if isinstance(table.task, StepwiseTask):
+        steps, asked = _in_steps(table.take(positions)), None if watch is None else _in_steps(watch)
+        binary = fit(policy, steps, np.arange(len(steps)), asked, seed, deadline)
+        whole = Stepwise(table.task.target, binary.predictor)
+        predicted = None if watch is None else whole.predict(watch.features)
+        return replace(binary, predictor=whole, predicted=predicted)
     start = deadline.now()
     positions = policy.sample(table, positions, seed, deadline, watch is not None)
     targets = table.only([]).take(positions)
@@ -98,3 +106,19 @@ def fit(
     fitted = Fitted(columns, encoder, made.estimator, outputs, made.progress)
     predicted = None if watch is None else fitted.from_matrix(watched)
     return Fit(fitted, made.setting, predicted, request.rows, deadline.now() - start)
+
+
+def _in_steps(rows: TrainingRows) -> TrainingRows:
+    """A binary row for each step that is asked of each row."""
+    assert isinstance(rows.task, StepwiseTask)
+    answers = rows.task.answers(rows.truth)
+    row, step = np.nonzero(answers != NOT_ASKED)
+    copies = rows.take(row)
+    return replace(
+        copies,
+        features=copies.features.assign(**{STEP: step.astype(np.int32)}),
+        kinds=rows.kinds | {STEP: "category"},
+        truth=answers[row, step].astype(int),
+        task=YES_OR_NO,
+        group=row if rows.group is None else copies.group,
+    )

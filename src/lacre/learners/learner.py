@@ -12,12 +12,6 @@ if TYPE_CHECKING:
 
 Params = dict[str, Any]
 Inputs = Literal["scaled", "contrasts", "trees", "native", "smooth", "squashed", "straight"]
-# What `build` is told of the target, with the fewest classes that each word stands for.
-FEWEST_CLASSES = {"binary": 2, "multiclass": 3, "regression": 0}
-
-
-def task_with(classes: int) -> str:
-    return {fewest: task for task, fewest in FEWEST_CLASSES.items()}.get(classes, "multiclass")
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from lightgbm.callback import EarlyStopException
 
 from lacre.learners.boosting import FASTEST, FOR_GROWING, USUAL_PATH, Grown, most_rounds, path_for
 from lacre.learners.deadline import OutOfTime
-from lacre.learners.learner import FEWEST_CLASSES, Params, refuse_unknown
+from lacre.learners.learner import Params, refuse_unknown
 from lacre.learners.request import FitRequest, Setting
 from lacre.model.boosters import LightGBMFile
+from lacre.tasks import FEWEST_CLASSES
 
 
 def build(task: str, params: Params, seed: int) -> Any:

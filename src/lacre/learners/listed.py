@@ -10,12 +10,13 @@ from lacre.learners.boosting import Grown
 from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.learners.encoding import encode
 from lacre.learners.fitting import Estimate
-from lacre.learners.learner import FEWEST_CLASSES, Learner, Params
+from lacre.learners.learner import Learner, Params
 from lacre.learners.outputs import plain_outputs
 from lacre.learners.request import EncodedRows, FitRequest, Setting
 from lacre.model.encoder import Encoder
 from lacre.model.predictors import Outputs
 from lacre.samples.training_rows import TrainingRows
+from lacre.tasks import FEWEST_CLASSES
 
 # The file of this package that turns each library's estimators into data.
 _FILES = {"sklearn": "scikit_learn", **{name: name for name in ("lightgbm", "catboost", "xgboost")}}

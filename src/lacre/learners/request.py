@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lacre.learners.deadline import Deadline
-from lacre.learners.learner import task_with
+from lacre.tasks import task_with
 
 Setting = dict[str, float]
 

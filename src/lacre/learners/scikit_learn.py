@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from lacre.learners.boosting import FOR_GROWING, Grown
-from lacre.learners.learner import FEWEST_CLASSES, Params, refuse_unknown
+from lacre.learners.learner import Params, refuse_unknown
 from lacre.learners.request import FitRequest, Setting
 from lacre.model.forest import Forest
 from lacre.model.linear import Linear
+from lacre.tasks import FEWEST_CLASSES
 
 LINEAR = {"LogisticRegression", "LinearDiscriminantAnalysis"}
 LINEAR |= {"LinearRegression", "Ridge", "ElasticNet"}

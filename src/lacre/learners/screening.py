@@ -31,7 +31,7 @@ def most_promising(rows: TrainingRows, numbers: int, *, bends: bool = False) -> 
     values, truth = rows.features.iloc[some][names].to_numpy(float), rows.truth[some]
     # A blank ranks below every number, so a column whose blanks tell something is kept too.
     ranks = _unit(rankdata(np.nan_to_num(values, nan=-np.inf), axis=0))
-    targets = _unit(np.eye(rows.classes)[truth] if rows.classes else rankdata(truth)[:, None])
+    targets = _unit(rows.task.outcomes(truth) if rows.classes else rankdata(truth)[:, None])
     forms = [ranks, *([_unit(np.abs(ranks)), _unit(np.isnan(values) * 1.0)] if bends else [])]
     strength = np.max([np.abs(form.T @ targets).max(axis=1) for form in forms], axis=0)
     dropped = {names[place] for place in np.argsort(-strength, kind="stable")[numbers:]}

@@ -7,9 +7,10 @@ import xgboost
 from xgboost.callback import TrainingCallback
 
 from lacre.learners.boosting import FOR_GROWING, Grown
-from lacre.learners.learner import FEWEST_CLASSES, Params, refuse_unknown
+from lacre.learners.learner import Params, refuse_unknown
 from lacre.learners.request import FitRequest
 from lacre.model.boosters import XGBoostFile
+from lacre.tasks import FEWEST_CLASSES
 
 
 def build(task: str, params: Params, seed: int) -> Any:

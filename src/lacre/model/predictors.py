@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from lacre.columns.target import UNSEEN_CLASS
+from lacre.columns.target import UNSEEN_CLASS, Target
 from lacre.model.boosters import LightGBMFile
 from lacre.model.cores import on_cores
 from lacre.model.encoder import Encoder
+from lacre.tasks.stepwise import StepwiseTask
+from lacre.tasks.task import task_of
 
 _PART = 20_000
+STEP = "lacre step"
 
 
 class Predictor(Protocol):
@@ -80,6 +83,20 @@ class Fitted:
     def from_matrix(self, matrix: np.ndarray) -> np.ndarray:
         method = self.estimator.predict_proba if self.outputs.classes else self.estimator.predict
         return self.outputs.restored(method(matrix))
+
+
+@dataclass(frozen=True)
+class Stepwise:
+    """A binary predictor that answers each step of a `StepwiseTask`."""
+
+    target: Target
+    binary: Predictor
+
+    def predict(self, features: pd.DataFrame) -> np.ndarray:
+        task = task_of(self.target)
+        assert isinstance(task, StepwiseTask)
+        asked = (features.assign(**{STEP: np.int32(step)}) for step in range(task.steps))
+        return task.from_steps(np.column_stack([self.binary.predict(each)[:, 1] for each in asked]))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import re
 
 from lacre.audit.sample_sizes import ROLES
 from lacre.columns.text import cell_text
-from lacre.judging.metrics import METRICS
+from lacre.judging.metrics import METRICS, RANKING_METRICS
 from lacre.judging.result import Estimate, Result
 from lacre.judging.rulings import title
 from lacre.samples.splits import split_of
@@ -19,6 +19,10 @@ _OWN_NAMES = {"baseline": N_("baseline"), "persistence": N_("persistence")}
 
 def task_in(result: Result) -> Task:
     return task_named(result.task).of(result.target, result.classes)
+
+
+def is_ranked(result: Result) -> bool:
+    return not set(RANKING_METRICS).isdisjoint(result.final.metrics)
 
 
 def metric_meaning(name: str) -> str:
@@ -115,7 +119,7 @@ def final_score(result: Result) -> str:
 
 def question(result: Result) -> str:
     text = _("Target: {target} ({task}).", target=result.target, task=_(task_in(result).title))
-    if "precision_at_top" in result.final.metrics:
+    if is_ranked(result):
         return f"{text} {task_in(result).ranked_by()}"
     if result.threshold is None:
         return text

@@ -26,7 +26,6 @@ from lacre.table.building import Built, build
 from lacre.table.cleaning import Cleaned, clean
 from lacre.table.conditions import vet_model_conditions
 from lacre.table.features import choose_features, type_table
-from lacre.table.labels import own_labels, require_contrast
 from lacre.table.rows import Sources
 from lacre.table.steps import builds
 from lacre.table.targets import absent_positives, decide_target, target_basis
@@ -86,8 +85,8 @@ def prepare(
     assignment = assign(study, rows, target, labels, ledger, raw, axis)
     sample, seen = assignment.sample, assignment.seen
     task = task_of(target).learned_from(labels[seen])
-    target, truth = task.target, task.encode(labels)
-    require_contrast(target, truth[sample == TRAIN], labels)
+    target, truth = task.target, task.truth(rows.assign(**{target.name: labels.array}))
+    task.require_contrast(truth[sample == TRAIN], labels)
     if study.backtest:
         backtest_periods(study, timeline_of(study, rows, axis), rows)
     if study.resample and study.resample.folds > seen.sum():
@@ -101,7 +100,7 @@ def prepare(
     }
 
     # 4. Type the columns and choose the features, from train and test alone.
-    typed = type_table(study, rows, own_labels(target, labels, truth), seen, provenance.labelled)
+    typed = type_table(study, rows, task.stored_labels(labels, truth), seen, provenance.labelled)
     looked_at = rows_to_audit(seen, truth, target)
     in_view, in_train = typed.rows.iloc[looked_at], sample[looked_at] == TRAIN
     choice = choose_features(study, built, in_view, typed.types, provenance.absent)

@@ -16,6 +16,7 @@ from lacre.samples.takeover import deal_to_take_over
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.table.targets import target_basis
+from lacre.tasks.task import task_of
 
 FEWEST_ROWS = 10
 
@@ -75,7 +76,7 @@ def assign(
     prints, groups = identity.fingerprints(raw), split.groups(table)
     assert prints is not None
     keys = _stored(ledger, found, "key", ledger.new_keys(prints[found < 0]))
-    strata = _strata(terms, labels)
+    strata = task_of(terms.target).strata(labels, terms.edges)
     if _same_target(ledger.terms, target):
         strata = _stored(ledger, found, "stratum", strata[found < 0])
     entries = pd.DataFrame(
@@ -148,12 +149,9 @@ def _terms(
     identity: Identity,
     before: Terms | None,
 ) -> Terms:
-    study, edges = split.study, []
-    if before and _same_target(before, target):
-        edges = before.edges
-    elif target.task == "regression":
-        steps = np.linspace(0, 1, int(np.clip(len(labels) // 20, 1, 10)) + 1)[1:-1]
-        edges = np.unique(np.quantile(labels, steps)).tolist()
+    study = split.study
+    kept = before if _same_target(before, target) else None
+    edges = kept.edges if kept else task_of(target).strata_edges(labels)
     identities = before.identities if before else []
     return Terms(
         target=target,
@@ -165,15 +163,6 @@ def _terms(
         target_basis=target_basis(study),
         origin=before.origin if before else None,
     )
-
-
-def _strata(terms: Terms, labels: pd.Series) -> np.ndarray:
-    if terms.target.task == "multiclass":
-        return cell_hashes(labels)
-    values = terms.target.encode(labels)
-    if terms.target.task == "regression":
-        values = np.searchsorted(terms.edges, values)
-    return values.astype(np.uint64)
 
 
 def _require_samples(

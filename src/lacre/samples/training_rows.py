@@ -7,6 +7,10 @@ import pandas as pd
 
 from lacre.columns.types import Kind
 from lacre.model.ranking import Competition
+from lacre.tasks.regression import RegressionTask
+from lacre.tasks.task import Task
+
+_VALUES = RegressionTask.of("")
 
 
 @dataclass(frozen=True)
@@ -15,7 +19,7 @@ class TrainingRows:
     kinds: dict[str, Kind]
     truth: np.ndarray
     """Class codes; or values, on the scale that is learned."""
-    classes: int = 0
+    task: Task = _VALUES
     weight: np.ndarray | None = None
     group: np.ndarray | None = None
     time: np.ndarray | None = None
@@ -27,6 +31,11 @@ class TrainingRows:
 
     def __len__(self) -> int:
         return len(self.truth)
+
+    @property
+    def classes(self) -> int:
+        """How many a learner has to tell apart; 0 for values."""
+        return len(self.task.classes)
 
     def head(self, count: int) -> "TrainingRows":
         return self.take(slice(count))

@@ -7,6 +7,7 @@ from lacre.columns.names import fold
 from lacre.columns.target import Target, label_key
 from lacre.study.language import _
 from lacre.study.schema import Study
+from lacre.tasks.task import task_of
 
 
 def changed_question(made: Study, target: Target, today: Study) -> str | None:
@@ -32,7 +33,7 @@ def _changed_keys(made: Study, target: Target, today: Study) -> Iterator[str]:
     if today.positive:
         if _keys(today.positive) not in (
             _keys(made.positive),
-            _keys(target.merged or [target.positive]),
+            _keys(target.merged or [task_of(target).positive]),
         ):
             yield "positive"
     elif target.merged:

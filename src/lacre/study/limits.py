@@ -14,7 +14,6 @@ UNPACKED_BYTES = 20 * 10**9
 # Real tables pack 5 to 100 times; a file that packs far better than that is mostly padding.
 PACKING_RATIO = 500
 PACKING_RATIO_FROM_BYTES = 200 * 10**6
-CLASSES = 100
 
 
 def check_width(columns: int) -> None:

@@ -8,15 +8,16 @@ import pandas as pd
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.target import Target, classes_in
 from lacre.columns.text import is_number
-from lacre.table.targets import asks_for_classes, event_in
+from lacre.table.targets import event_in, task_choice
 from lacre.table.windows import taken
+from lacre.tasks.task import task_of
 
 if TYPE_CHECKING:
     from lacre.table.rows import StudyRows
 
 
 def happened(labels: pd.Series, event: Target) -> np.ndarray:
-    return np.where(labels.isna(), np.nan, event.encode(event.merge(labels)) == 1)
+    return np.where(labels.isna(), np.nan, task_of(event).encode(event.merge(labels)) == 1)
 
 
 def future_target(own: "StudyRows") -> tuple[pd.Series, Target | None]:
@@ -36,7 +37,7 @@ def _within(own: "StudyRows", last: np.ndarray) -> tuple[pd.Series, Target | Non
     """
     study, labels = own.study, own.today.where(own.counted)
     counts = is_number(labels) and labels.nunique() > 2
-    if counts and asks_for_classes(study) and not study.positive:
+    if counts and task_choice(study).wants_classes and not study.positive:
         labels = (labels != 0).astype(float).mask(labels.isna())
     event = event_in(study, labels, own.earlier)
     if event is None and not is_number(labels):

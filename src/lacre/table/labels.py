@@ -1,16 +1,15 @@
-"""The target's column: as it is read, and as the samples store it."""
+"""Reading the target's column."""
 
 import re
 from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
 
 from lacre.columns.bounds import bound_values
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.names import fold
 from lacre.columns.numbers import CODE, as_numbers
-from lacre.columns.target import Label, Target, classes_in, label_key
+from lacre.columns.target import Target, label_key, yes_or_no
 from lacre.columns.text import (
     NOT_AVAILABLE,
     as_text,
@@ -21,30 +20,10 @@ from lacre.columns.text import (
 )
 from lacre.columns.types import decide_type, words_in
 from lacre.columns.values import blank_out
-from lacre.judging.metrics import METRICS
 from lacre.study.schema import Study
+from lacre.table.targets import task_choice
 
-MOST_NUMBERED_CLASSES = 10
-YES = {"1", "true", "t", "yes", "y", "sim", "s", "sí", "si", "verdadeiro", "verdadero"}
-NO = {"0", "false", "f", "no", "n", "não", "nao", "falso"}
-_NEGATION = r"(?:not|no|non|não|nao|sem|sin|without|did not)[ _-]+"
 _WRITTEN_FOR_BLANK = {*NOT_AVAILABLE, "?", "..", "...", ":"}
-
-
-def yes_or_no(label: object) -> bool | None:
-    """A survey's code may stand before the answer, as in "2 - No"."""
-    key = re.sub(r"^\d+ ?[-.:=)] ?(?=[^\W\d])", "", label_key(label))
-    return True if key in YES else False if key in NO else None
-
-
-def affirmative(classes: Iterable[Label]) -> Label | None:
-    """Of two classes, the one that the other denies: yes beside no, coup beside no_coup."""
-    first, second = classes
-    for one, other in ((first, second), (second, first)):
-        answers = yes_or_no(one) and (yes_or_no(other) is False or label_key(other) == "-1")
-        if answers or re.fullmatch(_NEGATION + re.escape(label_key(one)), label_key(other)):
-            return one
-    return None
 
 
 def blank_words(study: Study, cells: Iterable[object]) -> tuple[list[str], list[str]]:
@@ -79,7 +58,7 @@ def tidy_labels(study: Study, raw: pd.Series, known: Target | None = None) -> pd
         return as_numbers(labels)
     text = as_text(labels)
     numbers = as_numbers(text).fillna(by_value(text, bound_values))
-    if known and known.task == "regression":
+    if known and not known.classes:
         return numbers
     if decide_type(text).kind != "number":
         blanks, doubtful = blank_words(study, text.dropna().unique())
@@ -98,10 +77,7 @@ def _are_classes(study: Study, text: pd.Series, numbers: pd.Series) -> bool:
         return numbers.nunique() <= 20
     if as_numbers(text).count() == numbers.count():
         return False
-    if study.task or study.positive:
-        return study.task != "regression"
-    amounts = study.metric and METRICS[study.metric].tasks == ("regression",)
-    return not (amounts or study.target_transform) and numbers.nunique() <= MOST_NUMBERED_CLASSES
+    return task_choice(study).takes_for_classes(numbers.nunique())
 
 
 def require_clear_labels(study: Study, raw: pd.Series, labels: pd.Series) -> None:
@@ -125,34 +101,3 @@ def require_clear_labels(study: Study, raw: pd.Series, labels: pd.Series) -> Non
                 f"{listing(lost.unique(), 3)} cannot be read as one. Give each a number under "
                 "recode, or list it under data.missing to leave its rows out."
             )
-
-
-def own_labels(target: Target, labels: pd.Series, truth: np.ndarray) -> pd.Series:
-    """The labels with one spelling for each class."""
-    if target.task == "regression":
-        return as_numbers(labels)
-    known = target.decode(truth.clip(0))
-    if (truth >= 0).all():
-        return known
-    if known.dtype == "str":
-        return known.where(truth >= 0, as_text(labels))
-    return labels if (labels % 1).any() else labels.astype(int)
-
-
-def require_contrast(target: Target, truth: np.ndarray, labels: pd.Series) -> None:
-    """`truth` is that of the train sample, which must have something to learn from."""
-    if len(truth) < 5:
-        raise StudyError(f"the train sample has only {len(truth)} rows; Lacre needs 5 there.")
-    if target.task == "regression":
-        return
-    counts = np.bincount(truth, minlength=len(target.classes))
-    if (counts >= 2).sum() < 2:
-        scarce = [
-            label
-            for label in classes_in(labels)
-            if label not in target.decode(np.flatnonzero(counts >= 2)).tolist()
-        ]
-        raise StudyError(
-            f"the train sample needs at least 2 rows each of two classes of '{target.name}', and has "
-            f"fewer of {listing(scarce)}. With the default shares, that takes 3 such rows in all."
-        )

@@ -1,16 +1,28 @@
 """Predicting whether an event happens."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from lacre.columns.target import Label, label_key
+from lacre.columns.errors import StudyError, listing
+from lacre.columns.target import (
+    MERGED,
+    Label,
+    Target,
+    affirmative,
+    find_label,
+    label_hint,
+    label_key,
+)
 from lacre.columns.text import cell_text
 from lacre.study.language import N_, _, percent
 from lacre.tasks.classification import ClassificationTask
-from lacre.tasks.task import RankingWords, Scores, Task
+from lacre.tasks.task import RankingWords, Scores, Task, task_of
+
+if TYPE_CHECKING:
+    from lacre.study.schema import Study
 
 
 class BinaryTask(ClassificationTask):
@@ -28,6 +40,38 @@ class BinaryTask(ClassificationTask):
             "would give {chance}. They include {recall} of all the events."
         ),
     )
+
+    @classmethod
+    def for_classes(cls, study: "Study", counts: dict[Label, int], earlier: Target | None) -> Self:
+        name = study.target
+        if study.positive:
+            found = [find_label(value, counts) for value in study.positive]
+            present = {label for label in found if label is not None}
+            if not present:
+                hint = label_hint(study.positive[0], counts)
+                raise StudyError(
+                    f"positive '{study.positive[0]}' is not a value of '{name}'. {hint}"
+                )
+            if len(present) == len(counts):
+                raise StudyError(
+                    f"positive names every class of '{name}'; none is left for 'other'."
+                )
+            if len(found) > 1 or len(counts) > 2:
+                # An absent label stays on the list, so that it counts when it first appears.
+                stated = zip(study.positive, found, strict=True)
+                return cls.of(name, MERGED, [s if f is None else f for s, f in stated])
+            positive = found[0]
+        elif len(counts) > 2:
+            raise StudyError(
+                f"the task is binary, but target '{name}' has {len(counts)} classes: {listing(counts)}. "
+                "Name the positive ones under positive, or set task: multiclass."
+            )
+        elif (positive := affirmative(counts)) is None:
+            before = task_of(earlier).positive if earlier and not earlier.merged else None
+            positive = None if before is None else find_label(before, counts)
+            if positive is None:
+                positive = min(reversed(counts), key=counts.__getitem__)
+        return cls.of(name, sorted(counts, key=lambda label: label == positive))
 
     @property
     def positive(self) -> Label:

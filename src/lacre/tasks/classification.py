@@ -1,13 +1,19 @@
 """What the tasks share that predict a probability for each class."""
 
+from abc import abstractmethod
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
-from lacre.columns.target import UNSEEN_CLASS
+from lacre.columns.errors import StudyError, listing
+from lacre.columns.target import UNSEEN_CLASS, Label, Target, class_codes, classes_in
 from lacre.columns.text import as_text, cell_text
-from lacre.tasks.task import Centre, Task, rounded
+from lacre.tasks.task import Centre, Task, require_two_values, rounded
+
+if TYPE_CHECKING:
+    from lacre.study.schema import Study
 
 _CLASSES_DRAWN = 6
 
@@ -18,12 +24,23 @@ class ClassificationTask(Task):
     label_kind = "category"
     default_metric, skill_metric, suggested_metric = "log_loss", "roc_auc", "roc_auc"
 
+    @classmethod
+    def for_labels(cls, study: "Study", labels: pd.Series, earlier: Target | None) -> Self:
+        counts = classes_in(labels)
+        require_two_values(study.target, labels, len(counts))
+        return cls.for_classes(study, counts, earlier)
+
+    @classmethod
+    @abstractmethod
+    def for_classes(cls, study: "Study", counts: dict[Label, int], earlier: Target | None) -> Self:
+        """The task for these classes, each given with its number of rows."""
+
     @property
     def probability_columns(self) -> list[str]:
         return [f"probability_{cell_text(label)}" for label in self.classes]
 
     def encode(self, labels: pd.Series) -> np.ndarray:
-        return self.target.encode(labels)
+        return class_codes(labels, self.classes)
 
     def decode(self, codes: np.ndarray) -> pd.Series:
         return pd.Series(self.classes).take(codes).reset_index(drop=True)
@@ -42,6 +59,17 @@ class ClassificationTask(Task):
 
     def outcomes(self, truth: np.ndarray) -> np.ndarray:
         return np.eye(len(self.classes))[truth]
+
+    def require_contrast(self, truth: np.ndarray, labels: pd.Series) -> None:
+        super().require_contrast(truth, labels)
+        enough = self.decode(np.flatnonzero(np.bincount(truth) >= 2)).tolist()
+        if len(enough) < 2:
+            scarce = [label for label in classes_in(labels) if label not in enough]
+            raise StudyError(
+                f"the train sample needs at least 2 rows each of two classes of '{self.target.name}', "
+                f"and has fewer of {listing(scarce)}. With the default shares, that takes 3 such "
+                "rows in all."
+            )
 
     def strata(self, labels: pd.Series, edges: list[float]) -> np.ndarray:
         return self.encode(labels).astype(np.uint64)

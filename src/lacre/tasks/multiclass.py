@@ -1,23 +1,39 @@
 """Predicting one of several classes that have no order."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.fingerprints import cell_hashes
-from lacre.columns.target import UNSEEN_CLASS, Label, classes_in
+from lacre.columns.target import UNSEEN_CLASS, Label, Target, classes_in
 from lacre.columns.text import cell_text
 from lacre.study.language import N_, _, percent
 from lacre.tasks.classification import ClassificationTask
 from lacre.tasks.task import Scores, Task
+
+if TYPE_CHECKING:
+    from lacre.study.schema import Study
+
+MOST_CLASSES = 100
 
 
 class MulticlassTask(ClassificationTask):
     name = learned_as = "multiclass"
     title = N_("multiclass classification")
     headline = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
+
+    @classmethod
+    def for_classes(cls, study: "Study", counts: dict[Label, int], earlier: Target | None) -> Self:
+        if len(counts) > MOST_CLASSES:
+            raise StudyError(
+                f"target '{study.target}' has {len(counts):,} different values, such as "
+                f"{listing(counts, 3)}; Lacre takes {MOST_CLASSES} classes at most. If they are "
+                "amounts, list the words among them under data.missing and set task: regression."
+            )
+        return cls.of(study.target, list(counts))
 
     def learned_from(self, labels: pd.Series) -> Self:
         return self.of(self.target.name, list(classes_in(labels)))

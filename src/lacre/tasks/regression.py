@@ -1,14 +1,22 @@
 """Predicting a number."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.numbers import as_numbers
+from lacre.columns.target import Target
+from lacre.columns.text import is_number
 from lacre.study.language import N_, _
 from lacre.tasks.task import Centre, RankingWords, Scores, Task, rounded
+
+if TYPE_CHECKING:
+    from lacre.study.schema import Study
+
+_LARGEST_VALUE = 1e60  # scores and their intervals take up to the fourth power of an error
 
 
 class RegressionTask(Task):
@@ -26,6 +34,20 @@ class RegressionTask(Task):
             "drawing lots would give {chance}. They include {recall} of the true top."
         ),
     )
+
+    @classmethod
+    def for_labels(cls, study: "Study", labels: pd.Series, earlier: Target | None) -> Self:
+        if not is_number(labels):
+            asked = f"metric '{study.metric}'" if study.metric and not study.task else cls.name
+            found = listing(labels.unique(), 3)
+            raise StudyError(f"{asked} needs a numeric target, but '{study.target}' holds {found}.")
+        if abs(largest := labels.iloc[labels.abs().argmax()]) > _LARGEST_VALUE:
+            raise StudyError(
+                f"target '{study.target}' holds {largest:g}, which is too large to compute errors "
+                "with. If it is a code, list it under data.missing; if it is real, derive the "
+                "target in larger units or as a logarithm."
+            )
+        return cls.of(study.target)
 
     def encode(self, labels: pd.Series) -> np.ndarray:
         return as_numbers(labels).to_numpy()

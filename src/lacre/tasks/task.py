@@ -4,14 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from lacre.columns.target import Label, Target, label_key
+from lacre.columns.errors import StudyError, listing
+from lacre.columns.target import Label, Target, classes_in, label_key
 from lacre.columns.types import Kind
 from lacre.study.language import _
+
+if TYPE_CHECKING:
+    from lacre.study.schema import Study
 
 Centre = Callable[[np.ndarray, np.ndarray | None], float]
 """From values and their weights to the one number that a metric scores best."""
@@ -55,6 +59,11 @@ class Task(ABC):
     @classmethod
     def of(cls, name: str, classes: Sequence[Label] = (), merged: Sequence[Label] = ()) -> Self:
         return cls(Target(name, cls.name, list(classes), list(merged)))
+
+    @classmethod
+    @abstractmethod
+    def for_labels(cls, study: "Study", labels: pd.Series, earlier: Target | None) -> Self:
+        """The task for these labels, unless they do not fit it. `earlier` is the last run's."""
 
     @classmethod
     def is_among(cls, names: Collection[str]) -> bool:
@@ -107,6 +116,11 @@ class Task(ABC):
     def widened(self, labels: pd.Series) -> Self:
         """The task that can also score these labels, which the model may never have seen."""
         return self
+
+    def require_contrast(self, truth: np.ndarray, labels: pd.Series) -> None:
+        """Stop if the train sample, whose truth this is, has nothing to learn from."""
+        if len(truth) < 5:
+            raise StudyError(f"the train sample has only {len(truth)} rows; Lacre needs 5 there.")
 
     # Strata
 
@@ -268,6 +282,14 @@ def task_named(name: str) -> type[Task]:
 
 def task_of(target: Target) -> Task:
     return task_named(target.task)(target)
+
+
+def require_two_values(name: str, labels: pd.Series, distinct: int) -> None:
+    if distinct < 2:
+        only = listing(classes_in(labels))
+        raise StudyError(
+            f"target '{name}' has only one value, {only}; there is nothing to predict."
+        )
 
 
 def rounded(values: np.ndarray, digits: int) -> list[float]:

@@ -14,6 +14,7 @@ from lacre.model.predictors import Mixture
 from lacre.samples.folds import grouped, stratified
 from lacre.samples.training_rows import TrainingRows
 from lacre.tasks.classification import ClassificationTask
+from lacre.tasks.stepwise import StepwiseTask
 from lacre.tasks.task import Task
 
 _Loss = tuple[float, np.ndarray]
@@ -141,7 +142,7 @@ def stacked(
     """Add small trees that correct the blend from how its members disagree, if they help."""
     import lightgbm
 
-    if len(held) < _FEWEST_TO_STACK:
+    if len(held) < _FEWEST_TO_STACK or isinstance(held.task, StepwiseTask):
         return mixture
     some = np.arange(0, len(held), len(held) // _MOST_TO_STACK + 1)
     held, predictions = held.take(some), {name: each[some] for name, each in predictions.items()}

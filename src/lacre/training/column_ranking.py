@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from lacre.learners.encoding import encode, sources
-from lacre.learners.learner import task_with
 from lacre.learners.outputs import tuned_outputs
 from lacre.model.encoder import squash
 from lacre.samples.training_rows import TrainingRows
+from lacre.tasks import task_with
 
 _MOST_STEPS = 64
 
@@ -44,12 +44,10 @@ class Trial:
         if self.held is None:
             return np.empty(0)
         predicted, truth = predict(self.held_matrix[:, used]), self.held.truth
-        if self.classes and predicted.ndim == 1:
-            predicted = np.column_stack([1 - predicted, predicted])
-        predicted = self.outputs.restored(predicted)
-        if not self.classes:
-            return (predicted - truth) ** 2
-        return -np.log(np.maximum(predicted[np.arange(len(truth)), truth], 1e-6))
+        if self.classes == 2:  # a booster gives the second class's probability alone
+            second = predicted.reshape(len(truth), -1)[:, -1]
+            predicted = np.column_stack([1 - second, second])
+        return self.held.task.loss(truth, self.outputs.restored(predicted), 1e-6)
 
     def used_by(self, columns: np.ndarray) -> np.ndarray:
         """The matrix's columns that come from these columns of the table; one at the least."""

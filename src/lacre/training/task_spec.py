@@ -63,7 +63,7 @@ class TaskSpec:
             design(self.features, rows),
             self.features.kinds,
             self.scale.to_learned(self.task.truth(rows)),
-            len(self.target.classes),
+            self.task,
             rows[study.weight].to_numpy() if study.weight else None,
             split.groups(rows),
             split.moments(rows),

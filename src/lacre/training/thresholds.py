@@ -53,5 +53,5 @@ def _towards(aim: ThresholdAim, tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) 
 def aim_is_met(wanted: object, scored: Scored) -> bool:
     if not isinstance(wanted, ThresholdAim):
         return True
-    aims = {"recall": wanted.min_recall, "precision": wanted.min_precision}
-    return all(METRICS[n].value(scored) >= aim - 1e-9 for n, aim in aims.items() if aim is not None)
+    aims = [("recall", wanted.min_recall), ("precision", wanted.min_precision)]
+    return all(METRICS[n].value(scored) >= aim - 1e-9 for n, aim in aims if aim is not None)

@@ -19,7 +19,7 @@ def result(found: Result) -> Iterator[str]:
     yield f"\n{found.study}. {words.question(found)}"
     yield from table_lines(tables.samples(found))
     yield from table_lines(tables.leaderboard(found, tables.headline(found, 2)))
-    if "precision_at_top" not in found.final.metrics:
+    if not words.is_ranked(found):
         yield from table_lines(tables.confusion(found))
     yield from finding_lines(found.findings)
     yield f"\n{words.final_score(found)}\n{words.plain_score(found)}"

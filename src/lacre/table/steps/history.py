@@ -9,13 +9,13 @@ import pandas as pd
 
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.spans import DAY, Duration, span_of
+from lacre.columns.target import yes_or_no
 from lacre.columns.text import as_text, by_value, is_date, is_number
 from lacre.columns.types import decide_type
 from lacre.model.row_steps import Made
 from lacre.study.schema import Study
 from lacre.study.sections.table import History
 from lacre.table.forecast import happened
-from lacre.table.labels import yes_or_no
 from lacre.table.remarks import AssumedKnown, DelayedHistory, Remark
 from lacre.table.steps import Step
 from lacre.table.time import names_periods
