@@ -7,10 +7,17 @@ import pandas as pd
 import pytest
 from support.tables import study
 
+from lacre.columns.fingerprints import cell_hashes, row_hashes
+from lacre.records.ledger_store import extend_ledger, read_ledger
 from lacre.records.migrations.ledgers import rehashed
+from lacre.records.run_folder import RunFolder
+from lacre.records.study_store import StudyStore
 from lacre.samples.assignment import assign
 from lacre.samples.ledger import TRAIN, VALIDATION, Ledger
+from lacre.serving.monitor import _rows_of
+from lacre.serving.prediction_log import LoggedBatch
 from lacre.table.targets import decide_target
+from lacre.version import __version__
 
 ROWS = 400
 
@@ -23,8 +30,7 @@ def dealt(rows, ledger, **keys):
 def upgraded(before, after, **keys):
     """The deals of an earlier release and of this one."""
     first, last = dealt(before, Ledger(), **keys), before.reset_index(drop=True)
-    terms = first.ledger.terms.model_copy(update={"read_by": "0.1.0"})
-    stored = replace(first.ledger, terms=terms, last_table=last.copy)
+    stored = replace(first.ledger, last_table=last.copy)
     return first, dealt(after, rehashed(stored, after.reset_index(drop=True)), **keys)
 
 
@@ -167,7 +173,26 @@ def test_a_series_that_was_split_in_the_wrong_century_is_split_again():
     assert second.once_learned == (second.sample == VALIDATION).sum()
 
 
-def test_a_ledger_is_migrated_once():
-    old, new = both_readings(people(np.random.default_rng(0)), percentages)
-    ledger = replace(upgraded(old, new)[1].ledger, last_table=pytest.fail)
-    assert rehashed(ledger, new) is ledger
+def frozen(rows, run="r1"):
+    folder = RunFolder(StudyStore("study"), run, "split")
+    folder.write_table("source.parquet", rows)
+    (folder.place / "manifests/split.json").write(b"{}")
+    return RunFolder(folder.store, run)
+
+
+@pytest.mark.parametrize(("read_by", "known"), [("", ROWS), (__version__, 0)])
+def test_only_the_ledger_of_another_release_is_migrated(home, read_by, known):
+    old = people(np.random.default_rng(0)).assign(share=0.55)
+    new, store = old.assign(share=55), frozen(old).store
+    extend_ledger(store, 0, dealt(old, Ledger()).ledger.with_terms(read_by=read_by))
+    found = read_ledger(store, new)[1].recognise(new, cell_hashes(new["y"]))
+    assert (found >= 0).sum() == known
+
+
+def test_kept_predictions_find_their_rows_when_the_targets_have_arrived(home):
+    old, new = both_readings(people(np.random.default_rng(0)), percentages, short_years)
+    frozen(old.assign(y=old["y"].where(old.index < 300)))
+    names, scores = ["born", "share", "income"], np.zeros((100, 1))
+    batch = LoggedBatch("", names, row_hashes(old[300:], names), np.zeros(100, bool), scores, "")
+    source = new[::-1].reset_index(drop=True)
+    assert _rows_of([batch], source, study(name="study"), "r1").tolist() == list(range(99, -1, -1))

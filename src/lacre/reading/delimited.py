@@ -14,8 +14,7 @@ import pyarrow.csv as arrow_csv
 
 from lacre.reading.headers import filled
 from lacre.reading.request import CHUNK_ROWS, Piece, Request
-from lacre.reading.text_files import encoding_of, undecodable
-from lacre.reading.text_layout import TextLayout, layout_of
+from lacre.reading.text_layout import TextLayout, encoding_of, layout_of, undecodable
 from lacre.study.errors import StudyError
 
 _BLOCK = 8 << 20

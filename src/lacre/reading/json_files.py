@@ -10,7 +10,7 @@ import pandas as pd
 
 from lacre.reading.headers import chosen_table
 from lacre.reading.request import CHUNK_ROWS, Piece, Request
-from lacre.reading.text_files import encoding_of, open_text, undecodable
+from lacre.reading.text_layout import encoding_of, open_text, undecodable
 from lacre.study.errors import StudyError
 from lacre.study.limits import check_width
 

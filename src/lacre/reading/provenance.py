@@ -17,6 +17,8 @@ class Provenance(Adjusted):
     """Columns that the source declares to be categories."""
     variable_labels: dict[str, str] = {}
     """What the source says about a column, such as the question that a survey asked."""
+    read_by: str = ""
+    """The release that read a study's sources; blank before 0.3.0."""
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """The same, with some columns under other names."""

@@ -13,6 +13,7 @@ from lacre.reading.sources import read_joined, read_study
 from lacre.study.schema import Study
 from lacre.table.cleaning import align_names
 from lacre.table.rows import Sources
+from lacre.version import __version__
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class ReadSources(Sources):
 def read_sources(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> ReadSources:
     """`data`, if given, stands in for `data.source` alone."""
     table = read_study(study, data, resolver)
-    joined, provenance = [], table.provenance
+    joined, provenance = [], table.provenance.model_copy(update={"read_by": __version__})
     for number, join in enumerate(study.data.join, 1):
         try:
             other = read_joined(join, study.folder, resolver)

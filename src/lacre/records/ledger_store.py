@@ -24,6 +24,7 @@ from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
 from lacre.samples.ledger import LEDGER_FORMAT, Ledger, Terms
 from lacre.study.errors import StudyError
+from lacre.version import __version__
 
 _TERMS = b"lacre.terms"
 
@@ -35,13 +36,17 @@ def read_ledger_file(place: StoragePath) -> Ledger:
     return Ledger(Terms.model_validate({"read_by": "", **terms}), table.to_pandas())
 
 
-def read_ledger(store: StudyStore, rows: pd.DataFrame | None = None) -> tuple[int, Ledger]:
+def read_ledger(
+    store: StudyStore, rows: pd.DataFrame | None = None, read_by: str = __version__
+) -> tuple[int, Ledger]:
     """The latest state, with its number. Give the source's `rows` if they are to be dealt."""
     folder = store.place / "ledger"
     for name in folder.names()[-1:]:
         ledger = replace(read_ledger_file(folder / name), last_table=partial(_last_table, store))
         ledger = with_target_basis(ledger, store)
-        return int(name.partition(".")[0]), ledger if rows is None else rehashed(ledger, rows)
+        if rows is not None and ledger.terms and ledger.terms.read_by != read_by:
+            ledger = rehashed(ledger, rows)
+        return int(name.partition(".")[0]), ledger
     if rows is not None and store.latest():
         raise StudyError(
             f"the study has been run before, but its ledger is no longer in {folder}. Dealt afresh, "

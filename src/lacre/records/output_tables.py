@@ -182,8 +182,8 @@ def _held_as(kind: types.TypeEngine, values: pd.Series) -> pd.Series | None:
             held = held.astype("float64")
         elif isinstance(kind, types.DateTime):
             held = pd.to_datetime(values, format="ISO8601")
-            if held.notna().any() and kind.timezone != (held.dt.tz is not None):
-                return None
+            if held.dt.tz and not kind.timezone:
+                return held.dt.tz_convert(None)  # as UTC, like `scored_at`
         elif isinstance(kind, types.Date):
             held = pd.to_datetime(values, format="ISO8601").dt.date
         else:

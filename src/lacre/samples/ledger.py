@@ -1,7 +1,7 @@
 """The sample ledger: every row that a study has seen, and the sample that it was given."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -88,6 +88,10 @@ class Ledger:
 
     def same_as(self, other: "Ledger") -> bool:
         return self.terms == other.terms and self.entries.equals(other.entries)
+
+    def with_terms(self, **changes: object) -> "Ledger":
+        assert self.terms is not None
+        return replace(self, terms=self.terms.model_copy(update=changes))
 
     def identity_for(self, study: Study, table: pd.DataFrame) -> Identity:
         if study.id:

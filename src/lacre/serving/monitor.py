@@ -1,6 +1,7 @@
 """Kept predictions, joined to the targets that have arrived since."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from lacre.columns.names import match_names
 from lacre.judging.live import PERIOD_MARGIN, Monitoring, PeriodLive, VersionLive, has_decayed
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Scorecard
+from lacre.records.migrations.ledgers import places_by_earlier_keys
+from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, now
 from lacre.serving.observer import has_target, live_scorecard
 from lacre.serving.prediction_log import (
@@ -27,6 +30,7 @@ from lacre.study.schema import Study
 from lacre.table.rows import Decided
 from lacre.table.time import timeline_of
 from lacre.tasks.task import task_of
+from lacre.version import __version__
 
 _MOST_PERIODS = 60
 _NO_ROW, _SEVERAL = -1, -2
@@ -77,7 +81,7 @@ def _judge(
     known = has_target(study, model.target, source)
     if built.line:
         known = known & built.line.placed
-    joined = _join(batches, built.inputs, known)
+    joined = _join(batches, _rows_of(batches, built.inputs, study, model.run), known)
     rows = source.iloc[joined.rows]
     task = task_of(model.target)
     metric = METRICS[study.metric or task.default_metric]
@@ -110,15 +114,28 @@ def _judge(
     return version, periods
 
 
-def _join(batches: list[LoggedBatch], source: pd.DataFrame, known: np.ndarray) -> _Joined:
-    """Of several predictions for one row, the first stands."""
-    places = {names: _places(source, names) for names in {tuple(b.columns) for b in batches}}
-    rows = np.concatenate(
-        [
-            places[tuple(batch.columns)].reindex(batch.keys, fill_value=_NO_ROW).to_numpy()
-            for batch in batches
-        ]
+def _rows_of(
+    batches: list[LoggedBatch], source: pd.DataFrame, study: Study, run: str
+) -> np.ndarray:
+    """For each prediction, the position of its row in the source."""
+
+    @cache
+    def places(names: tuple[str, ...], read_by: str) -> pd.Series:
+        today = _places(source, names)
+        if read_by == __version__:
+            return today
+        folder = RunFolder(StudyStore(study.name), run)
+        earlier = places_by_earlier_keys(folder, source, list(names), study.target)
+        return pd.concat([today, earlier[~earlier.index.isin(today.index)]])
+
+    found = (
+        places(tuple(b.columns), b.read_by).reindex(b.keys, fill_value=_NO_ROW) for b in batches
     )
+    return np.concatenate([each.to_numpy() for each in found])
+
+
+def _join(batches: list[LoggedBatch], rows: np.ndarray, known: np.ndarray) -> _Joined:
+    """Of several predictions for one row, the first stands."""
     first = ~pd.Index(rows).duplicated() | (rows < 0)
     late = first & np.concatenate([batch.too_late for batch in batches])
     unsure = ~late & (rows == _SEVERAL)

@@ -21,15 +21,16 @@ _ROWS_AT_ONCE = 250_000
 
 def run(context: Context) -> Manifest:
     study, folder = context.study, context.folder
-    sources = frozen_sources(folder, study)
+    sources, provenance = frozen_sources(folder, study), context.ingested.provenance
     dropped = folder.manifest("clean", manifests.CleanManifest).dropped
     cleaned = Cleaned(
         folder.array("work/labelled.npy"), folder.array("work/unlabelled.npy"), dropped
     )
     while True:
-        number, ledger = read_ledger(context.store, sources.rows)
-        prepared = prepare(study, sources, context.ingested.provenance, cleaned, ledger)
-        following = prepared.assignment.ledger
+        number, ledger = read_ledger(context.store, sources.rows, provenance.read_by)
+        prepared = prepare(study, sources, provenance, cleaned, ledger)
+        # A run that an earlier release began has its rows as that release read them.
+        following = prepared.assignment.ledger.with_terms(read_by=provenance.read_by)
         if giver := prepared.assignment.taken_over_from:
             copy_looks(StudyStore(giver), context.store)
         if following.same_as(ledger) or extend_ledger(context.store, number, following):

@@ -18,7 +18,6 @@ from lacre.records.study_store import StudyStore
 from lacre.samples.ledger import UNDEALT, Ledger
 from lacre.study.schema import Study
 from lacre.table.targets import target_basis
-from lacre.version import __version__
 
 _A_YEAR = np.timedelta64(366, "D")
 
@@ -32,13 +31,13 @@ def with_target_basis(ledger: Ledger, store: StudyStore) -> Ledger:
     if not frozen.exists():
         return ledger
     study = Study(**YAML(typ="safe", pure=True).load(frozen.read()))
-    return replace(ledger, terms=terms.model_copy(update={"target_basis": target_basis(study)}))
+    return ledger.with_terms(target_basis=target_basis(study))
 
 
 def rehashed(ledger: Ledger, rows: pd.DataFrame) -> Ledger:
     """The ledger as this release would have written it. `rows` is the source as it is read today."""
     terms = ledger.terms
-    if terms is None or terms.read_by == __version__ or (last := ledger.last_table()) is None:
+    if terms is None or (last := ledger.last_table()) is None:
         return ledger
     shared, target = match_names(last.columns, rows.columns), terms.target.name
     if not shared:
@@ -64,13 +63,9 @@ def rehashed(ledger: Ledger, rows: pd.DataFrame) -> Ledger:
         entries.loc[places[own], "label"] = cell_hashes(after[target])[own]
     if any(_years_apart(before[name], after[name]) for name in times):
         # The rows were in the wrong order. They are dealt again, but stay marked as learned.
-        entries["sample"], terms = (
-            np.int8(UNDEALT),
-            terms.model_copy(update={"cut_offs": [None] * 2}),
-        )
+        entries["sample"], ledger = np.int8(UNDEALT), ledger.with_terms(cut_offs=[None, None])
     return replace(
         ledger,
-        terms=terms,
         entries=entries,
         last_table=lambda: last if after.empty else pd.concat([after, last[~paired]]).sort_index(),
     )
@@ -86,14 +81,15 @@ def places_by_earlier_keys(
     folder: RunFolder, rows: pd.DataFrame, names: list[str], target: str
 ) -> pd.Series:
     """The position among `rows` of each row that the run froze, by its hash of `names` then."""
+    nothing = pd.Series(np.empty(0, int), np.empty(0, np.uint64))
     if not folder.reading("source.parquet").exists():
-        return pd.Series(dtype=int)
+        return nothing
     frozen = folder.table("source.parquet")
     keyed = match_names(names, frozen.columns)
     # The target was blank when the prediction was made.
     shared = match_names(frozen.columns.drop(target, errors="ignore"), rows.columns)
     if len(keyed) < len(names) or not shared:
-        return pd.Series(dtype=int)
+        return nothing
     today = rows[list(shared.values())].set_axis(list(shared), axis=1)
     places = pd.Series(
         partners_of(frozen[list(shared)], today), row_hashes(frozen, list(keyed.values()))
