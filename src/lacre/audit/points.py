@@ -15,7 +15,9 @@ _MOST_CELLS = 20_000_000
 def numbers_of(column: pd.Series) -> np.ndarray:
     """Numbers, or dates in days, small enough to square. Anything else is all blank."""
     if is_date(column):
-        return ((column - pd.Timestamp(0)) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+        return ((column - pd.Timestamp(0, unit="s")) / pd.Timedelta(days=1)).to_numpy(
+            float, na_value=np.nan
+        )
     if is_number(column):
         return column.to_numpy(float, na_value=np.nan).clip(-1e100, 1e100)
     return np.full(len(column), np.nan)

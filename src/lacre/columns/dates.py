@@ -192,7 +192,7 @@ def _offsets(column: pd.Series, utc: pd.Series | None, zone: str | None) -> np.n
     if np.isnan(offsets).all():
         return None
     if zone and utc is not None:
-        seconds = (utc - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+        seconds = (utc - pd.Timestamp(0, unit="s")).dt.total_seconds().to_numpy()
         return np.where(np.isnan(offsets), np.nan, offsets_at(seconds, zone))
     return offsets
 

@@ -25,5 +25,7 @@ def times_in_names(names: Iterable[str]) -> dict[str, tuple[str, str, float]]:
     stems = stems.mask(whole.notna() | stems.isin(_PREFIXES), "")
     starts = whole.fillna(as_dates(parts["year"] + "-01"))
     periods = text.where(whole.notna(), parts["year"])
-    found = zip(text, stems, periods, (starts - pd.Timestamp(0)).dt.total_seconds(), strict=True)
+    found = zip(
+        text, stems, periods, (starts - pd.Timestamp(0, unit="s")).dt.total_seconds(), strict=True
+    )
     return {name: (stem, period, start) for name, stem, period, start in found if start == start}

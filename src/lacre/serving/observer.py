@@ -58,7 +58,9 @@ class Observer:
     def __init__(self, predictor: BatchPredictor, source: Built | None) -> None:
         self.study, self.registered, self.source = predictor.study, predictor.registered, source
         self.predictor = predictor
-        self.ledger = read_ledger(StudyStore(self.study.name), source.raw if source else None)[1]
+        self.ledger = read_ledger(
+            StudyStore(self.study.name), source.own.sources.rows if source else None
+        )[1]
         self.counts: dict[str, np.ndarray] = {}
         self.known: list[tuple[pd.DataFrame, np.ndarray]] = []
         self.learned = 0

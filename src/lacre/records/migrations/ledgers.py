@@ -15,7 +15,7 @@ from lacre.columns.text import is_date
 from lacre.records.migrations.pairing import partners_of
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore
-from lacre.samples.ledger import UNDEALT, Ledger
+from lacre.samples.ledger import Ledger
 from lacre.study.schema import Study
 from lacre.table.targets import target_basis
 
@@ -62,8 +62,8 @@ def rehashed(ledger: Ledger, rows: pd.DataFrame) -> Ledger:
         own = entries["label"].to_numpy()[places] == labels
         entries.loc[places[own], "label"] = cell_hashes(after[target])[own]
     if any(_years_apart(before[name], after[name]) for name in times):
-        # The rows were in the wrong order. They are dealt again, but stay marked as learned.
-        entries["sample"], ledger = np.int8(UNDEALT), ledger.with_terms(cut_offs=[None, None])
+        # The rows were in the wrong order, so they are dealt again, as when the split has changed.
+        ledger = ledger.with_terms(split=terms.split | {"column": []})
     return replace(
         ledger,
         entries=entries,
