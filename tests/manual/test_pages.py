@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,13 @@ def test_the_studies_on_real_files(home, real, page):
     assert lacre.check(path).rows > 10_000
 
 
+def test_the_page_on_development_lists_the_layers_that_the_linter_holds():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]
+    table = (ROOT / "docs/development.md").read_text().partition("| Its job |")[2].split("\n\n")[0]
+    rows = [re.findall(r"`(\w+)", row.split("|")[1]) for row in table.splitlines()[2:]]
+    assert [" | ".join(names) for names in rows] == contracts["contracts"][0]["layers"]
+
+
 def test_the_python_example(home):
     Path("example.py").write_text(blocks("docs/reference.md", "python")[0])
     frame = pd.read_csv(ROOT / "src/lacre/examples/data/anes96.csv")
@@ -86,7 +94,10 @@ def test_the_learner_the_finding_and_the_split_that_the_page_on_development_adds
     from lacre.audit.subjects import Audited
     from lacre.study.language import N_, _
 
-    learner, finding, kind = blocks("docs/development.md", "python")
+    learner, finding, kind = (
+        next(each for each in blocks("docs/development.md", "python") if word in each)
+        for word in ("adaboost", "mostly_blank", "OrderSplit")
+    )
     monkeypatch.setitem(learners.LEARNERS.built_in, "adaboost", eval(learner, vars(learners)))
     monkeypatch.setattr(findings, "_CHECKS", findings.checks())
     exec(

@@ -1,7 +1,7 @@
 import pytest
 
+from lacre.columns.errors import StudyError
 from lacre.records.overwriting import protect_inputs
-from lacre.study.errors import StudyError
 from lacre.study.loading import load_study
 
 

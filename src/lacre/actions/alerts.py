@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from lacre.columns.errors import StudyError
 from lacre.judging.result import Result
 from lacre.reading.request import Resolver
 from lacre.records import settings
@@ -17,7 +18,7 @@ from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import LostAlert, StudyStore, now, save
 from lacre.report.words import final_score
 from lacre.runs.context import Context
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 from lacre.study.language import N_, _, speaking
 from lacre.study.schema import Study
 from lacre.study.secrets import redact

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.actions.studies import StudyLike, opened
+from lacre.columns.errors import StudyError, did_you_mean
 from lacre.columns.target import label_key
 from lacre.judging.comparison import paired_difference
 from lacre.judging.metrics import METRICS, Metric
@@ -16,7 +17,6 @@ from lacre.judging.scored import Scored
 from lacre.records.study_store import StudyStore, explorations
 from lacre.runs.context import Context
 from lacre.runs.manifests import EvaluateManifest
-from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import _
 
 

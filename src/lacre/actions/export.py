@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from lacre.actions.studies import StudyLike, opened
+from lacre.columns.errors import StudyError
 from lacre.library_warnings import data_warnings_hidden
 from lacre.records.overwriting import protect_inputs
 from lacre.records.study_store import StudyStore
 from lacre.report.exports import exported
 from lacre.runs.context import Context
 from lacre.runs.results import details_of
-from lacre.study.errors import StudyError
 
 
 def export(study: StudyLike, folder: str | os.PathLike[str]) -> list[Path]:

@@ -3,12 +3,12 @@
 from datetime import UTC, datetime, timedelta
 
 from lacre.actions.studies import StudyLike, opened
+from lacre.columns.errors import StudyError
 from lacre.records.mlflow_client import has_store
 from lacre.records.moves import Champion
 from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, explorations
-from lacre.study.errors import StudyError
 
 _MAY_STILL_RUN = timedelta(days=7)
 _LEDGER_STATES = 5

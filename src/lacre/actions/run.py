@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from lacre.actions.alerts import alerting
+from lacre.columns.errors import StudyError
 from lacre.judging.result import Exploration, Result
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, load, run_id
 from lacre.stages import EXPLORING, MAPPED, STAGES, RunRequest, perform
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 
 Progress = Callable[[str], None]
 

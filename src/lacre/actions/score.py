@@ -8,6 +8,7 @@ import pandas as pd
 
 from lacre.actions.alerts import Alert, alert_failure, alert_state
 from lacre.audit.live import decay_of
+from lacre.columns.errors import StudyError
 from lacre.judging.live import Monitoring, Scoring
 from lacre.library_warnings import data_warnings_hidden
 from lacre.reading.request import Resolver
@@ -19,7 +20,6 @@ from lacre.serving.batch import BatchPredictor, Extras
 from lacre.serving.monitor import judge_logged
 from lacre.serving.score import score
 from lacre.serving.version import OwnRows
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.sections.score import Score
 

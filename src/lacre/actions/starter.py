@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
@@ -12,11 +11,12 @@ from pathlib import Path
 import pandas as pd
 
 from lacre.audit.column_roles import looks_like_id, looks_like_time
+from lacre.columns.errors import StudyError, did_you_mean
+from lacre.library_warnings import data_warnings_hidden
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_study
 from lacre.runs.preparing import Prepared, prepare
 from lacre.samples.ledger import Ledger
-from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.loading import name_for
 from lacre.study.schema import Study
 from lacre.table.rows import Sources
@@ -61,7 +61,7 @@ def write_study(
     path = path / f"{stem}.yaml" if path.is_dir() else path
     if path.exists():
         raise StudyError(f"{path} exists already; move it, or choose another name with -o.")
-    with warnings.catch_warnings(action="ignore"):
+    with data_warnings_hidden():
         table = read_study(Study(target=target, data={"source": data, **options}), None, resolver)
         text = table.rows.select_dtypes("str")
         missing = sorted(

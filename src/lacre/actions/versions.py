@@ -3,12 +3,13 @@
 from datetime import UTC, datetime
 
 from lacre.actions.studies import StudyLike, opened
+from lacre.columns.errors import StudyError
 from lacre.judging.result import FORMAT, Record
 from lacre.records.mlflow_client import has_store
 from lacre.records.moves import Action, Champion, Move
 from lacre.records.registry import Registry
 from lacre.records.study_store import StudyStore
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 from lacre.study.schema import Study
 
 

@@ -13,7 +13,7 @@ from lacre.audit.leak_rules import FEWEST_ROWS, formulas_for_values, rules_for_c
 from lacre.audit.leaks import enough_rows, leak_remedy, leaking
 from lacre.audit.points import numbers_of
 from lacre.audit.subjects import Audited
-from lacre.study.errors import listing
+from lacre.columns.errors import listing
 from lacre.study.language import _
 
 MOST_ROWS = 2000

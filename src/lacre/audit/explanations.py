@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.subjects import Audited
+from lacre.columns.errors import listing
 from lacre.explaining.records import LearningCurve, Regression
-from lacre.study.errors import listing
 from lacre.study.language import N_, _
 
 

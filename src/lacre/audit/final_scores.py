@@ -8,6 +8,7 @@ from scipy.special import bdtr
 
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.far_values import ScoredRows, far_values
+from lacre.columns.errors import listing
 from lacre.columns.text import cell_text
 from lacre.judging.jackknife import FEWEST_PERIODS
 from lacre.judging.metrics import Metric
@@ -15,7 +16,6 @@ from lacre.judging.result import Label, ValidationScores
 from lacre.judging.rulings import title
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
-from lacre.study.errors import listing
 from lacre.study.language import N_, _, percent
 
 MANY_LOOKS = 5

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lacre.audit.catalogue import Notice, check
-from lacre.study.errors import listing
+from lacre.columns.errors import listing
 from lacre.study.language import N_, _, percent
 
 _MORE_TIME = N_("Raise the budget if it ran out of time; otherwise change its params.")

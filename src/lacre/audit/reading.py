@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from lacre.audit.catalogue import Notice, check
+from lacre.columns.errors import listing
 from lacre.judging.result import Record
-from lacre.study.errors import listing
 from lacre.study.language import N_, _
 
 Rule = Literal[

@@ -8,9 +8,9 @@ import pandas as pd
 
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.subjects import Audited, AuditedScores
+from lacre.columns.errors import listing
 from lacre.judging.metrics import METRICS
 from lacre.judging.rulings import title
-from lacre.study.errors import listing
 from lacre.study.language import N_, _, percent
 
 # The share of the variation in the weights that the target accounts for.

@@ -70,7 +70,8 @@ def _harmless(text: str) -> str:
 
 @contextmanager
 def session() -> Iterator[Screen]:
-    from lacre.study.errors import RunError, StudyError
+    from lacre.columns.errors import StudyError
+    from lacre.study.errors import RunError
     from lacre.study.secrets import redact
 
     # The libraries load a million objects that live until the end. By default the garbage

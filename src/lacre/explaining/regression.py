@@ -1,15 +1,18 @@
 """The regression that a study states under `effects`: least squares or logit, with robust errors."""
 
-import warnings
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.columns.keys import group_hashes
+from lacre.columns.text import as_text, is_date, is_number
+from lacre.columns.types import ColumnType
 from lacre.explaining.records import Regression
-from lacre.explaining.regression_design import DesignMatrix, design_matrix, formula_columns
 from lacre.judging.regression_term import RegressionTerm
+from lacre.study.formula import parse_formula
 from lacre.study.language import _
 from lacre.training.task_spec import TaskSpec
 
@@ -17,6 +20,13 @@ _ALIASED = 1e-7
 # Log-odds that a fit reaches where it runs off to infinity. Rows that are this certain for honest
 # reasons weigh less than a millionth, so setting them aside changes nothing.
 _CERTAIN = 16
+
+
+@dataclass(frozen=True)
+class DesignMatrix:
+    matrix: np.ndarray
+    terms: list[str]
+    references: list[str | None]
 
 
 def stated_regression(spec: TaskSpec, rows: pd.DataFrame) -> Regression:
@@ -37,9 +47,7 @@ def stated_regression(spec: TaskSpec, rows: pd.DataFrame) -> Regression:
     design = design_matrix(complete[columns], outcome if logit else None)
     weight = complete[study.weight].to_numpy(float) if study.weight else np.ones(len(complete))
     units = group_hashes(complete, study.entity_columns) if study.entity_columns else None
-    # Whatever statsmodels would warn of is found here, and reported in the user's terms.
-    with warnings.catch_warnings(action="ignore"):
-        return _fitted(found, design, outcome, weight / weight.mean(), units)
+    return _fitted(found, design, outcome, weight / weight.mean(), units)
 
 
 def _fitted(
@@ -118,7 +126,7 @@ def _term(term: str, reference: str | None, figures: np.ndarray) -> RegressionTe
 
 
 def _independent(matrix: np.ndarray) -> np.ndarray:
-    """The columns that those before them do not add up to. R keeps the same ones."""
+    """The columns that are linearly independent of those before them, as R would keep them."""
     triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
     kept, basis = [], np.empty((len(triangle), 0))
     for place, column in enumerate(triangle.T):
@@ -141,7 +149,65 @@ def _unidentified(matrix: np.ndarray) -> np.ndarray:
 
 
 def _leverage(matrix: np.ndarray) -> np.ndarray:
-    """1 for a row that has a term to itself, and whose error is therefore unknown."""
+    """Each row's leverage. It is 1 for a row that has a term to itself, whose error is thus unknown."""
     from scipy.linalg import orth
 
     return (orth(matrix, rcond=1e-11) ** 2).sum(axis=1) if len(matrix) else np.empty(0)
+
+
+INTERCEPT = "(intercept)"
+MOST_LEVELS = 250
+
+
+def formula_columns(effects: str, features: list[str]) -> list[str]:
+    """The columns that the formula names, where `.` stands for the study's features."""
+    formula = parse_formula(effects)
+    named = features if formula.include is None else formula.include
+    return [name for name in dict.fromkeys(named) if name not in formula.exclude]
+
+
+def vet_columns(columns: pd.DataFrame) -> None:
+    for name, cells in columns.items():
+        if not (is_number(cells) or is_date(cells)) and cells.nunique() > MOST_LEVELS:
+            raise StudyError(
+                f"effects: '{name}' has {cells.nunique():,} different values, and each would be a "
+                f"row of the table; {MOST_LEVELS} is the limit. Group them with recode, or leave "
+                "the column out."
+            )
+
+
+def design_matrix(columns: pd.DataFrame, events: np.ndarray | None) -> DesignMatrix:
+    """The design matrix of columns that have no blanks. `events` is the outcome, for a logit."""
+    parts: list[tuple[str, str | None, np.ndarray]] = [(INTERCEPT, None, np.ones(len(columns)))]
+    for name, cells in columns.items():
+        if is_number(cells):
+            parts.append((name, None, cells.to_numpy(float)))
+        elif is_date(cells):
+            parts.append((name, None, years(cells)))
+        else:
+            text = as_text(cells)
+            levels = ColumnType("category").relearned(text).apply(text).values.cat
+            codes, names = levels.codes.to_numpy(), list(levels.categories)
+            first = _reference(codes, events)
+            parts += [
+                (f"{name} = {level}", names[first], 1.0 * (codes == code))
+                for code, level in enumerate(names)
+                if code != first
+            ] or [(name, None, np.ones(len(codes)))]
+    terms, references, values = zip(*parts, strict=True)
+    return DesignMatrix(np.column_stack(values), list(terms), list(references))
+
+
+def years(dates: pd.Series) -> np.ndarray:
+    """A date as a year with a fraction, such as 2022.75."""
+    return 1970 + (dates.to_numpy() - np.datetime64("1970-01-01")) / np.timedelta64(31_556_952, "s")
+
+
+def _reference(codes: np.ndarray, events: np.ndarray | None) -> int:
+    """The first level, as in R; but nothing can be compared with one that has a single row or
+    a single outcome."""
+    sizes = np.bincount(codes)
+    if events is None:
+        return int(np.argmax(sizes > 1))
+    hits = np.bincount(codes, events)
+    return int(np.argmax((hits > 0) & (hits < sizes)))

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lacre.columns.errors import listing
 from lacre.judging.comparison import LEVEL, compare
 from lacre.judging.metrics import Metric
 from lacre.judging.rulings import HOLD, PASS, Ruling, both_scores
 from lacre.judging.scored import Scored
-from lacre.study.errors import listing
 from lacre.study.language import _, percent
 
 # The latest challengers are also judged together: their average shortfall may be this part of the

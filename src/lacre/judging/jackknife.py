@@ -62,7 +62,7 @@ class Jackknife:
         return found and replace(found, error=found.error * shorter**0.5)
 
     def spread(self, replicates: np.ndarray, borrowed: "Spread | None" = None) -> "Spread | None":
-        """None when the metric hangs on a single block."""
+        """The standard error from the replicates, or None if the metric depends on a single block."""
         ends = np.cumsum([cut.max() + 1 for cut in self._cuts])
         own, *others = (self._spread(each) for each in np.split(replicates, ends[:-1]))
         in_time = [each for each in (*others, borrowed) if each]

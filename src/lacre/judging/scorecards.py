@@ -38,7 +38,7 @@ def scorecard(
 
 
 def confusion(scored: Scored) -> dict[str, Any] | None:
-    """Counts of rows, or sums of their weights."""
+    """The confusion matrix, whose cells are counts of rows or sums of their weights."""
     if not scored.task.is_among(METRICS["accuracy"].tasks):
         return None
     matrix = scored.confusion(scored.weights[None])[0]

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from lacre.columns.errors import StudyError
 from lacre.learners.learner import Inputs, Learner, Params, Tuning
-from lacre.study.errors import StudyError
 from lacre.study.extensions import Catalogue
 from lacre.tasks import FEWEST_CLASSES
 

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lacre.columns.errors import StudyError
 from lacre.learners.baseline import Baseline
 from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.learners.memory import return_memory
@@ -12,7 +13,6 @@ from lacre.learners.request import EncodedRows, FitRequest, Setting
 from lacre.model.encoder import Encoder
 from lacre.model.predictors import STEP, Fitted, Outputs, Predictor, Stepwise
 from lacre.samples.training_rows import TrainingRows
-from lacre.study.errors import StudyError
 from lacre.tasks.binary import YES_OR_NO
 from lacre.tasks.stepwise import NOT_ASKED, StepwiseTask
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from lacre.study.errors import StudyError, did_you_mean
+from lacre.columns.errors import StudyError, did_you_mean
 
 if TYPE_CHECKING:
     from lacre.learners.request import FitRequest, Setting

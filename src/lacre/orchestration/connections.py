@@ -5,8 +5,8 @@ import sys
 import tempfile
 from typing import TYPE_CHECKING, Any
 
+from lacre.columns.errors import StudyError
 from lacre.orchestration.services import home
-from lacre.study.errors import StudyError
 
 if TYPE_CHECKING:
     from sqlalchemy import URL

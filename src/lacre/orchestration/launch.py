@@ -9,13 +9,14 @@ from urllib.parse import quote
 
 from filelock import Timeout
 
+from lacre.columns.errors import StudyError
 from lacre.orchestration.dags.addresses import run_path
 from lacre.orchestration.dags.outline import StudyFolder, name_is_taken
 from lacre.orchestration.services import home
 from lacre.orchestration.services.embedded import run_embedded
 from lacre.orchestration.services.served import Airflow, Served, served
 from lacre.records.study_store import run_id
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 from lacre.study.schema import Study
 
 Progress = Callable[[str], None]

@@ -10,9 +10,9 @@ from pathlib import Path
 from airflow.configuration import AIRFLOW_HOME
 from airflow.sdk import DAG, get_parsing_context
 
+from lacre.columns.errors import StudyError
 from lacre.orchestration.dags.factory import score_dag, study_dag
 from lacre.orchestration.dags.outline import NO_DAG, SCORE_SUFFIX, Outline, StudyFolder
-from lacre.study.errors import StudyError
 from lacre.study.loading import name_for
 
 Folder = str | os.PathLike[str] | None

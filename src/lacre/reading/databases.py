@@ -13,10 +13,11 @@ import pyarrow as pa
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, OperationalError, ResourceClosedError
 
+from lacre.columns.errors import StudyError
 from lacre.reading.headers import chosen_table, column_names
 from lacre.reading.request import CHUNK_ROWS, Piece, Request, Resolver
 from lacre.reading.typed_files import arrow_piece
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 from lacre.study.secrets import scrub
 from lacre.study.sections.data import Query
 

@@ -10,7 +10,8 @@ from urllib.parse import unquote
 
 import httpx
 
-from lacre.study.errors import RunError, StudyError
+from lacre.columns.errors import StudyError
+from lacre.study.errors import RunError
 from lacre.study.language import _
 from lacre.study.limits import check_unpacked
 from lacre.study.secrets import redact, scrub, split_login

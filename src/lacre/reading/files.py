@@ -14,7 +14,8 @@ from pathlib import Path, PurePosixPath
 
 import fsspec
 
-from lacre.study.errors import RunError, StudyError, did_you_mean, listing
+from lacre.columns.errors import StudyError, did_you_mean, listing
+from lacre.study.errors import RunError
 from lacre.study.limits import check_unpacked, unpacked_blocks
 from lacre.study.secrets import redact, scrub
 from lacre.study.sections.data import TABLE_SUFFIXES

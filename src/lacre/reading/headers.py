@@ -4,10 +4,10 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.names import fold, match_names
 from lacre.reading.notes import begins_a_note
 from lacre.reading.request import Request
-from lacre.study.errors import StudyError, did_you_mean, listing
 from lacre.study.limits import check_width
 
 UNNAMED = "unnamed_"

@@ -11,6 +11,7 @@ from lacre.audit.reading import Adjustment
 from lacre.columns.bounds import bound_values
 from lacre.columns.dates import offsets_in, with_offsets
 from lacre.columns.doubts import doubt_in_new_rows
+from lacre.columns.errors import StudyError
 from lacre.columns.names import fold
 from lacre.columns.numbers import Readings, under_mark
 from lacre.columns.spelling import ORDINARY, ColumnSpelling, Dash, Spelling
@@ -18,7 +19,6 @@ from lacre.columns.text import cell_text, is_number, unmistakable
 from lacre.reading.cell_types import simple
 from lacre.reading.request import Piece, Request
 from lacre.reading.text_columns import TextColumn, examine, spread
-from lacre.study.errors import StudyError
 from lacre.study.sections.data import Reading
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.reading.headers import chosen_table
 from lacre.reading.request import Piece, Request
-from lacre.study.errors import StudyError
 from lacre.study.limits import unpacked_blocks
 
 Attributes = Mapping[str, Any]
@@ -73,7 +73,7 @@ def _content(path: Path, request: Request) -> Any:
     try:
         with opener(path, "rb") as stream, warnings.catch_warnings():
             # It warns of each class that it passes over, such as a tibble's on the way to data.frame.
-            warnings.simplefilter("ignore")
+            warnings.simplefilter("ignore", UserWarning)
             parsed = rdata.parser.parse_data(b"".join(unpacked_blocks(stream, path.stat().st_size)))
             encoding = request.options.encoding or parsed.extra.encoding or "utf-8"
             return rdata.conversion.convert(parsed, constructors, default_encoding=encoding)

@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 import pyarrow.feather as feather
 import pyarrow.parquet as parquet
 
+from lacre.columns.errors import StudyError
 from lacre.columns.text import as_text
 from lacre.columns.values import blank_out
 from lacre.reading.headers import column_names
 from lacre.reading.request import CHUNK_ROWS, Piece, Request
 from lacre.study.encodings import detect_encoding
-from lacre.study.errors import StudyError
 from lacre.study.limits import UNPACKED_BYTES, check_unpacked, check_width
 
 _PROGRAMS = {"dta": "Stata", "sav": "SPSS", "sas7bdat": "SAS", "xport": "SAS transport"}

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.text import cell_text, fold
 from lacre.reading.headers import UNNAMED, column_names, find_header
 from lacre.reading.notes import Shape, as_lines, table_end
 from lacre.reading.request import Piece, Request
-from lacre.study.errors import StudyError, did_you_mean, listing
 from lacre.study.limits import check_unpacked
 
 _SAMPLE_ROWS = 500

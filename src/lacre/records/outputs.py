@@ -14,10 +14,10 @@ import pyarrow.csv as arrow_csv
 import pyarrow.feather as feather
 import pyarrow.parquet as parquet
 
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.text import FORMULA, SIGNED_NUMBER, as_text, is_date
 from lacre.records.run_folder import to_arrow
 from lacre.records.storage import StoragePath
-from lacre.study.errors import StudyError, listing
 
 _EXCEL_ROWS = 1_048_576
 _EXCEL_DIGITS = 15

@@ -9,8 +9,8 @@ from pathlib import Path
 from fsspec.core import split_protocol
 from fsspec.utils import glob_translate
 
+from lacre.columns.errors import StudyError
 from lacre.records import settings
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from lacre.columns.errors import StudyError
 from lacre.records.mlflow_client import client, literal, mlflow
 from lacre.records.study_store import StudyStore
 from lacre.records.tracking import NOTE, Tracker, safe_name
 from lacre.side_process import aside
-from lacre.study.errors import StudyError
 from lacre.study.secrets import redact
 
 if TYPE_CHECKING:

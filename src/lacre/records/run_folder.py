@@ -10,12 +10,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
+from lacre.columns.errors import StudyError
 from lacre.columns.frames import cells_of
 from lacre.judging.result import Record, Result
 from lacre.records.migrations import pickles
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import Stored, StudyStore, load, save
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 
 # The files that hold validation rows, with the only tasks that may read them.
 SEALED = {

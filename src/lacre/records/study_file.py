@@ -4,9 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from lacre.columns.errors import StudyError
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
-from lacre.study.errors import StudyError
 from lacre.study.loading import load_study
 from lacre.study.schema import Study
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Literal, TypeVar
 
+from lacre.columns.errors import StudyError
 from lacre.judging.result import FORMAT, Estimate, Record
 from lacre.model.formats import check_format
 from lacre.records import settings
 from lacre.records.storage import StoragePath
-from lacre.study.errors import StudyError
 from lacre.study.secrets import redact
 
 Stored = TypeVar("Stored", bound=Record)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from lacre.explaining.records import Coefficients, Importance, LearningCurve, Regression
-from lacre.explaining.regression_design import INTERCEPT
+from lacre.explaining.regression import INTERCEPT
 from lacre.judging.metrics import RANKING_METRICS
 from lacre.judging.result import Estimate, Result
 from lacre.report import explaining_words

@@ -2,13 +2,13 @@
 
 from babel.lists import format_list
 
+from lacre.columns.errors import listing
 from lacre.columns.target import MERGED
 from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients, LearningCurve, Regression
 from lacre.judging.result import Result
 from lacre.report.details import Details
 from lacre.report.words import beside_persistence, candidate_title, task_in
-from lacre.study.errors import listing
 from lacre.study.language import N_, _, locale, percent
 from lacre.tasks.task import task_named
 

@@ -250,7 +250,7 @@ def variable_labels(result: Result) -> Table | None:
 
 
 def score_tables(result: Result, details: Details, metrics: list[str]) -> list[Table]:
-    """`metrics` are the leaderboard's columns."""
+    """The report's tables, with `metrics` as the leaderboard's columns."""
     tables = [
         *(samples(result), leaderboard(result, metrics), final_scores(result), confusion(result)),
         *(per_class(result), slices(result), backtest(result), worst_errors(result, details)),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.target import Target, label_key
 from lacre.columns.text import cell_text
 from lacre.columns.types import PLAIN
@@ -27,7 +28,6 @@ from lacre.records.registered import Registered
 from lacre.records.registry import Registry
 from lacre.runs.context import Context
 from lacre.runs.winner_audit import repaired_flaw, unused_features
-from lacre.study.errors import StudyError, listing
 from lacre.study.language import _
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
@@ -89,7 +89,7 @@ def contest(context: Context, challenger: Challenger) -> ChampionComparison | No
 
 
 def hand_on_anchor(context: Context, promoted: ChampionComparison) -> None:
-    """A model that is promoted without beating the anchor leaves it where it is."""
+    """Record that the anchor stays, if the promoted model did not beat it."""
     if promoted.anchor and not beats_anchor(context.spec.metric, promoted):
         GateStore(context.store).keep_anchor(context.run, promoted.anchor.version)
 

@@ -91,7 +91,7 @@ class Context:
         return np.concatenate([self.folder.array(f"work/{name}_keys.npy") for name in names])
 
     def _with_borders(self, samples: tuple[str, ...]) -> list[str]:
-        """The rows between two samples come with the pair, after test and before validation."""
+        """The files of these samples, with a forecast's rows that were set aside between them."""
         if samples[:2] != ("train", "test") or not self.study.forecast:
             return list(samples)
         return [*samples[:2], *BORDERS[: len(samples) - 1], *samples[2:]]
@@ -118,7 +118,7 @@ class Context:
         ]
 
     def waiting_time(self, own: float = 0) -> float:
-        """`own` is this task's overhead so far."""
+        """The seconds that the budget is charged outside fits. `own` is this task's overhead so far."""
         done = sum(each.overhead for each in [self.split, *self.trained()])
         return waiting_time(self.study, done + own)
 
@@ -134,5 +134,5 @@ class Context:
         )
 
     def all_cores(self) -> AbstractContextManager[object]:
-        """A fit keeps every core busy, so the tasks on one machine take turns at it."""
+        """A lock by which the tasks on one machine take turns, since a fit keeps every core busy."""
         return FileLock(settings.made_home() / "cores.lock")

@@ -24,7 +24,7 @@ def frozen_sources(folder: RunFolder, study: Study, columns: list[str] | None = 
 
 
 def keep_inputs(folder: RunFolder, prepared: Prepared) -> None:
-    """A champion recodes and derives in its own way, so it needs the rows from before ours."""
+    """Store the judged rows as they were before `recode` and `derive`, for the champion to predict."""
     if prepared.dataset.steps is None:
         return
     sealed = prepared.assignment.sample == VALIDATION

@@ -10,17 +10,18 @@ from lacre.audit.deciding import RankedSamples
 from lacre.audit.subjects import Audited, SampleCounts
 from lacre.audit.table import AbsentPositives, rows_to_audit
 from lacre.audit.time_order import FutureColumns
+from lacre.columns.errors import StudyError
 from lacre.columns.target import Target
 from lacre.columns.time_axis import TimeAxis
 from lacre.columns.types import Schema
-from lacre.explaining.vetting import vet_deciding
+from lacre.explaining.regression import formula_columns, vet_columns
+from lacre.judging.metrics import METRICS
 from lacre.judging.result import SAMPLES, Finding, Record, SampleSize
 from lacre.model.row_steps import RowSteps
 from lacre.reading.provenance import Provenance
 from lacre.samples.assignment import Assignment, assign
 from lacre.samples.ledger import TRAIN, Ledger
 from lacre.samples.splits import split_of
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.table.building import Built, build
 from lacre.table.cleaning import Cleaned, clean
@@ -33,7 +34,7 @@ from lacre.table.time import timeline_of
 from lacre.tasks.task import task_of
 from lacre.training.backtesting import backtest_periods
 from lacre.training.competitions import competition_of
-from lacre.training.study_checks import vet_for_task, vet_params
+from lacre.training.study_checks import named_metrics, vet_for_task, vet_params
 
 
 class Dataset(Record):
@@ -65,7 +66,7 @@ class Prepared:
 def prepare(
     study: Study, sources: Sources, provenance: Provenance, cleaned: Cleaned | None, ledger: Ledger
 ) -> Prepared:
-    """`cleaned` is what the task `clean` found, if it has run."""
+    """Build, deal, type and audit the table. `cleaned` is what the stage `clean` found, if it has run."""
     # 1. Build the table, and keep the rows that can be learned from.
     earlier = earlier_target(study, ledger)
     built = build(study, sources, earlier)
@@ -149,7 +150,7 @@ def check_deciding(
     sample: np.ndarray,
     axis: TimeAxis | None,
 ) -> list[Finding]:
-    """`rows` are typed, and include validation, of which only the groups and levels are counted."""
+    """Check `ranking` and `effects`. Of the validation rows, only groups and levels are counted."""
     vet_deciding(study, target, features, rows)
     if (competition := competition_of(study, rows, features)) is None:
         return []
@@ -159,8 +160,25 @@ def check_deciding(
 
 
 def earlier_target(study: Study, ledger: Ledger) -> Target | None:
-    """None once the user has corrected a key that bears on the target."""
+    """The target that earlier runs inferred, or None if a key that bears on it has changed since."""
     if ledger.terms is None:
         return None
     same = ledger.terms.target_basis in ("", target_basis(study))
     return ledger.terms.target if same else None
+
+
+def vet_deciding(study: Study, target: Target, features: list[str], rows: pd.DataFrame) -> None:
+    for key, name in named_metrics(study):
+        if METRICS[name].needs_ranking and not study.ranking:
+            raise StudyError(
+                f"{key}: '{name}' needs to know how many rows are selected. Add a line such as "
+                "'ranking: {top: 10}'."
+            )
+    for key in ("ranking", "effects"):
+        if getattr(study, key) and key not in task_of(target).keys:
+            raise StudyError(
+                f"{key} needs a number or two classes, and '{target.name}' has "
+                f"{len(target.classes)} classes. Name the ones that count under positive."
+            )
+    if study.effects:
+        vet_columns(rows[formula_columns(study.effects, features)])

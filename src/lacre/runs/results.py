@@ -40,7 +40,7 @@ def details_of(context: Context) -> Details:
 def build_result(
     context: Context, evaluated: manifests.EvaluateManifest, validated: manifests.ValidateManifest
 ) -> Result:
-    """The version is 0 until `register` knows it."""
+    """The run's result, with 0 for the model's version until `register` knows it."""
     return Result(
         **_before_validation(context, evaluated),
         refit="all" if validated.refitted_on_all else evaluated.refitted,

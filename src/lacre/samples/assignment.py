@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.columns.fingerprints import cell_hashes
 from lacre.columns.target import Target
 from lacre.columns.time_axis import TimeAxis
@@ -13,7 +14,6 @@ from lacre.samples.ledger import TEST, TRAIN, UNDEALT, VALIDATION, Identity, Led
 from lacre.samples.recognition import recognise_changed
 from lacre.samples.splits import RowsToDeal, SplitKind, split_of
 from lacre.samples.takeover import deal_to_take_over
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.table.targets import target_basis
 from lacre.tasks.task import task_of

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lacre.columns.errors import StudyError
 from lacre.samples.training_rows import TrainingRows
-from lacre.study.errors import StudyError
 
 
 @dataclass(frozen=True)

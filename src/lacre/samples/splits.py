@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.keys import group_hashes
 from lacre.columns.text import as_text, folded
 from lacre.columns.time_axis import TimeAxis
@@ -25,7 +26,6 @@ from lacre.samples.ledger import (
     Terms,
 )
 from lacre.samples.training_rows import TrainingRows
-from lacre.study.errors import StudyError, listing
 from lacre.study.language import _
 from lacre.study.schema import Study
 from lacre.table.time import known_from, timeline_of

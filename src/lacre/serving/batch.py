@@ -12,6 +12,7 @@ import pandas as pd
 
 from lacre.audit.catalogue import findings_about
 from lacre.audit.live import FarRows, UnpredictedRows
+from lacre.columns.errors import StudyError, did_you_mean
 from lacre.columns.names import fold, match_names
 from lacre.columns.types import Spelling
 from lacre.explaining.reasons import Reasoner
@@ -22,7 +23,6 @@ from lacre.reading.request import Resolver
 from lacre.runs.prediction_files import beside
 from lacre.serving.question import changed_question
 from lacre.serving.version import OwnRows, load_version, study_of_version
-from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_, _
 from lacre.study.schema import Study
 from lacre.table.lookups import Lookups

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from lacre.audit.catalogue import findings_about
+from lacre.columns.errors import StudyError
 from lacre.columns.names import fold
 from lacre.reading.request import Request, SourceTable
 from lacre.reading.sources import Source, read_chunks
@@ -17,7 +18,6 @@ from lacre.records.outputs import write_rows
 from lacre.records.overwriting import protect_inputs
 from lacre.records.storage import StoragePath
 from lacre.serving.batch import BatchPredictor, Chunk
-from lacre.study.errors import StudyError
 
 # Text that comes back letter for letter from the type that it is turned into.
 _LOSSLESS = {

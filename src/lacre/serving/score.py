@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.columns.names import match_names
 from lacre.columns.types import PLAIN
 from lacre.judging.live import Monitoring, Scoring
@@ -27,7 +28,7 @@ from lacre.serving.observer import Observer
 from lacre.serving.output_files import write_latest, write_numbered
 from lacre.serving.predict import chunks_of
 from lacre.serving.prediction_log import LoggedVersion, log_predictions
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact, scrub
 from lacre.study.sections.score import OutputTable, Score

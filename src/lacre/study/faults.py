@@ -4,7 +4,7 @@ import re
 
 from pydantic import ValidationError
 
-from lacre.study.errors import did_you_mean
+from lacre.columns.errors import did_you_mean
 from lacre.study.secrets import redact
 
 # Pydantic puts the branch of a union that it tried into an error's location.

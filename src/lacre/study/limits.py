@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 
-from lacre.study.errors import StudyError
+from lacre.columns.errors import StudyError
 
 STUDY_BYTES = 1_000_000
 STUDY_ALIASES = 100

@@ -8,9 +8,9 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.tokens import AliasToken
 
+from lacre.columns.errors import StudyError
 from lacre.study import limits
 from lacre.study.encodings import detect_encoding
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.columns.spans import span_of
 from lacre.columns.time_axis import Timeline
 from lacre.learners.deadline import Deadline, Unsuitable, side_by_side
 from lacre.learners.recipes import Refittable
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.table.time import known_from, stated_time
 from lacre.training.refitting import dropped_members, on_the_clock

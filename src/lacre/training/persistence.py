@@ -17,7 +17,7 @@ PERSISTENCE = "persistence"
 def persistence(
     spec: TaskSpec, rows: pd.DataFrame, learned: np.ndarray, scored: np.ndarray
 ) -> Scored | None:
-    """Its scores on the rows at `scored`; None if none of them has an earlier target.
+    """The baseline's predictions for the rows at `scored`, or None if none has an earlier target.
 
     What follows a target is learned from the rows at `learned`. An entity with no past gets the
     plain baseline's guess.

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from lacre.columns.errors import StudyError
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.learners.listed import try_params
 from lacre.learners.recipes import Recipe
-from lacre.study.errors import StudyError
 from lacre.study.sections.models import Listed, Range
 
 

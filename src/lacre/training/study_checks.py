@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, get_args
 
+from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.judging.metrics import METRICS, metrics_for
 from lacre.learners.catalogue import LEARNERS, no_parameters
-from lacre.study.errors import StudyError, did_you_mean, listing
 from lacre.study.schema import Study
 from lacre.study.sections.base import TaskName
 from lacre.study.sections.models import Listed, Range

@@ -51,7 +51,7 @@ class TaskSpec:
         return TargetScale(log, log or self.metric.never_negative)
 
     def widened(self, rows: pd.DataFrame) -> "TaskSpec":
-        """With any classes that only these rows hold added after the known ones."""
+        """This spec, with any classes that only these rows hold added after the known ones."""
         return replace(self, target=self.task.widened(rows[self.target.name]).target)
 
     def timeline(self, rows: pd.DataFrame) -> Timeline:

@@ -59,7 +59,7 @@ def score(study: StudyFile, as_json: Json = False) -> None:
     with session() as screen:
         from lacre.actions.score import score_direct
         from lacre.actions.studies import opened
-        from lacre.cli.views import predicting as views
+        from lacre.cli import views
         from lacre.orchestration.connections import resolve
 
         with opened(study) as loaded:
@@ -72,7 +72,7 @@ def monitor(study: StudyFile, as_json: Json = False) -> None:
     with session() as screen:
         from lacre.actions.score import monitor_study
         from lacre.actions.studies import opened
-        from lacre.cli.views import predicting as views
+        from lacre.cli import views
         from lacre.orchestration.connections import resolve
 
         with opened(study) as loaded:

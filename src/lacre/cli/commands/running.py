@@ -55,7 +55,7 @@ def explore(
     """Try a study without opening its validation rows."""
     with session() as screen, _begun(screen, study, direct=True) as loaded:
         from lacre.actions.run import explore_direct
-        from lacre.cli.views import running as views
+        from lacre.cli import views
         from lacre.orchestration.connections import resolve
         from lacre.stages import RunRequest
 
@@ -78,7 +78,7 @@ def compare(
 
         from lacre.actions.compare import Compared, compare
         from lacre.actions.studies import opened
-        from lacre.cli.views import running as views
+        from lacre.cli import views
 
         with opened(study) as loaded:
             rows = RootModel[list[Compared]](compare(loaded, *runs or []))
@@ -97,7 +97,7 @@ def run(
     """Find, judge and register a model."""
     with session() as screen, _begun(screen, study, direct) as loaded:
         from lacre.actions.run import result_of, run_direct
-        from lacre.cli.views import running as views
+        from lacre.cli import views
         from lacre.orchestration.connections import resolve
         from lacre.stages import RunRequest
 

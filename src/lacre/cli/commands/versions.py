@@ -17,7 +17,7 @@ def history(study: StudyFile, as_json: Json = False) -> None:
     """List the versions, verdicts and moves of the champion."""
     with session() as screen:
         from lacre.actions import versions
-        from lacre.cli.views import versions as views
+        from lacre.cli import views
 
         screen.show(versions.history(study), views.history, as_json)
 

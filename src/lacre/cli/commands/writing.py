@@ -37,8 +37,8 @@ def init(
     """Write a commented study for a table, or an example."""
     with session() as screen:
         from lacre.actions.starter import write_example, write_study
+        from lacre.columns.errors import StudyError
         from lacre.orchestration.connections import resolve
-        from lacre.study.errors import StudyError
 
         if example:
             path = write_example(data or "anes96", output or Path())
@@ -69,7 +69,7 @@ def check(
     with session() as screen:
         from lacre.actions.check import check_study
         from lacre.actions.studies import opened
-        from lacre.cli.views import writing as views
+        from lacre.cli import views
         from lacre.orchestration.connections import resolve
         from lacre.study.secrets import redact
 

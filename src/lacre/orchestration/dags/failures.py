@@ -7,9 +7,9 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
+from lacre.columns.errors import StudyError
 from lacre.orchestration.connections import resolve_in_task
 from lacre.orchestration.dags.addresses import folder_of, report_url, study_of
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 
 TRIGGER_A_NEW_RUN = (

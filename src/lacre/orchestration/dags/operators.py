@@ -10,13 +10,13 @@ from airflow.sdk import BaseOperator, BaseOperatorLink
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from lacre.actions.studies import opened
+from lacre.columns.errors import StudyError
 from lacre.orchestration.connections import resolve_in_task
 from lacre.orchestration.dags.addresses import folder_of, in_airflow, report_url, run_path, study_of
 from lacre.orchestration.dags.champion import announcement, champion_asset
 from lacre.orchestration.dags.failures import TRIGGER_A_NEW_RUN, whom_to_alert
 from lacre.records import settings
 from lacre.stages import RunRequest, perform
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 
 # Told of each task as it starts; only an embedded run, which shares the process, listens.

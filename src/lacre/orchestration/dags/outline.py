@@ -14,8 +14,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from lacre.actions.studies import opened
+from lacre.columns.errors import StudyError
 from lacre.orchestration.services import home
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 from lacre.study.sections.score import hide_address

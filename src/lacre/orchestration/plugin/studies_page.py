@@ -8,12 +8,12 @@ from urllib.parse import quote
 from babel.dates import format_timedelta
 
 from lacre.actions.overview import Outcome, Standing, outcome_of, standing
+from lacre.columns.errors import StudyError
 from lacre.orchestration.dags.addresses import report_path
 from lacre.orchestration.plugin.dag_runs import KnownDag, KnownRun, known_run, score_dag_of
 from lacre.orchestration.plugin.pages import Page, root
 from lacre.records.study_store import StudyStore, started
 from lacre.report.templating import template
-from lacre.study.errors import StudyError
 from lacre.study.language import number
 from lacre.study.secrets import redact
 

@@ -15,11 +15,12 @@ import httpx
 import psutil
 from filelock import Timeout
 
+from lacre.columns.errors import StudyError
 from lacre.orchestration.services import home
 from lacre.orchestration.services.served import Served, state_file
 from lacre.records import settings
 from lacre.records.mlflow_client import client
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 
 _STARTUP_SECONDS = 300
 _WATCHED = ("scheduler", "dag_processor", "triggerer")

@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
+from lacre.columns.errors import did_you_mean
 from lacre.columns.spans import Duration
-from lacre.study.errors import did_you_mean
 
 T = TypeVar("T")
 

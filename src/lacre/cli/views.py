@@ -1,0 +1,205 @@
+"""What the commands print: results as lines of text for a terminal."""
+
+from __future__ import annotations
+
+import json
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from lacre.audit.sample_sizes import ROLES
+from lacre.judging.live import Monitoring, Scoring
+from lacre.judging.result import Estimate, Finding, Result
+from lacre.report import scoring as live_tables
+from lacre.report import tables, words
+from lacre.report.tables import Cell, Table
+from lacre.study.language import _, number
+from lacre.table.cleaning import REASONS
+
+if TYPE_CHECKING:  # a command loads only its own action
+    from lacre.actions.check import Check
+    from lacre.actions.compare import Compared
+    from lacre.actions.versions import History
+
+
+def _text(cell: Cell) -> str:
+    if isinstance(cell, Estimate):
+        return words.with_interval(cell)
+    return "" if cell is None else cell if isinstance(cell, str) else number(cell)
+
+
+def grid(title: str, head: list[str], rows: Sequence[Sequence[Cell]]) -> Iterator[str]:
+    lines = [head, *([_text(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    right = [any(isinstance(row[place], int | float) for row in rows) for place in range(len(head))]
+    yield f"\n{title}"
+    for line in lines:
+        cells = (
+            t.rjust(w) if r else t.ljust(w) for t, w, r in zip(line, widths, right, strict=True)
+        )
+        yield f"  {'  '.join(cells)}".rstrip()
+
+
+def table_lines(table: Table | None) -> Iterator[str]:
+    if table:
+        yield from grid(table.title, table.head, table.rows)
+
+
+def bullet(text: str) -> str:
+    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
+    return textwrap.fill(
+        text, width, initial_indent="  - ", subsequent_indent="    ", break_on_hyphens=False
+    )
+
+
+def finding_lines(findings: list[Finding]) -> Iterator[str]:
+    yield f"\n{_('Findings')}" if findings else f"\n{_('The audit found nothing to report.')}"
+    yield from (
+        bullet(f"{finding.code}: {finding.message} {finding.remedy}") for finding in findings
+    )
+
+
+_PERIODS = {
+    "irregular": " (the times keep to no step, so each is one period)",
+    "none": " (the times run on, so only durations such as 3 hours measure them)",
+    "working_day": " (weekends and short holidays are skipped)",
+}
+
+
+def check(found: Check) -> Iterator[str]:
+    positive = "" if found.positive is None else f"; positive class: {found.positive}"
+    yield f"{found.study}: {found.rows:,} rows. Target: {found.target} ({found.task}{positive})."
+    if found.period:
+        yield f"Period: {found.period}{_PERIODS.get(found.period, '')}. To choose another, set split.period."
+    roles = {**dict.fromkeys(found.features, "feature"), found.target: "target"}
+    columns: list[list[Cell]] = [
+        [name, kind, found.blanks[name], roles.get(name, "")]
+        for name, kind in found.columns.items()
+    ]
+    yield from grid("Columns", ["Name", "Type", "Blanks", "Use"], columns)
+    sizes: list[list[Cell]] = [
+        [ROLES[name], size.rows, size.events] for name, size in found.samples.items()
+    ]
+    sizes += [[f"dropped: {REASONS[why]}", count, None] for why, count in found.dropped.items()]
+    yield from grid("Samples", ["Sample", "Rows", "Events" * (found.positive is not None)], sizes)
+    yield from finding_lines(found.findings)
+
+
+def result(found: Result) -> Iterator[str]:
+    if found.unchanged:
+        yield _(
+            "Nothing has changed since the last run, whose result follows. --force runs it again."
+        )
+    yield f"\n{found.study}. {words.question(found)}"
+    yield from table_lines(tables.samples(found))
+    yield from table_lines(tables.leaderboard(found, tables.headline(found, 2)))
+    if not words.is_ranked(found):
+        yield from table_lines(tables.confusion(found))
+    yield from finding_lines(found.findings)
+    yield f"\n{words.final_score(found)}\n{words.plain_score(found)}"
+    if found.backtest:
+        pooled = words.with_interval(found.backtest.pooled.metrics[found.metric])
+        yield f"{_('Backtest')}, {_('All periods').lower()}: {pooled}."
+    if found.exploration:
+        yield "\n" + _(
+            "This was an exploration, so validation stayed sealed and nothing was registered."
+        )
+    else:
+        yield f"\n{_('Verdict')}: {_(words.OUTCOMES[found.verdict.outcome]).lower()}"
+        yield from map(bullet, found.verdict.reasons)
+        yield "\n" + _(
+            "Registered as version {version} of '{study}'.",
+            version=str(found.model_version),
+            study=found.study,
+        )
+    yield f"{_('Report')}: {found.run_dir}/report.html"
+    yield f"{_('MLflow run')}: {found.mlflow_run_id}"
+
+
+def comparison(rows: list[Compared]) -> Iterator[str]:
+    best, metric = rows[0], words.capital(words.metric_title(rows[0].metric))
+    cells: list[list[Cell]] = [
+        [row.label or row.run, row.winner, row.score, _difference(row, best), _changes(row)]
+        for row in rows
+    ]
+    yield from grid(
+        _("Best first, on the {rows} test rows that they share", rows=best.rows),
+        [_("Name"), _("Winner"), metric, _("Difference from the best"), _("What differs")],
+        cells,
+    )
+    yield "\n" + _("If the interval of a difference includes 0, the difference may be chance.")
+
+
+def _difference(row: Compared, best: Compared) -> Cell:
+    if row.difference.value is None:
+        return row.difference.reason
+    return None if row is best else row.difference
+
+
+def _changes(row: Compared) -> str:
+    shown = (
+        f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in row.changes.items()
+    )
+    return "; ".join(text if len(text) <= 60 else text.partition(":")[0] for text in shown)
+
+
+def scoring(found: Scoring) -> Iterator[str]:
+    if found.output is None:
+        yield _(
+            "Every row has a target, so there is nothing to score. score.source names other rows."
+        )
+    else:
+        version = str(found.model_version)
+        scored = _("Scored {rows} rows with version {version}", rows=found.rows, version=version)
+        yield f"{scored}: {found.output}"
+        yield live_tables.drift_sentence(found)
+    yield from found.remarks
+    yield from table_lines(live_tables.drift_table(found))
+    yield from table_lines(live_tables.own_targets_table(found))
+    if found.monitoring and found.monitoring.periods:
+        yield from table_lines(live_tables.versions_table(found.monitoring))
+    if found.findings:
+        yield from finding_lines(found.findings)
+    yield "\n" + _("The report is {path}", path=found.report)
+
+
+def monitoring(found: Monitoring) -> Iterator[str]:
+    if not (versions := live_tables.versions_table(found)):
+        yield _("No predictions are kept yet. `lacre score` makes them and keeps them.")
+        return
+    yield from table_lines(versions)
+    yield f"\n{versions.note}"
+    yield from table_lines(live_tables.periods_table(found))
+    if found.findings:
+        yield from finding_lines(found.findings)
+
+
+def history(found: History) -> Iterator[str]:
+    if not found.versions:
+        yield f"'{found.study}' has no version yet."
+        return
+    versions: list[list[Cell]] = [
+        [
+            str(v.version),
+            _when(v.time),
+            v.verdict,
+            v.winner,
+            v.metric,
+            v.score,
+            "champion" * (v.version == found.champion),
+        ]
+        for v in found.versions
+    ]
+    head = ["Version", "Time (UTC)", "Verdict", "Winner", "Metric", "Final score", ""]
+    yield from grid(f"Versions of '{found.study}'", head, versions)
+    if found.moves:
+        yield "\nMoves of the champion"
+    for place, move in enumerate(found.moves):
+        gone = ", in a registered model since deleted" if place < found.deleted_moves else ""
+        step = f"{move.previous or 'none'} to {move.version} ({move.action}{gone})"
+        yield bullet(f"{_when(move.time)}, {step}: {move.reason}")
+
+
+def _when(time: str) -> str:
+    return time[:16].replace("T", " ")

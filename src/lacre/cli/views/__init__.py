@@ -1,1 +1,0 @@
-"""Results as text for a terminal, for each group of commands."""
