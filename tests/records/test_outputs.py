@@ -1,8 +1,14 @@
+from datetime import UTC, datetime
+
 import openpyxl
 import pandas as pd
+import pytest
+import sqlalchemy
 
+from lacre.records.output_tables import append_rows
 from lacre.records.outputs import write_rows
 from lacre.records.storage import StoragePath
+from lacre.study.errors import StudyError
 
 
 def test_ids_that_turn_to_text_midway_stay_as_they_came_in_parquet(tmp_path):
@@ -32,3 +38,15 @@ def test_midnight_is_written_in_full_beside_other_times():
     }
     shown = [cell.number_format for cell in openpyxl.load_workbook("out.xlsx").active[2]]
     assert shown == ["yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"]
+
+
+def test_a_sqlite_table_keeps_each_value_or_refuses_it():
+    link = sqlalchemy.create_engine("sqlite://").connect()
+    link.exec_driver_sql("create table risk (who bigint, share bigint, untyped, scoring)")
+    link.commit()
+    time, rows = datetime.now(UTC), pd.DataFrame({"who": ["a"], "share": 0.49, "untyped": 0.5})
+    append_rows(link, "risk", "first", time, [rows])
+    with pytest.raises(StudyError, match=r"'who'.*change its type to TEXT"):
+        append_rows(link, "risk", "second", time, [rows.assign(who="007")])
+    stored = link.exec_driver_sql("select who, share, untyped from risk").fetchall()
+    assert stored == [("a", 0.49, 0.5)]

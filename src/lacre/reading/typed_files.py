@@ -27,7 +27,7 @@ _PROGRAMS = {"dta": "Stata", "sav": "SPSS", "sas7bdat": "SAS", "xport": "SAS tra
 # and from which day it counts; a duration counts from no day.
 _SAS_DAYS = r"WEEKDAT[EX]|(MMDDYY|DDMMYY|YYMMDD)[BCDNPS]?|DATE|(IS|E|B)8601DA"
 _SAS_SECONDS = r"DATETIME|DATEAMPM|MDYAMPM|DTDATE|(IS|E|B)8601D[TN]"
-_SAS_TIMES = [
+_SAS_TIMES: list[tuple[str, float, str | None]] = [
     (_SAS_DAYS, 86400, "1960-01-01"),
     (_SAS_SECONDS, 1, "1960-01-01"),
     (r"TIME|HHMM|TOD|TIMEAMPM|(IS|E|B)8601TM", 1, None),

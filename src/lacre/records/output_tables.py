@@ -118,7 +118,9 @@ class _OutputTable:
         dialect = self.link.dialect.name
         if (held := _held_as(kind, values)) is not None:
             # Text goes as it is, also to a type of the user's own, such as uuid.
-            return types.NullType() if held.dtype == "str" else kind, held
+            if held.dtype == "str":
+                return types.NullType(), held
+            return _type_of(held) if isinstance(kind, types.NullType) else kind, held
         # SQLite keeps any value in any column, but takes the text "007" for 7 among numbers.
         if dialect == "sqlite" and (
             values.dtype.kind != "O" or pd.to_numeric(as_text(values), "coerce").isna().all()
@@ -187,7 +189,7 @@ def _held_as(kind: types.TypeEngine, values: pd.Series) -> pd.Series | None:
         elif isinstance(kind, types.Date):
             held = pd.to_datetime(values, format="ISO8601").dt.date
         else:
-            return as_text(values)
+            return values if isinstance(kind, types.NullType) else as_text(values)
     except (TypeError, ValueError, OverflowError):
         return None
     unchanged = held.dtype == values.dtype and held.equals(values)
