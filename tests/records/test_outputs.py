@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 import sqlalchemy
 
+from lacre.columns.errors import StudyError
 from lacre.records.output_tables import append_rows
 from lacre.records.outputs import write_rows
 from lacre.records.storage import StoragePath
-from lacre.study.errors import StudyError
 
 
 def test_ids_that_turn_to_text_midway_stay_as_they_came_in_parquet(tmp_path):

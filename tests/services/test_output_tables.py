@@ -10,12 +10,13 @@ import pytest
 import sqlalchemy
 from support import postgres
 
+from lacre.columns.errors import StudyError
 from lacre.orchestration.connections import resolve
 from lacre.reading.databases import connect
 from lacre.reading.request import Request
 from lacre.reading.sources import read_table
 from lacre.records.output_tables import append_rows
-from lacre.study.errors import RunError, StudyError
+from lacre.study.errors import RunError
 from lacre.study.sections.data import Query
 
 pytestmark = pytest.mark.services

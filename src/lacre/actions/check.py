@@ -1,12 +1,11 @@
 """Reading a study and its data as a run would, without training or storing anything."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
 from lacre.columns.names import match_names
 from lacre.judging.result import FORMAT, SAMPLES, Finding, Label, Record, SampleSize
+from lacre.library_warnings import data_warnings_hidden
 from lacre.reading.request import Resolver
 from lacre.reading.study_sources import read_sources
 from lacre.records.ledger_store import read_ledger
@@ -46,7 +45,7 @@ def check_study(
     """`table` names a file for the built rows of train and test. Validation stays sealed."""
     if table is not None:
         protect_inputs(study, table)
-    with warnings.catch_warnings(action="ignore"):
+    with data_warnings_hidden():
         sources = read_sources(study, data, resolver)
         ledger = read_ledger(StudyStore(study.name), sources.rows)[1]
         prepared = prepare(study, sources, sources.provenance, None, ledger)

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from lacre.columns.errors import StudyError
 from lacre.reading.headers import filled
 from lacre.reading.request import CHUNK_ROWS, Piece, Request
 from lacre.reading.text_layout import TextLayout, encoding_of, layout_of, undecodable
-from lacre.study.errors import StudyError
 
 _BLOCK = 8 << 20
 

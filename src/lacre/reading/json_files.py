@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.reading.headers import chosen_table
 from lacre.reading.request import CHUNK_ROWS, Piece, Request
 from lacre.reading.text_layout import encoding_of, open_text, undecodable
-from lacre.study.errors import StudyError
 from lacre.study.limits import check_width
 
 JsonRecord = dict[str, Any]

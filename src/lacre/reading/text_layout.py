@@ -11,12 +11,12 @@ from itertools import accumulate, islice
 from pathlib import Path
 from typing import IO
 
+from lacre.columns.errors import StudyError
 from lacre.columns.names import fold
 from lacre.reading.headers import UNNAMED, column_names, filled, find_header
 from lacre.reading.notes import Shape, as_lines, table_end
 from lacre.reading.request import Request
 from lacre.study.encodings import detect_encoding
-from lacre.study.errors import StudyError
 from lacre.study.limits import check_width
 
 _PLAIN_NUMBER = re.compile(r"|NA|-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d+)?", re.ASCII)

@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as parquet
 
+from lacre.columns.errors import StudyError
 from lacre.model.formats import check_format
 from lacre.records import settings
 from lacre.records.migrations.ledgers import rehashed, with_target_basis
@@ -23,7 +24,6 @@ from lacre.records.run_folder import RunFolder
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
 from lacre.samples.ledger import LEDGER_FORMAT, Ledger, Terms
-from lacre.study.errors import StudyError
 from lacre.version import __version__
 
 _TERMS = b"lacre.terms"

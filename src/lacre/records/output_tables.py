@@ -12,8 +12,8 @@ import sqlalchemy
 from sqlalchemy import types
 from sqlalchemy.exc import NotSupportedError, ProgrammingError
 
+from lacre.columns.errors import StudyError
 from lacre.columns.text import as_text
-from lacre.study.errors import StudyError
 
 _TYPES = {
     "b": types.Boolean(),
