@@ -17,6 +17,7 @@ from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.model.model import Model
 from lacre.model.predictors import Predictor, one_fit_each
 from lacre.runs.context import Context
+from lacre.runs.earlier_periods import keep_earlier_periods
 from lacre.runs.explanations import explain
 from lacre.runs.leaderboard import log_leaderboard, write_leaderboard
 from lacre.runs.manifests import EvaluateManifest as Manifest
@@ -64,6 +65,9 @@ def _evaluate(context: Context) -> Manifest:
     columns = _columns(context, winner)
     leaderboard = write_leaderboard(context, field, order, rows)
     folder.pickle("work/selection.pkl", (winner.scored, baseline.scored))
+    if winner is baseline and len(order) > 1:
+        folder.pickle("work/runner_up.pkl", field[order[1]].scored)
+    keep_earlier_periods(context, positions, winner, baseline)
     findings += _about_winner(context, winner, train)
 
     seconds = sum(done.seconds for done in context.trained())
