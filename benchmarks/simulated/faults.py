@@ -86,6 +86,19 @@ def dated(rng, trend=1.0):
     return table.assign(day=pd.Timestamp("2015-01-01") + pd.to_timedelta(day, "D"), y=y)
 
 
+def wandering(rng):
+    """The target's level rises and falls, and a model can read it off the rows of nearby days."""
+    table = dated(rng, trend=0)
+    week = (table["day"] - table["day"].min()).dt.days // 7
+    return table.assign(y=table["y"] + 4 * np.sin(week / 12 + rng.uniform(0, 6)))
+
+
+def sorted_by_target(rng):
+    table = honest(rng)
+    order = (table["y"] + 0.5 * rng.normal(size=len(table))).argsort()
+    return table.iloc[order].reset_index(drop=True).assign(row=range(len(table)))
+
+
 def few_distinct(rng):
     table = honest(rng)[["a", "b", "region", "y"]]
     return table.assign(a=table["a"].round(), b=table["b"].round())
@@ -166,6 +179,13 @@ FAULTY = {
     "The target is `age >= 18 and citizen`": (eligible, {}, "combined_leak", True),
     "Weights that balance the classes": (balanced, {"weight": "w"}, "weights_follow_target", False),
     "Unsorted dates that carry a trend": (dated, VALUES, "time_ordered", False),
+    "Dates that carry a level that rises and falls": (wandering, VALUES, "time_ordered", True),
+    "A row number, in a file roughly sorted by the target": (
+        sorted_by_target,
+        {},
+        "identifier_feature",
+        True,
+    ),
 }
 SOUND = {
     "An ordinary table": (honest, {}),

@@ -1,15 +1,10 @@
 """What a column seems to be, by its name and values: an identifier, or a time."""
 
 import re
-from collections.abc import Iterator
 
 import pandas as pd
 
-from lacre.audit.catalogue import Notice, check
-from lacre.audit.study_lines import excluding
-from lacre.audit.subjects import Audited
 from lacre.columns.text import fold, is_date, is_number
-from lacre.study.language import _
 
 _ID_WORDS = {"id", "key", "uuid", "index", "row", "code", "codigo", "código", "cpf", "sq", "nr"}
 _TIME_WORDS = {"year", "yr", "ano", "date", "data", "time", "period", "periodo", "período", "wave"}
@@ -51,18 +46,3 @@ def looks_like_time(name: str, column: pd.Series) -> bool:
 def dates_the_row(name: str, column: pd.Series) -> bool:
     """Whether a time says when the row was observed, unlike the year in which a house was built."""
     return is_date(column) or _words(name) <= _TIME_WORDS | _OCCASION_WORDS
-
-
-@check("identifier_feature", about=Audited)
-def identifiers(seen: Audited) -> Iterator[Notice]:
-    for name in seen.features:
-        column = seen.rows[name]
-        prose = column.dtype == "str" and column.head(1000).str.count(" ").mean() >= 3
-        if not prose and (seen.study.id == [name] or looks_like_id(name, column.head(100_000))):
-            message = _(
-                "'{column}' looks like an identifier, such as a row number, yet the model uses it "
-                "to predict. What it learns from it will not hold for new rows.",
-                column=name,
-            )
-            remedy = _("Leave it out with `{line}`.", line=excluding(seen.study, [name]))
-            yield Notice(message, [name], remedy)

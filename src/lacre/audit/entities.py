@@ -9,7 +9,7 @@ import pandas as pd
 from lacre.audit.catalogue import Notice, check, once_per_subject
 from lacre.audit.entity_search import Grouping, likely_entities
 from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
-from lacre.audit.new_entities import NewEntityPredictions, predict_as_new
+from lacre.audit.simple_models import HonestPredictions, predict_as_new
 from lacre.audit.study_lines import splitting_by, trusting
 from lacre.audit.subjects import Audited, AuditedScores
 from lacre.columns.keys import group_hashes
@@ -23,7 +23,7 @@ class SharedEntity:
     grouping: Grouping
     known: np.ndarray
     """For each test row, whether its entity has a row in train."""
-    as_new: NewEntityPredictions | None
+    as_new: HonestPredictions | None
     """None if remembering the entities would do little for a model."""
 
 
@@ -50,12 +50,7 @@ def score_on_new_entities(scores: AuditedScores) -> Iterator[Notice]:
             **words,
         )
     else:
-        in_test = ~seen.in_train[as_new.rows]
-        predicted = as_new.predicted[in_test]
-        honest = replace(
-            test.take((~seen.in_train).cumsum()[as_new.rows[in_test]] - 1),
-            predicted=test.task.from_matrix(predicted),
-        )
+        honest = as_new.beside_winner(scores)[1]
         both = _(
             "On the test rows the winner scores {everywhere}. A simple model that saw no row of "
             "the same case scores {alone}.",

@@ -38,8 +38,9 @@ def falls(before: RelativeError, after: RelativeError) -> bool:
     return beyond_chance and (much or lost >= MOST_OF_THE_LEAD * lead)
 
 
-def score_falls(reported: Scored, honest: Scored) -> bool:
-    guess = reported.task.outcomes(reported.truth).mean(axis=0)
+def score_falls(reported: Scored, honest: Scored, whole: Scored | None = None) -> bool:
+    """The constant guess comes from `whole`, if `reported` is only a part of the test rows."""
+    guess = reported.task.outcomes((whole or reported).truth).mean(axis=0)
     before, after = (
         relative_error(
             each.task.outcomes(each.truth), each.predicted.reshape(len(each.truth), -1), guess

@@ -1,4 +1,4 @@
-"""Signs that time matters: rows in order, and values that move from train to test."""
+"""Signs that the order of the rows matters: times, row numbers, and values that move over time."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,9 +9,14 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from lacre.audit.catalogue import Notice, check
-from lacre.audit.column_roles import dates_the_row, looks_like_time
-from lacre.audit.study_lines import splitting_by
-from lacre.audit.subjects import Audited
+from lacre.audit.column_roles import dates_the_row, looks_like_id, looks_like_time
+from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
+from lacre.audit.leaks import leak_remedy
+from lacre.audit.points import numbers_of
+from lacre.audit.simple_models import predict_forward
+from lacre.audit.study_lines import excluding, splitting_by, trusting
+from lacre.audit.subjects import Audited, AuditedScores
+from lacre.columns.text import is_number
 from lacre.columns.time_axis import TimeScale
 from lacre.columns.time_names import times_in_names
 from lacre.judging.drift import drift, profile, tally
@@ -21,27 +26,59 @@ from lacre.study.language import N_, _
 from lacre.study.schema import Study
 from lacre.table.lineage import Lineage
 
+# The share of the target's variance that time explains in a trend, and an id in a leak.
+TREND, TELLING_ORDER = 0.02, 0.1
+
 
 @check("time_ordered", about=Audited)
 def time_matters(seen: Audited) -> Iterator[Notice]:
+    if notice := _time_notice(seen):
+        yield notice
+
+
+@check("time_ordered", about=AuditedScores, holds=True, retells=True)
+def score_of_a_forecast(scores: AuditedScores) -> Iterator[Notice]:
+    """Holds the model if its score rests on having learned from the periods that it is scored on."""
+    seen = scores.seen
+    if not (notice := _time_notice(seen)):
+        return
+    name = notice.columns[0]
+    if name in seen.study.features.trusted or not dates_the_row(name, seen.rows[name]):
+        return
+    if not (forward := predict_forward(seen, numbers_of(seen.rows[name]))):
+        return
+    winner, honest = forward.beside_winner(scores)
+    if not can_be_scored(winner, 20) or not score_falls(winner, honest, scores.test):
+        return
+    both = _(
+        "On the latest test rows the winner scores {mixed}. A simple model that learned only from "
+        "earlier rows scores {forward}.",
+        mixed=scores_in_words(winner, scores.metric),
+        forward=scores_in_words(honest, scores.metric),
+    )
+    otherwise = _(
+        "If you will only ever predict rows of these same periods, say so with `{trust}`.",
+        trust=trusting(seen.study, [name]),
+    )
+    yield Notice(f"{notice.message} {both}", [name], f"{notice.remedy} {otherwise}")
+
+
+def _time_notice(seen: Audited) -> Notice | None:
     split = split_of(seen.study)
     if not split.by_chance or seen.study.split.group_columns:
-        return
+        return None
     rows = seen.rows.head(100_000)
     for name in rows.columns.drop(seen.target.name):
         if not looks_like_time(name, rows[name]):
             continue
-        dated = rows[name].notna().to_numpy()
-        rank = rows[name][dated].rank().to_numpy()
+        rank = rows[name].dropna().rank().to_numpy()
         if len(rank) < 30 or rank.min() == rank.max():
             continue
         steps = np.sign(np.diff(rank))
         # Sorted by time, or by entity and then time: nearly every step goes the same way.
         if abs(steps.sum()) >= 0.6 * np.abs(steps).sum():
             sign = _("The rows are in order of '{column}'.", column=name)
-        elif dates_the_row(name, rows[name]) and _trends(
-            rank, seen.truth[: len(rows)][dated], seen
-        ):
+        elif dates_the_row(name, rows[name]) and _explained(rows[name], seen) >= TREND:
             sign = _("The target changes over time, going by '{column}'.", column=name)
         else:
             continue
@@ -50,12 +87,34 @@ def time_matters(seen: Audited) -> Iterator[Notice]:
             "score it. A real forecast cannot do that, and will probably score worse."
         )
         remedy = _("To predict later periods, use `{line}`.", line=splitting_by("time", [name]))
-        yield Notice(f"{sign} {risk}", [name], remedy)
-        return
+        return Notice(f"{sign} {risk}", [name], remedy)
+    return None
 
 
-def _trends(rank: np.ndarray, truth: np.ndarray, seen: Audited) -> bool:
-    """Whether the eighth of time in which a row falls explains some of its target, beyond chance."""
+@check("identifier_feature", about=Audited, holds=True)
+def identifiers(seen: Audited) -> Iterator[Notice]:
+    """Holds the model if the identifier follows the target, as in a file that was sorted by it."""
+    for name in seen.features:
+        column = seen.rows[name].head(100_000)
+        prose = column.dtype == "str" and column.head(1000).str.count(" ").mean() >= 3
+        if prose or not (seen.study.id == [name] or looks_like_id(name, column)):
+            continue
+        message = _(
+            "'{column}' looks like an identifier, such as a row number, yet the model uses it "
+            "to predict. What it learns from it will not hold for new rows.",
+            column=name,
+        )
+        suspect = is_number(column) and name in seen.suspects and not split_of(seen.study).forward
+        if suspect and _explained(column, seen) >= TELLING_ORDER:
+            yield Notice(message, [name], leak_remedy(seen.study, [name]))
+        else:
+            remedy = _("Leave it out with `{line}`.", line=excluding(seen.study, [name]))
+            yield Notice(message, [name], remedy, excused=True)
+
+
+def _explained(column: pd.Series, seen: Audited) -> float:
+    """The share of the target's variance that a column's eighths explain; 0 if it may be chance."""
+    rank, truth = column.dropna().rank().to_numpy(), seen.truth[: len(column)][column.notna()]
     classes = len(seen.target.classes)
     target = seen.task.outcomes(truth if classes else pd.Series(truth).rank().to_numpy())
     target = target - target.mean(axis=0)
@@ -63,7 +122,7 @@ def _trends(rank: np.ndarray, truth: np.ndarray, seen: Audited) -> bool:
     between = sum((np.bincount(era, each) ** 2 / np.bincount(era)).sum() for each in target.T)
     explained, columns = between / max((target**2).sum(), 1e-300), max(classes - 1, 1)
     luck = chdtrc(era.max() * columns, explained * len(rank) * columns)
-    return bool(explained >= 0.02 and luck < 0.001)
+    return float(explained) if luck < 0.001 else 0.0
 
 
 @check(

@@ -53,8 +53,7 @@ def history_of(
         return History(rows)
     positions, predicted = context.folder.unpickle(_FILE)
     before = context.rows("train", "test")
-    moments = split_of(context.study).moments(before.iloc[positions])
-    assert moments is not None
+    moments = spec.timeline(before).period_starts[positions]
     recent = moments >= np.unique(moments)[-_MOST_PERIODS:][0]
     earlier = {
         name: spec.task.adopt(each[recent], context.spec.task) for name, each in predicted.items()

@@ -1,28 +1,36 @@
-"""How well rows can be predicted by a model that has met no other row of their entity."""
+"""Simple models that show how well rows can be predicted without the help of a suspected leak."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lacre.audit.entity_search import likeness, pairs_within
 from lacre.audit.inflation import falls, relative_error
-from lacre.audit.points import coordinates, outcomes
-from lacre.audit.subjects import Audited
+from lacre.audit.points import coordinates
+from lacre.audit.subjects import Audited, AuditedScores
+from lacre.judging.scored import Scored
 
 Fit = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-_MOST_ROWS, _FOLDS, _TREES = 8000, 4, 25
+_FEWEST_ROWS, _MOST_ROWS, _FOLDS, _TREES = 50, 8000, 4, 25
 
 
 @dataclass(frozen=True)
-class NewEntityPredictions:
-    """Predictions for some rows by a simple model that saw no row of the same entity."""
+class HonestPredictions:
+    """Predictions for the audited rows at `rows`, as a matrix like that of `Task.outcomes`."""
 
     rows: np.ndarray
     predicted: np.ndarray
 
+    def beside_winner(self, scores: AuditedScores) -> tuple[Scored, Scored]:
+        """The winner's predictions and these, on the test rows among `rows`."""
+        in_test = ~scores.seen.in_train
+        kept = in_test[self.rows]
+        winner = scores.test.take(in_test.cumsum()[self.rows[kept]] - 1)
+        return winner, replace(winner, predicted=winner.task.from_matrix(self.predicted[kept]))
 
-def predict_as_new(seen: Audited, codes: np.ndarray) -> NewEntityPredictions | None:
+
+def predict_as_new(seen: Audited, codes: np.ndarray) -> HonestPredictions | None:
     """Predict each row from other entities' rows, by the best of a few simple models.
 
     Returns None if remembering the entities would add little to those predictions. The slower
@@ -34,18 +42,49 @@ def predict_as_new(seen: Audited, codes: np.ndarray) -> NewEntityPredictions | N
     rows = np.flatnonzero(turn < max((codes.max() + 1) * _MOST_ROWS / len(codes), 5 * _FOLDS))
     rows = rows[:: len(rows) // (2 * _MOST_ROWS) + 1]
     points = np.hstack([block[rows] for block in coordinates(seen).values()]).astype(float)
-    classes = len(seen.target.classes)
-    target, fold = outcomes(seen.truth[rows], classes), turn[rows] % _FOLDS
+    target, fold = seen.task.outcomes(seen.truth[rows]), turn[rows] % _FOLDS
     tried = [_out_of_fold(_constant, points, target, fold)]
     for fit in (_ridge, _trees):
         tried.append(_out_of_fold(fit, points, target, fold))
         tried.append((tried[-1] + min(tried[:-1], key=lambda p: ((p - target) ** 2).sum())) / 2)
         best = min(tried, key=lambda each: ((each - target) ** 2).sum())
-        if classes:
-            best = best.clip(0.01) / best.clip(0.01).sum(axis=1, keepdims=True)
+        best = _in_range(best, seen)
         if not _memory_pays(target, best, codes[rows], seen.in_train[rows]):
             return None
-    return NewEntityPredictions(rows, best)
+    return HonestPredictions(rows, best)
+
+
+def predict_forward(seen: Audited, time: np.ndarray) -> HonestPredictions | None:
+    """Predict the latest third of the rows from the earlier ones, by the best of the simple models.
+
+    Returns None if learning from that third too, as a random split does, would add little.
+    """
+    rng = np.random.default_rng(0)
+    rows = np.sort(rng.permutation(np.flatnonzero(~np.isnan(time)))[:_MOST_ROWS])
+    late = time[rows] > np.quantile(time[rows], 2 / 3)
+    if not late.any():
+        late = time[rows] == time[rows].max()
+    if min(late.sum(), (~late).sum()) < _FEWEST_ROWS or not coordinates(seen):
+        return None
+    points = np.hstack([block[rows] for block in coordinates(seen).values()]).astype(float)
+    target, fold = seen.task.outcomes(seen.truth[rows]), rng.integers(_FOLDS, size=len(rows))
+
+    def best(tried: list[np.ndarray]) -> np.ndarray:
+        found = min(tried, key=lambda each: ((each - target[late]) ** 2).sum())
+        return _in_range(found, seen)
+
+    fits = (_ridge, _trees)
+    forward = best([fit(points[~late], target[~late], points[late]) for fit in fits])
+    mixed = best([_out_of_fold(fit, points, target, fold)[late] for fit in fits])
+    errors = (relative_error(target[late], each, target.mean(axis=0)) for each in (mixed, forward))
+    return HonestPredictions(rows[late], forward) if falls(*errors) else None
+
+
+def _in_range(predicted: np.ndarray, seen: Audited) -> np.ndarray:
+    """A least-squares fit to classes can leave the range of probabilities."""
+    if not seen.target.classes:
+        return predicted
+    return predicted.clip(0.01) / predicted.clip(0.01).sum(axis=1, keepdims=True)
 
 
 def _memory_pays(
