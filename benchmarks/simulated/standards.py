@@ -78,7 +78,7 @@ def _repair(rng):
 
 def measure(draws):
     report, rng = Report(["Case", "Without the rule", "In Lacre"]), np.random.default_rng(0)
-    times = range(max(draws // 20, 1))
+    times = range(max(draws // 10, 1))
     start = _true_auc(0.6)
     for renewed, case in {
         False: f"`not_worse`, each challenger a little worse: ROC AUC after a year, from {start:.3f}",

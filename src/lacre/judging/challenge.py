@@ -13,7 +13,7 @@ from lacre.study.language import _, percent
 
 # The latest challengers are also judged together: their average shortfall may be this part of the
 # margin. One that failed badly counts for at most this many margins.
-RECENT_CHALLENGERS, AVERAGE_SHORTFALL, LARGEST_SHORTFALL = 10, 0.4, 3
+RECENT_CHALLENGERS, AVERAGE_SHORTFALL, LARGEST_SHORTFALL = 10, 0.5, 3
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,13 @@ class Jackknife:
             return None
         found = self._spread(_without_each(metric, history, period))
         shorter = _effective_count(period) / _effective_count(scored)
-        return found and replace(found, error=found.error * shorter**0.5)
+        factor = shorter**0.5
+        if metric.scale in ("positive", "up_to_one"):
+            # A loss varies in proportion to its size, which may differ between now and then.
+            values = np.array([metric.value(self._scored), metric.value(history)])
+            now, then = values if metric.scale == "positive" else 1 - values
+            factor *= now / then if then > 0 else 1
+        return found and replace(found, error=found.error * factor)
 
     def spread(self, replicates: np.ndarray, borrowed: "Spread | None" = None) -> "Spread | None":
         """The standard error from the replicates, or None if the metric depends on a single block."""
