@@ -72,7 +72,8 @@ class LacreOperator(BaseOperator):
         if self.fault:
             raise StudyError(self.fault)
         # A bundle with versions, such as Git's, keeps each commit's copy of the file.
-        versioned = context["ti"].bundle_instance.version is not None
+        bundle = getattr(context["ti"], "bundle_instance", None)  # `dag.test()` gives none
+        versioned = bundle is not None and bundle.version is not None
         with opened(self.study_file, check_name=not versioned) as study:
             if study.name != study_of(self):
                 raise StudyError(f"the study is now named '{study.name}'; run that DAG instead.")
