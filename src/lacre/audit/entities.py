@@ -12,9 +12,9 @@ from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
 from lacre.audit.simple_models import HonestPredictions, predict_as_new
 from lacre.audit.study_lines import splitting_by, trusting
 from lacre.audit.subjects import Audited, AuditedScores
+from lacre.columns.errors import listing
 from lacre.columns.keys import group_hashes
 from lacre.samples.splits import split_of
-from lacre.study.errors import listing
 from lacre.study.language import _, percent
 
 

@@ -23,11 +23,6 @@ def numbers_of(column: pd.Series) -> np.ndarray:
     return np.full(len(column), np.nan)
 
 
-def outcomes(truth: np.ndarray, classes: int) -> np.ndarray:
-    """The target as columns whose squared error is the Brier score, or the MSE."""
-    return np.eye(classes)[truth] if classes else truth.astype(float)[:, None]
-
-
 @once_per_subject
 def coordinates(seen: Audited) -> dict[str, np.ndarray]:
     """For each feature, a block of columns in which two rows are about equally far apart."""

@@ -16,12 +16,12 @@ from lacre.audit.points import numbers_of
 from lacre.audit.simple_models import predict_forward
 from lacre.audit.study_lines import excluding, splitting_by, trusting
 from lacre.audit.subjects import Audited, AuditedScores
+from lacre.columns.errors import listing
 from lacre.columns.text import is_number
 from lacre.columns.time_axis import TimeScale
 from lacre.columns.time_names import times_in_names
 from lacre.judging.drift import drift, profile, tally
 from lacre.samples.splits import split_of
-from lacre.study.errors import listing
 from lacre.study.language import N_, _
 from lacre.study.schema import Study
 from lacre.table.lineage import Lineage

@@ -9,6 +9,7 @@ import pandas as pd
 from lacre.audit.catalogue import findings_about
 from lacre.audit.fitting import CandidateFit, SkippedRefit, WinnerChoices
 from lacre.audit.subjects import WinnerScores
+from lacre.columns.errors import StudyError
 from lacre.judging.curves import curves
 from lacre.judging.result import Finding
 from lacre.judging.scorecards import slices
@@ -24,7 +25,6 @@ from lacre.runs.manifests import EvaluateManifest as Manifest
 from lacre.runs.prediction_files import worst_errors
 from lacre.samples.folds import held_rows
 from lacre.samples.training_rows import TrainingRows
-from lacre.study.errors import StudyError
 from lacre.training.candidates import TrainedCandidate, folds_for
 from lacre.training.choosing import ScoredCandidate, rank, score_candidates, with_blends
 from lacre.training.competitions import quota_of
