@@ -120,7 +120,7 @@ class Tracker:
         """Point the run's link to Airflow at another address of the same Airflow."""
         tags = self.client.get_run(run_id).data.tags if self.is_active(run_id) else {}
         if old := tags.get("airflow_run"):
-            new = re.sub(r".*(?=/dags/[^/]+/runs/)", lambda _: airflow_url, old)
+            new = re.sub(r".*(?=/dags/[^/]+/runs/)", lambda _: airflow_url, old, count=1)
             for key in {"airflow_run", NOTE} & set(tags) if new != old else []:
                 self.client.set_tag(run_id, key, tags[key].replace(old, new))
 

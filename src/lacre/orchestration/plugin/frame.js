@@ -23,12 +23,12 @@
   setTimeout(refresh, 10000);
   if (!window.frameElement) return;
 
-  // Airflow ignores a click on the menu item that is open, although its frame may have moved on.
-  const home = frameElement.src;
+  // Airflow leaves the frame as it is when its menu item is clicked again, even on a report.
   const leaving = new AbortController();
   addEventListener("pagehide", () => leaving.abort());
   const goHome = (event) => {
-    if (event.target.closest("a")?.pathname === parent.location.pathname) location.replace(home);
+    const [root, rest] = event.target.closest("a")?.href.split("/plugin/studies") ?? [];
+    if (rest === "") location.replace(`${root}/lacre/studies`);
   };
   parent.document.addEventListener("click", goHome, { capture: true, signal: leaving.signal });
 

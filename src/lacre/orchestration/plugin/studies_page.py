@@ -69,7 +69,8 @@ def _last(stands: Standing, run: KnownRun | None) -> LastRun | None:
         return LastRun(outcome, started(stored), None) if stored and outcome else None
     if run.under_way:
         return LastRun(Outcome(run.state), run.started, _tab(run))
-    outcome = outcome_of(store, run.folder, stands.finished) or Outcome(run.state)
+    unknown = Outcome(run.state, "It left no result.")
+    outcome = outcome_of(store, run.folder, stands.finished) or unknown
     return LastRun(outcome, run.started, _tab(run))
 
 
