@@ -33,6 +33,13 @@ def install(folder, *requirements):
     subprocess.run([*UV, "pip", "install", "-q", "--python", folder, *requirements], check=True)
 
 
+def pass_in(folder, *tests):
+    """Run some of the other tests with that environment's Lacre and libraries."""
+    install(folder, "pytest", "hypothesis", "openpyxl")
+    command = [folder / "bin/python", "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]
+    subprocess.run(command, check=True, cwd=ROOT / "tests")
+
+
 def wheel(folder):
     subprocess.run([*UV, "build", "-q", "--wheel", "--out-dir", folder, ROOT], check=True)
     return next(folder.glob("*.whl"))
@@ -40,18 +47,47 @@ def wheel(folder):
 
 @pytest.mark.usefixtures("without_the_checkout")
 @pytest.mark.parametrize(("origin", "python"), [("git", "3.12"), ("wheel", "3.13")])
-def test_an_installed_lacre_runs_its_example_outside_the_checkout(tmp_path, origin, python):
+def test_an_installed_lacre_runs_its_example_and_opens_what_releases_stored(
+    tmp_path, origin, python
+):
     found = subprocess.run([*UV, "python", "find", "--system", python], capture_output=True)
     if found.returncode:
         missing(f"Python {python}")
     pinned = [f"git+{ROOT.as_uri()}", "--constraint", ROOT / "constraints.txt"]
-    package = pinned if origin == "git" else [wheel(tmp_path / "dist")]
+    package = pinned if origin == "git" else [f"{wheel(tmp_path / 'dist')}[xgboost]"]
     programs = environment_with(tmp_path / "env", *package, python=found.stdout.decode().strip())
     subprocess.run([programs / "lacre", "init", "--example"], check=True)
     said = subprocess.check_output([programs / "lacre", "run", "anes96.yaml", "--json"])
     result = json.loads(said)
     assert result["verdict"]["outcome"] == "promoted"
     assert result["versions"]["python"].startswith(f"{python}.")
+    if origin == "wheel":  # the newest Python, with the newest libraries that are allowed
+        pass_in(
+            tmp_path / "env", "stored", "-k", "predicts_what_it_did or compared or half_finished"
+        )
+
+
+@pytest.mark.usefixtures("without_the_checkout")
+def test_the_lowest_version_of_each_dependency_runs_a_study_that_uses_them(tmp_path, write_study):
+    lowest = ["--resolution", "lowest-direct", "--requirement", ROOT / "pyproject.toml"]
+    programs = environment_with(tmp_path / "env", *lowest, "--extra", "xgboost")
+    install(tmp_path / "env", "--no-deps", wheel(tmp_path / "dist"))
+    awkward(400).to_excel("study.xlsx", index=False)
+    boosters = [{"learner": n, "params": {"n_estimators": 9}} for n in ("catboost", "xgboost")]
+    searched = {"learner": "logistic", "search": {"C": {"low": 0.1, "high": 9}}, "trials": 2}
+    study = write_study(
+        source="study.xlsx",
+        schedule="0 6 * * 1",
+        derive={"ratio": "a / (age // 10)"},
+        models=[searched, *boosters, "lightgbm_shallow", "blend"],
+        effects="y ~ a + colour",
+        language="pt",
+    )
+    for command in (["run", study], ["predict", study, "study.xlsx", "-o", "out.xlsx"]):
+        subprocess.run([programs / "lacre", *command], check=True)
+    assert pd.read_excel("out.xlsx")["model_version"].tolist() == [1] * 400
+    readers = [f"reading/test_{name}.py" for name in ("formats", "surveys", "downloads")]
+    pass_in(tmp_path / "env", *readers, "actions/test_alerts.py")
 
 
 @pytest.mark.usefixtures("without_the_checkout")

@@ -43,7 +43,7 @@ def test_a_listed_booster_stops_by_its_deadline_with_a_model_that_has_learned(le
     clock, seconds = Ticks(), 10 if learner.startswith("hist") else 40
     fitted = Recipe(learner, ENDLESS[learner]).fit(rows, 0, Deadline.after(seconds, clock))
     assert seconds / 2 < clock.time <= seconds + 2
-    assert 0 < fitted.estimator.progress < 0.01
+    assert 0 < fitted.progress < 0.01
     assert roc_auc_score(rows.truth, fitted.predict(rows.features)[:, 1]) > 0.8
 
 
@@ -51,7 +51,7 @@ def test_a_listed_booster_stops_by_its_deadline_with_a_model_that_has_learned(le
 def test_a_booster_with_time_to_spare_gives_the_model_that_it_gives_without_a_budget(learner, rows):
     recipe = Recipe(learner, {next(iter(ENDLESS[learner])): 20})
     free, timed = (recipe.fit(rows, 0, Deadline.after(s, Ticks())) for s in (None, 10**4))
-    assert timed.estimator.progress == 1
+    assert timed.progress == 1
     assert timed.predict(rows.features) == pytest.approx(free.predict(rows.features), abs=1e-12)
 
 

@@ -1,8 +1,9 @@
 """A model on its own: in a process that can import nothing of Lacre's but the bundle."""
 
 import ast
-import io
-import pickle
+import importlib
+import os
+import shutil
 import subprocess
 import sys
 from importlib.metadata import version
@@ -14,12 +15,15 @@ import pytest
 from support.fits import model_of, typed_task
 from support.tables import awkward, table
 
+from lacre.judging.drift import profile
+from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline
 from lacre.learners.portfolio import PORTFOLIO
 from lacre.learners.recipes import Recipe
-from lacre.model.bundle import copy_code, requirements
-from lacre.model.loader import Unpickler
+from lacre.model.bundle import copy_code
 from lacre.model.predictors import Average
+from lacre.records.model_files import ModelWriter
+from lacre.records.packaging import packaged
 from lacre.samples.folds import stratified
 from lacre.training.cross_validation import tune
 
@@ -29,17 +33,36 @@ BOOSTERS = {
     "lightgbm": {"n_estimators": 5},
     "catboost": {"iterations": 5},
     "xgboost": {"n_estimators": 5},
-    "hist_gradient_boosting": {"max_iter": 5},
 }
 ALONE = """
-import importlib, sys
-import pandas as pd
-sys.modules["lacre"] = None
-loader = importlib.import_module(sys.argv[1] + ".model.loader")
-with open("model.pkl", "rb") as file:
-    model = loader.PyfuncModel(loader.unpickle(file))
-model.predict(pd.read_parquet("rows.parquet")).to_parquet("predicted.parquet")
+import sys
+sys.modules.update(dict.fromkeys(sys.argv[1:]))
+import mlflow, pandas as pd
+mlflow.pyfunc.load_model("model").predict(pd.read_parquet("rows.parquet")).to_parquet("out.parquet")
 """
+CUSTOM = """
+import lacre
+from sklearn.ensemble import BaggingClassifier
+
+class Timid(BaggingClassifier):
+    def predict_proba(self, matrix):
+        return (super().predict_proba(matrix) + 0.5) / 2
+
+timid = lacre.Learner("timid", ("binary",), lambda task, params, seed: Timid(random_state=seed))
+"""
+
+
+def check_alone(model, frame, *without, extension=None, path=""):
+    """Returns the versions that the model is tied to."""
+    typed = model.typed(frame)[0]
+    with packaged("run", {"model": model}, typed, {}, profile(typed), extension) as (folder, tied):
+        shutil.copytree(folder, "model")
+    frame.to_parquet("rows.parquet")
+    command = [sys.executable, "-c", ALONE, "lacre", *without]
+    subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": path})
+    expected = model.predict(frame)
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet")[list(expected)], expected)
+    return tied
 
 
 @pytest.fixture(scope="module")
@@ -55,19 +78,32 @@ def every_kind_of_fit():
     return model, frame, model.predict(frame)
 
 
-def test_the_bundle_alone_predicts_with_every_kind_of_fit(every_kind_of_fit, tmp_path):
-    model, frame, expected = every_kind_of_fit
-    Path("model.pkl").write_bytes(pickle.dumps(model))
-    frame.to_parquet("rows.parquet")
-    subprocess.run([sys.executable, "-c", ALONE, copy_code(tmp_path).name], check=True)
-    pd.testing.assert_frame_equal(pd.read_parquet("predicted.parquet"), expected)
+def test_the_portfolio_is_data_that_needs_neither_lacre_nor_scikit_learn(every_kind_of_fit):
+    model, frame, _expected = every_kind_of_fit
+    assert check_alone(model, frame, "sklearn", "skrub") == {}
+    kinds = {file.suffix for file in Path("model/data").rglob("*.*")}
+    assert kinds == {".json", ".bin", ".txt", ".cbm", ".ubj"}
+    needed = Path("model/requirements.txt").read_text().split()
+    assert {f"{name}=={version(name)}" for name in ("lightgbm", "catboost")} < set(needed)
+    assert any(name.startswith("xgboost") for name in needed)
 
 
-def test_a_model_that_has_predicted_holds_no_object_of_pandas(every_kind_of_fit):
-    reader = Unpickler(io.BytesIO(pickle.dumps(every_kind_of_fit[0])))
-    reader.load()
-    assert "sklearn" in reader.libraries
-    assert not {"pandas", "pyarrow"} & reader.libraries
+@pytest.mark.parametrize("installed", [True, False])
+def test_a_custom_learner_whose_module_imports_lacre_predicts_without_it(
+    installed, tmp_path, monkeypatch
+):
+    (code := tmp_path / "code").mkdir()
+    (code / f"custom_{installed}.py").write_text(CUSTOM)
+    monkeypatch.syspath_prepend(code)
+    learner = importlib.import_module(f"custom_{installed}").timid
+    monkeypatch.setitem(LEARNERS.built_in, "timid", learner)
+    frame = table(60)
+    model = model_of(*typed_task(frame, "binary"), "timid")
+    where = {"extension": "mine==1", "path": str(code)} if installed else {}
+    tied = check_alone(model, frame, **where)
+    assert tied["scikit-learn"] == version("scikit-learn")
+    assert ("python" in tied) != installed
+    assert ("mine==1" in Path("model/requirements.txt").read_text()) == installed
 
 
 def test_the_bundle_imports_only_itself(tmp_path):
@@ -81,17 +117,16 @@ def test_the_bundle_imports_only_itself(tmp_path):
     }
     own = {tuple(name.split(".")[:2]) for name in imported if name.startswith("lacre")}
     assert own == {(package.name, each) for each in CARRIED}
-    assert {name for name in imported if ".study" in name} == {f"{package.name}.study.language"}
+    # The schema is named in annotations only.
+    study = {name.rpartition(".")[2] for name in imported if ".study" in name}
+    assert study == {"language", "schema"}
 
 
-def test_a_model_requires_the_libraries_that_it_holds_and_no_other(every_kind_of_fit):
-    needed = requirements(pickle.dumps(every_kind_of_fit[0]), None)
-    assert {f"{name}=={version(name)}" for name in ("lightgbm", "catboost", "skrub")} < set(needed)
-    assert any(name.startswith("xgboost") for name in needed)
+def test_a_model_requires_no_library_that_it_does_not_hold():
     spec, typed = typed_task(table(50).rename(columns={"a": "catboost"}), "binary")
-    plain = requirements(pickle.dumps(model_of(spec, typed, "logistic")), "mine==1")
-    assert "mine==1" in plain
-    assert not [name for name in plain if name.startswith(("catboost", "lacre", "duckdb"))]
+    (writer := ModelWriter()).write(model_of(spec, typed, "logistic"), typed, Path("model"))
+    unused = ("catboost", "lacre", "duckdb", "scikit")
+    assert not [name for name in writer.requirements if name.startswith(unused)]
 
 
 def test_catboost_predicts_on_one_thread(every_kind_of_fit, monkeypatch):

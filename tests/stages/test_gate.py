@@ -33,10 +33,10 @@ def test_dropping_an_honest_column_is_no_repair(home):
 
 def test_a_champion_that_cannot_be_loaded_holds_the_verdict(home):
     lacre.run(study(), table(600))
-    damaged = list(home.rglob("model/data/lacre/model.pkl"))
+    damaged = list(home.rglob("model/data/lacre/model/arrays.bin"))
     assert damaged
     for file in damaged:
-        file.write_bytes(b"no pickle")
+        file.write_bytes(b"no arrays")
     verdict = lacre.run(study(seed=1), table(600)).verdict
     assert verdict.outcome == "held"
     assert "cannot be loaded" in verdict.reasons[0]

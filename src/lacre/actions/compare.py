@@ -64,8 +64,10 @@ def compare(study: StudyLike, *runs: str) -> list[Compared]:
     with opened(study) as loaded:
         attempts = _chosen(_attempts(StudyStore(loaded.name)), runs)
         latest = attempts[-1].context.spec
-        wanted = loaded.metric and latest.task.is_among(METRICS[loaded.metric].tasks)
-        metric = METRICS[loaded.metric] if loaded.metric and wanted else latest.metric
+        # The latest one's metric may have been a function, which this program does not have.
+        names = (loaded.metric, latest.study.metric, latest.task.default_metric)
+        known = (METRICS[name] for name in names if name and name in METRICS)
+        metric = next(each for each in known if latest.task.is_among(each.tasks))
         scores = _on_common_rows(attempts)
 
         def merit(attempt: _Attempt) -> float:

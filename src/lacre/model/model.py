@@ -154,9 +154,7 @@ class Model:
         if not len(designed):
             return self.task.from_matrix(np.empty((0, len(self.target.classes) or 1)))
         with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", "Found unknown categories|X does not have valid feature"
-            )
+            warnings.filterwarnings("ignore", "X does not have valid feature")
             return predict_in_parts(self.predictor, designed)
 
 

@@ -17,6 +17,7 @@ from lacre.model.boosters import BoosterFile
 from lacre.model.loader import PYTHON
 from lacre.model.model import Model
 from lacre.model.probes import make_probes
+from lacre.study.code import pickle_with_code
 
 # Never Lacre itself: a package of that name in an index is a stranger's.
 _ALWAYS = ("mlflow", "numpy", "pandas", "pyarrow", "scipy", "joblib", "threadpoolctl")
@@ -57,22 +58,9 @@ class ModelWriter:
         return list(dict.fromkeys([*pinned, *filter(None, [self.extension])]))
 
     def _pickle(self, estimator: object) -> bytes:
-        """Code from a file that no package provides travels inside the pickle."""
-        carried: list[Any] = []
-        try:
-            while True:
-                content = cloudpickle.dumps(estimator)
-                modules = _modules_in(content)
-                loose = [m for m in modules if not _packages({m}) and sys.modules[m] not in carried]
-                if self.extension or not loose:
-                    self._pickled |= modules
-                    return content
-                for name in loose:
-                    cloudpickle.register_pickle_by_value(sys.modules[name])
-                    carried.append(sys.modules[name])
-        finally:
-            for module in carried:
-                cloudpickle.unregister_pickle_by_value(module)
+        content = cloudpickle.dumps(estimator) if self.extension else pickle_with_code(estimator)
+        self._pickled |= _modules_in(content)
+        return content
 
 
 def _modules_in(content: bytes) -> set[str]:

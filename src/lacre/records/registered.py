@@ -1,7 +1,6 @@
 """Opening the files of a registered model, which other library versions may have made."""
 
 import json
-import warnings
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -11,6 +10,7 @@ import pandas as pd
 
 from lacre.explaining.background import Background, background_from_profile
 from lacre.judging.drift import Histogram
+from lacre.library_warnings import data_warnings_hidden
 from lacre.model.formats import MODEL_FORMAT, check_format
 from lacre.model.loader import ChangedAnswers, load_model
 from lacre.model.model import Model
@@ -88,7 +88,7 @@ def _pickled_model(data: Path, sealed: bool) -> tuple[Model, bool]:
     model, tied = pickles.load_old((data / name).read_bytes())
     if tied:
         # An estimator from other libraries often opens, and fails only when it first predicts.
-        with warnings.catch_warnings(action="ignore"):
+        with data_warnings_hidden():
             model.scores(model.typed(pd.DataFrame(index=[0], columns=[*model.features.types]))[0])
     return model, tied
 

@@ -32,7 +32,8 @@ def run(context: Context, request: RunRequest) -> Manifest:
     frozen, data_hash = _freeze(study), content_hash(table.rows)
     for joined in table.joined:
         data_hash = _hash(data_hash + content_hash(joined))
-    fingerprint = _hash(data_hash + frozen + table.provenance.model_dump_json() + __version__)
+    inputs = data_hash + frozen + study.code.digest + table.provenance.model_dump_json()
+    fingerprint = _hash(inputs + __version__)
     known: dict[str, Any] = {
         "started": started,
         "data_hash": data_hash,

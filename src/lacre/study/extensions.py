@@ -1,7 +1,8 @@
-"""Learners and metrics that other packages add through entry points."""
+"""Learners and metrics that other packages add through entry points, or a program gives."""
 
-from collections.abc import Iterable
-from importlib.metadata import entry_points
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import EntryPoints, entry_points
 from typing import Generic, Protocol, TypeVar
 
 from lacre.study.errors import StudyError, did_you_mean
@@ -21,7 +22,28 @@ class Catalogue(Generic[Entry]):
     def __init__(self, noun: str, built_in: Iterable[Entry]) -> None:
         self.noun = noun
         self.built_in = {entry.name: entry for entry in built_in}
+        self.given: dict[str, Entry] = {}
+        """Those that the study now open holds as objects."""
         self._added: dict[str, Entry] = {}
+
+    @contextmanager
+    def giving(self, entries: dict[str, Entry]) -> Iterator[None]:
+        for name in set(entries) & set(self.built_in):
+            raise StudyError(
+                f"Lacre has a {self.noun} of its own named '{name}'. Write its name in quotes to "
+                "use that one, or give yours another name."
+            )
+        before, self.given = self.given, self.given | entries
+        try:
+            yield
+        finally:
+            self.given = before
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.built_in or name in self.given or name in self._offered().names
+
+    def _offered(self) -> EntryPoints:
+        return entry_points(group=f"lacre.{self.noun}s")
 
     def is_own(self, name: str) -> bool:
         return name in self.built_in
@@ -29,8 +51,10 @@ class Catalogue(Generic[Entry]):
     def __getitem__(self, name: str) -> Entry:
         if self.is_own(name):
             return self.built_in[name]
+        if name in self.given:
+            return self.given[name]
         if name not in self._added:
-            offered = entry_points(group=f"lacre.{self.noun}s")
+            offered = self._offered()
             if name not in offered.names:
                 known = [*self.built_in, *offered.names]
                 raise StudyError(f"'{name}' is not a {self.noun}. {did_you_mean(name, known)}")
@@ -38,8 +62,8 @@ class Catalogue(Generic[Entry]):
         return self._added[name]
 
     def requirement(self, name: str) -> str | None:
-        """The installed package that provides the record, pinned; None for Lacre's own."""
-        if self.is_own(name):
+        """The installed package that provides the record, pinned; None if no package does."""
+        if self.is_own(name) or name in self.given:
             return None
-        package = entry_points(group=f"lacre.{self.noun}s")[name].dist
+        package = self._offered()[name].dist
         return f"{package.name}=={package.version}" if package else None

@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator, model
 
 from lacre.columns.names import Codes
 from lacre.columns.spans import Span, span_of
+from lacre.study.code import Code, set_aside
 from lacre.study.errors import StudyError
 from lacre.study.faults import explain
 from lacre.study.formula import parse_formula
@@ -94,12 +95,15 @@ class Study(Section):
 
     _file: Path | None = PrivateAttr(default=None)
     _text: str | None = PrivateAttr(default=None)
+    _code: Code = PrivateAttr(default_factory=Code)
 
     def __init__(self, /, **keys: Any) -> None:
+        keys, code = set_aside(keys)
         try:
             super().__init__(**keys)
         except ValidationError as error:
             raise StudyError(explain(error)) from None
+        self._code = code
 
     @model_validator(mode="before")
     @classmethod
@@ -214,6 +218,10 @@ class Study(Section):
     @property
     def file(self) -> Path | None:
         return self._file
+
+    @property
+    def code(self) -> Code:
+        return self._code
 
     @property
     def text(self) -> str:

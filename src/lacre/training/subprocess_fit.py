@@ -14,10 +14,12 @@ from typing import TypeVar
 
 import cloudpickle
 
+from lacre.judging.metrics import METRICS
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, OutOfTime, Unsuitable
 from lacre.learners.recipes import Recipe
 from lacre.library_warnings import data_warnings_hidden
+from lacre.study.code import pickle_with_code
 from lacre.study.errors import StudyError
 
 Done = TypeVar("Done")
@@ -42,7 +44,9 @@ def _in_subprocess(
         raise OutOfTime
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "work"
-        file.write_bytes(cloudpickle.dumps((seconds, work, learners)))
+        task = seconds, work, learners, LEARNERS.given, METRICS.given
+        with_code = LEARNERS.given or METRICS.given
+        file.write_bytes(pickle_with_code(task) if with_code else cloudpickle.dumps(task))
         code = subprocess.run([sys.executable, "-P", "-m", __name__, file], check=False).returncode
         if code == -signal.SIGALRM:
             raise OutOfTime
@@ -62,7 +66,7 @@ def timed(seconds: float | None, work: Callable[[Deadline], Done]) -> tuple[Done
 
 @data_warnings_hidden()
 def _serve(file: Path) -> None:
-    seconds, work, learners = pickle.loads(file.read_bytes())
+    seconds, work, learners, LEARNERS.given, METRICS.given = pickle.loads(file.read_bytes())
     for learner in (LEARNERS[name] for name in learners):
         learner.load()
         with suppress(StudyError):

@@ -6,7 +6,6 @@ that has moved since has a line here, and the lines are never removed.
 
 import io
 import pickle
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import MISSING, fields, is_dataclass
@@ -16,6 +15,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from lacre.library_warnings import data_warnings_hidden
 from lacre.records.migrations import estimators
 from lacre.records.migrations.estimators import State
 
@@ -52,6 +52,8 @@ _UPGRADES: dict[str, Callable[[State], State]] = {
     "Fitted": estimators.fitted,
     "Mixture": estimators.mixture,
     "Recipe": _recipe,
+    # Times with a zone were then moved to UTC.
+    "Spelling": lambda state: {"zone": "UTC"} | state,
 }
 # What `estimators` reads in full, so that it needs no class to be unpickled into.
 _REPLACED = ("lacre.model.boosters", "lacre.model.encoder", "skrub")
@@ -69,8 +71,7 @@ def loads(content: bytes) -> Any:
 
 
 def load_current(content: bytes | memoryview) -> Any:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Trying to unpickle estimator")
+    with data_warnings_hidden():
         return _Unpickler(io.BytesIO(content)).load()
 
 
@@ -78,7 +79,7 @@ def load_old(content: bytes) -> tuple[Any, bool]:
     """Also whether it took the libraries' own classes, which only a listed estimator needs."""
     with suppress(Exception):
         return _InertUnpickler(io.BytesIO(content)).load(), False
-    with warnings.catch_warnings(action="ignore"):
+    with data_warnings_hidden():
         return _OldUnpickler(io.BytesIO(content)).load(), True
 
 
