@@ -8,9 +8,10 @@ import pytest
 from support.fits import model_of, typed_task
 from support.tables import awkward, table
 
-from lacre.explaining.background import Background, background_from_profile, background_of
+from lacre.explaining.background import Background, background_of
 from lacre.explaining.reasons import Reasoner
 from lacre.judging.drift import profile
+from lacre.records.migrations.backgrounds import background_from_profile
 
 
 def reasoner_of(model, rows):

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from lacre.columns.types import ColumnType, Kind
-from lacre.judging.drift import Histogram
+from lacre.columns.types import Kind
 from lacre.judging.result import Record
 from lacre.model.design import design
 from lacre.model.model import Model
@@ -28,6 +27,10 @@ class Marginal(Record):
 
     values: list[float | str | None]
     shares: list[float]
+
+    @classmethod
+    def counted(cls, values: list[float | str | None], counts: list[int]) -> "Marginal":
+        return cls(values=values, shares=[count / sum(counts) for count in counts])
 
 
 class Averages(Record):
@@ -105,7 +108,7 @@ def as_feature(kind: Kind, plain: np.ndarray) -> pd.Series:
 def _marginal(kind: Kind, plain: np.ndarray) -> Marginal:
     if kind in ("category", "text"):
         counts = pd.Series(plain).value_counts().head(_LEVELS if kind == "category" else _TEXTS)
-        return _counted(counts.index.tolist(), counts.tolist())
+        return Marginal.counted(counts.index.tolist(), counts.tolist())
     present = np.sort(plain[~np.isnan(plain)])
     values, sizes = (each.tolist() for each in np.unique(present, return_counts=True))
     if len(values) > _BINS:
@@ -113,33 +116,4 @@ def _marginal(kind: Kind, plain: np.ndarray) -> Marginal:
         edges = np.arange(_BINS + 1) * len(present) // _BINS
         means = np.add.reduceat(present, edges[:-1]) / np.diff(edges)
         values, sizes = [present[0], present[-1], *means.tolist()], [0, 0, *np.diff(edges).tolist()]
-    return _counted([*values, None], [*sizes, len(plain) - len(present)])
-
-
-def _counted(values: list[float | str | None], counts: list[int]) -> Marginal:
-    return Marginal(values=values, shares=[count / sum(counts) for count in counts])
-
-
-def background_from_profile(model: Model, profile: dict[str, Histogram]) -> Background:
-    """For a version of format 1, from the coarser histograms that it stored to detect drift."""
-    types = model.features.types
-    return Background(columns={name: _from_histogram(types[name], profile[name]) for name in types})
-
-
-def _from_histogram(column: ColumnType, histogram: Histogram) -> Marginal:
-    *counts, blanks = histogram.counts
-    if column.kind == "text":
-        return _counted([*histogram.levels, ""], [*counts[:-1], counts[-1] + blanks])
-    if column.kind == "category":
-        codes = pd.Index(column.levels).get_indexer(histogram.levels).tolist()
-        rare = next((c for c in range(len(column.levels)) if c not in codes), len(column.levels))
-        return _counted([*codes, rare, -1], histogram.counts)
-    if not histogram.edges:
-        return _counted([None], [1])
-    # A bin ends at its edge. One that is a single step wide holds only that whole number.
-    edges = np.array(histogram.edges)
-    gaps = np.diff(edges) if len(edges) > 1 else np.ones(1)
-    whole = not (edges % 1).any()
-    widths = np.maximum(np.append(gaps[0], np.diff(edges)) - whole, 0)
-    above = edges[-1] + (gaps[-1] + whole) / 2
-    return _counted([*(edges - widths / 2).tolist(), above, None], histogram.counts)
+    return Marginal.counted([*values, None], [*sizes, len(plain) - len(present)])
