@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from lacre.columns.errors import StudyError
 from lacre.judging.functions import metric_of
 from lacre.judging.metrics import METRICS, Metric
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.estimators import learner_of
 from lacre.learners.learner import Learner
 from lacre.records.study_file import refuse_shared_name
-from lacre.study.errors import StudyError
 from lacre.study.language import speaking
 from lacre.study.loading import load_study
 from lacre.study.schema import Study

@@ -12,9 +12,9 @@ from typing import Literal
 
 import numpy as np
 
+from lacre.columns.errors import StudyError
 from lacre.judging.metrics import Metric
 from lacre.library_warnings import data_warnings_hidden
-from lacre.study.errors import StudyError
 from lacre.tasks import FEWEST_CLASSES
 
 log = logging.getLogger("lacre")

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
+from lacre.columns.errors import StudyError
 from lacre.learners.learner import Learner, Params, refuse_unknown
-from lacre.study.errors import StudyError
 from lacre.tasks import FEWEST_CLASSES
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
+from lacre.columns.errors import StudyError
 from lacre.reading.sources import content_hash
 from lacre.reading.study_sources import read_sources
 from lacre.records.mlflow_client import has_store
@@ -19,7 +20,6 @@ from lacre.runs.context import FROZEN_STUDY, Context
 from lacre.runs.frozen_sources import freeze_sources
 from lacre.runs.manifests import IngestManifest as Manifest
 from lacre.stages import RunRequest
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 from lacre.version import __version__

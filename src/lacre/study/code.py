@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lacre.study.errors import StudyError
+from lacre.columns.errors import StudyError
 
 
 @dataclass(frozen=True)

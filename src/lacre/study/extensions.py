@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.metadata import EntryPoints, entry_points
 from typing import Generic, Protocol, TypeVar
 
-from lacre.study.errors import StudyError, did_you_mean
+from lacre.columns.errors import StudyError, did_you_mean
 
 
 class Named(Protocol):

@@ -14,13 +14,13 @@ from typing import TypeVar
 
 import cloudpickle
 
+from lacre.columns.errors import StudyError
 from lacre.judging.metrics import METRICS
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, OutOfTime, Unsuitable
 from lacre.learners.recipes import Recipe
 from lacre.library_warnings import data_warnings_hidden
 from lacre.study.code import pickle_with_code
-from lacre.study.errors import StudyError
 
 Done = TypeVar("Done")
 
@@ -59,7 +59,7 @@ def _in_subprocess(
 
 
 def timed(seconds: float | None, work: Callable[[Deadline], Done]) -> tuple[Done, float]:
-    """For work that keeps to its deadline by itself."""
+    """The result of work that keeps to its deadline by itself, and the seconds that it took."""
     start = time.perf_counter()
     return work(Deadline.after(seconds)), time.perf_counter() - start
 
