@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ from support.tables import table
 
 import lacre
 from lacre.records.mlflow_client import mlflow
+from lacre.serving.batch import BatchPredictor
+from lacre.serving.predict import predict_rows
+from lacre.study.loading import load_study
 
 TOWNS = pd.DataFrame({"town": [f"São {n}" for n in range(40)], "wealth": np.linspace(-1, 1, 40)})
 
@@ -61,6 +65,13 @@ def test_such_rows_get_blanks_and_change_nothing_for_the_others(path):
     others = lacre.predict(path, rows.drop([1, 3]), sort=True, reasons=1)
     pd.testing.assert_frame_equal(found[:-2], others, check_dtype=False)
     assert lacre.predict(path, rows[1:2], reasons=1)["prediction"].isna().all()
+
+
+def test_a_version_that_did_not_record_its_failures_is_judged_by_its_blanks(path):
+    predictor = BatchPredictor(load_study(path), None, None)
+    predictor.checked.model = replace(predictor.model, never_failed=())
+    found = predict_rows(predictor, spoilt(people(5, 1000)))
+    assert found["prediction"].isna().tolist() == [False, True, False, True, False]
 
 
 def test_the_endpoint_answers_such_a_row_with_nulls(path):

@@ -21,6 +21,7 @@ CASES = [
     ({"kind": "igloo"}, "kind: unseen category 'igloo'"),
     ({"sqft": "1500 sqft"}, "sqft: unreadable value '1500 sqft'"),
     ({"rooms": "three"}, "rooms: unreadable value 'three'"),
+    ({"garden": "big"}, "garden: unreadable value 'big'"),
     ({"sqft": 150000}, "sqft: 150000 is far outside the training values"),
     ({"sqft": None}, "sqft: blank, which it never was in training"),
     (
@@ -51,6 +52,7 @@ def path(tmp_path_factory, empty_store):
     shutil.copy(empty_store, folder)
     houses().to_csv(folder / "houses.csv", index=False)
     keys = {"data": {"source": "houses.csv"}, "target": "price", "models": ["linear"]}
+    keys["recode"] = {"garden": {89: 88}}
     keys["derive"] = {"beds": "rooms - 1"}
     keys["features"] = {"include": ["sqft", "garden", "kind", "beds"]}
     keys["score"] = {"source": "new.csv", "output": {"connection": "db", "table": "prices"}}
@@ -97,7 +99,7 @@ def test_each_cause_is_named_alike_by_every_route(path, served, post):
     assert problems(lacre.predict(path, path.with_name("new.csv"))) == EXPECTED
     stored = pd.read_sql("select * from prices", f"sqlite:///{Path('out.db').resolve()}")
     assert problems(stored) == [None, *EXPECTED]
-    assert "6 of 8 rows have a problem" in Path(scoring.report).read_text()
+    assert "7 of 9 rows have a problem" in Path(scoring.report).read_text()
 
 
 @pytest.mark.parametrize(

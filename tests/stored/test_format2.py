@@ -36,6 +36,16 @@ def test_history_opens_whole_and_the_champion_predicts_what_it_did(name):
     pd.testing.assert_frame_equal(found[list(expected)], expected, check_dtype=False, atol=1e-5)
 
 
+def test_an_old_version_names_the_problems_of_its_rows():
+    rows = pd.read_csv("people.csv").query("year == 2005")[:3].reset_index(drop=True)
+    rows.loc[1, "colour"], rows.loc[2, "city"] = "violet", "Nowhere"
+    found = lacre.predict("built.yaml", rows, version=1)
+    assert found["prediction"].notna().all()  # its join also failed in training, for São 9
+    assert found["problem"][0] is None
+    assert "colour: unseen category 'violet'" in found["problem"][1]
+    assert "size: failed lookup for city 'Nowhere'" in found["problem"][2]
+
+
 @pytest.mark.parametrize("name", EXPECTED["monitor"])
 def test_kept_predictions_get_the_live_score_that_they_got(name):
     (expected,) = EXPECTED["monitor"][name]["versions"]

@@ -19,6 +19,7 @@ from lacre.model.problems import (
     unfamiliar,
     withheld,
 )
+from lacre.model.row_steps import Recoding
 
 _NULLABLE = {"b": "boolean", "i": "Int64"}
 
@@ -61,9 +62,7 @@ class CheckedModel:
         model, raw = self.model, raw.rename(columns=str).reset_index(drop=True)
         built, failed = model.built_with_problems(raw, spelling)
         typed, strange = model.typed(built, spelling)
-        problems = [
-            replace(p, withholds=p.column in model.never_failed) for p in (*lookups, *failed)
-        ]
+        problems = [replace(p, withholds=self._is_new(p, typed)) for p in (*lookups, *failed)]
         problems += self._in_inputs(raw, spelling)
         problems += _strange(model.features.only(list(strange)), built, spelling)
         problems += list(unfamiliar(typed, self.ranges, problems))
@@ -75,18 +74,30 @@ class CheckedModel:
         predictions["problem"] = described(problems, len(raw), self.wording)
         return Checked(built, typed, predictions, problems, predicted)
 
+    def _is_new(self, failure: Problem, typed: pd.DataFrame) -> bool:
+        """Whether a step never failed in training. An older version shows that by having no blank."""
+        name = failure.column
+        if name in self.model.never_failed:
+            return True
+        always_there = name in typed and name in self.ranges and not self.ranges[name].had_blanks
+        return always_there and bool(typed[name].iloc[failure.cells.index].isna().all())
+
     def _in_inputs(self, raw: pd.DataFrame, spelling: Spelling) -> Iterator[Problem]:
         """What no longer shows once the features are built."""
         model, kinds = self.model, self.model.input_kinds(list(raw))
         used = match_names([*model.inputs, *model.id_columns, model.target.name], raw.columns)
         yield from misspelt(raw, match_names(kinds, raw.columns), set(used.values()))
-        operands = [
+        steps = model.steps.steps if model.steps else []
+        recoded = {step.name: step for step in steps if isinstance(step, Recoding)}
+        changed = [
             name
             for name, kind in kinds.items()
-            if kind in ("number", "date") and name not in model.features.types
+            if kind in ("number", "date") and (name in recoded or name not in model.features.types)
         ]
-        if operands:
-            yield from _strange(model.input_schema.only(operands), raw, spelling)
+        for found in _strange(model.input_schema.only(changed), raw, spelling) if changed else ():
+            step, cells = recoded.get(found.column), found.cells
+            if len(cells := cells[step.places(cells) < 0] if step else cells):
+                yield replace(found, cells=cells)
 
 
 def _strange(schema: Schema, rows: pd.DataFrame, spelling: Spelling) -> Iterator[Problem]:

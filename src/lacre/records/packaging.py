@@ -46,7 +46,8 @@ def packaged(
             (data / file).write_bytes(content)
         code = copy_code(scratch)
         needed = writer.requirements
-        save_pyfunc(scratch / "model", data, code, needed, model.inputs, _outputs(model))
+        outputs, forecasts = _outputs(model), bool(model.axis and model.reach)
+        save_pyfunc(scratch / "model", data, code, needed, model.inputs, outputs, forecasts)
         shutil.rmtree(data)
         yield scratch / "model", writer.tied_to
 

@@ -14,6 +14,7 @@ def save_pyfunc(
     requirements: list[str],
     inputs: list[str],
     outputs: dict[str, str],
+    forecasts: bool,
 ) -> None:
     pyfunc = mlflow().pyfunc
     from mlflow.models import ModelSignature
@@ -22,7 +23,10 @@ def save_pyfunc(
     # Of any type, because MLflow would refuse a blank among whole numbers, or a date as text.
     # Optional, because it takes a blank for a missing column; the model names what it lacks.
     taken = [ColSpec(AnyType(), name, required=False) for name in inputs]
-    given = [ColSpec(kind, name) for name, kind in outputs.items()]
+    # A forecast's rows get these two if they bring their time, in whatever type that has.
+    when = {"target_time": AnyType(), "ahead": "long"} if forecasts else {}
+    given = [ColSpec(kind, name, required=False) for name, kind in when.items()]
+    given += [ColSpec(kind, name) for name, kind in outputs.items()]
     given.append(ColSpec("string", "problem", required=False))
     pyfunc.save_model(
         folder,
