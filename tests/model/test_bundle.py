@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.fits import model_of, typed_task
+from support.fits import model_of, predict, typed_task
 from support.tables import awkward, table
 
 from lacre.judging.drift import profile
@@ -60,7 +60,7 @@ def check_alone(model, frame, *without, extension=None, path=""):
     frame.to_parquet("rows.parquet")
     command = [sys.executable, "-c", ALONE, "lacre", *without]
     subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": path})
-    expected = model.predict(frame)
+    expected = predict(model, frame)
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet")[list(expected)], expected)
     return tied
 
@@ -75,7 +75,7 @@ def every_kind_of_fit():
         recipe = Recipe(model.learner, features=["a", "colour"], tuned=True)
         fits += tune(recipe, rows, stratified(rows, 3, 0)[:1], 0, Deadline())[1]
     model = model_of(spec, typed, Average(fits))
-    return model, frame, model.predict(frame)
+    return model, frame, predict(model, frame)
 
 
 def test_the_portfolio_is_data_that_needs_neither_lacre_nor_scikit_learn(every_kind_of_fit):
@@ -133,12 +133,12 @@ def test_catboost_predicts_on_one_thread(every_kind_of_fit, monkeypatch):
     from catboost import CatBoost
 
     model, frame, expected = every_kind_of_fit
-    threads, predict = [], CatBoost._base_predict
+    threads, original = [], CatBoost._base_predict
 
     def watched(self, pool, kind, first, last, thread_count, *rest):
         threads.append(thread_count)
-        return predict(self, pool, kind, first, last, thread_count, *rest)
+        return original(self, pool, kind, first, last, thread_count, *rest)
 
     monkeypatch.setattr(CatBoost, "_base_predict", watched)
-    assert np.array_equal(model.predict(frame), expected)
+    assert np.array_equal(predict(model, frame), expected)
     assert set(threads) == {1}

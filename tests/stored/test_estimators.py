@@ -5,6 +5,7 @@ import tarfile
 
 import pandas as pd
 import pytest
+from support.fits import predict
 from support.programs import ROOT
 
 from lacre.records.migrations.pickles import load_old
@@ -18,6 +19,6 @@ PICKLED = ("qda", "naive", "knn", "svm", "hist", "mlp", "xgboost", "Bagging", "A
 def test_it_predicts_what_it_did(name):
     rows, expected = (pd.read_csv(io.BytesIO(FILES[f"{each}.csv"])) for each in ("rows", name))
     model, needed_its_library = load_old(FILES[f"{name}.pkl"])
-    found = model.predict(rows[:30])[list(expected)]
+    found = predict(model, rows[:30])[list(expected)]
     pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-6)
     assert needed_its_library == name.startswith(PICKLED)

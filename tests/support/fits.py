@@ -3,8 +3,10 @@
 from lacre import Study
 from lacre.columns.target import Target, classes_in
 from lacre.columns.types import PLAIN, Schema, decide_type
+from lacre.judging.live import problem_wording
 from lacre.learners.deadline import Deadline
 from lacre.learners.recipes import Recipe
+from lacre.model.checked import CheckedModel
 from lacre.model.model import Model
 from lacre.training.task_spec import TaskSpec
 
@@ -26,3 +28,7 @@ def model_of(spec, rows, learner, **params):
         learner = Recipe(learner, params).fit(spec.examples(rows), 0, Deadline())
     threshold = 0.5 if spec.target.task == "binary" else None
     return Model(spec.features, spec.target, learner, spec.scale, threshold, None, {})
+
+
+def predict(model, rows):
+    return CheckedModel(model, {}, problem_wording()).predict(rows).drop(columns="problem")

@@ -2,7 +2,7 @@ import re
 import sys
 
 import pytest
-from support.fits import model_of, typed_task
+from support.fits import model_of, predict, typed_task
 from support.manual import blocks
 from support.programs import ROOT
 from support.tables import study, table
@@ -86,4 +86,4 @@ def test_the_learner_in_the_manual_learns(monkeypatch):
     exec(blocks("docs/models.md", "python")[0], package)
     monkeypatch.setitem(LEARNERS._added, "bagging", package["bagging"])
     spec, rows = typed_task(table(200), "binary")
-    assert (model_of(spec, rows, "bagging").predict(rows)["prediction"] == rows["y"]).mean() > 0.9
+    assert (predict(model_of(spec, rows, "bagging"), rows)["prediction"] == rows["y"]).mean() > 0.9

@@ -11,8 +11,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from lacre.columns.errors import StudyError
 from lacre.model import storage
 from lacre.model.formats import MODEL_FORMAT, check_format
@@ -58,15 +56,3 @@ def load_model(
     if probes and not probes.hold_for(model):
         raise ChangedAnswers("the model no longer gives the answers that it gave when it was made")
     return model
-
-
-class PyfuncModel:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-
-    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        return self.model.predict(pd.DataFrame(rows))
-
-
-def _load_pyfunc(path: str) -> PyfuncModel:
-    return PyfuncModel(load_model(Path(path)))

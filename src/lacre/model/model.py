@@ -71,7 +71,7 @@ class Model:
 
     @property
     def inputs(self) -> list[str]:
-        """Every column that `predict` looks at. A ranking's ids and a forecast's time are optional."""
+        """Every column that predicting looks at. A ranking's ids and a forecast's time are optional."""
         ids = self.id_columns if self.ranking else []
         time = [self.axis.column] if self.axis and self.reach else []
         return list(dict.fromkeys([*self.input_kinds(), *self._todays, *ids, *time]))
@@ -80,18 +80,6 @@ class Model:
     def _todays(self) -> list[str]:
         steps = self.steps.steps if self.steps else []
         return [step.name for step in steps if isinstance(step, TodaysValue)]
-
-    def predict(self, raw: pd.DataFrame) -> pd.DataFrame:
-        """The predictions for raw rows, ranked among themselves if the study has a ranking."""
-        built = self.built(raw)
-        typed = self.typed(built)[0]
-        predictions = self.predictions(typed)
-        if self.ranking is None:
-            return predictions
-        competition = self.ranking.competition(built, self.identity(built, typed))
-        return predictions.assign(
-            **competition.columns(self.task.score(self.task.predicted_in(predictions)))
-        )
 
     def built(self, raw: pd.DataFrame, spelling: Spelling | None = None) -> pd.DataFrame:
         """Raw rows with their columns recoded and derived. A second pass would recode twice."""
