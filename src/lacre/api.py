@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from datetime import date
 
 import pandas as pd
 
@@ -74,10 +75,10 @@ def predict(
     return predictions
 
 
-def score(study: StudyLike) -> Scoring:
-    """Do once what the study's `score` DAG does."""
+def score(study: StudyLike, *, as_of: str | date | None = None) -> Scoring:
+    """Do once what the study's `score` DAG does. `as_of` asks at that time, and not at the latest."""
     with opened(study) as loaded:
-        return score_direct(loaded, resolve)
+        return score_direct(loaded, resolve, as_of=None if as_of is None else str(as_of))
 
 
 def monitor(study: StudyLike, data: pd.DataFrame | None = None) -> Monitoring:

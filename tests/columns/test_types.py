@@ -95,7 +95,7 @@ def test_the_order_of_dates_in_training_holds_for_a_row_alone_and_in_any_batch()
         (ColumnType("category", ["07"]), 7, pa.int64(), "07"),
         (ColumnType("category", ["a"]), "a", pa.dictionary(pa.int8(), pa.string()), "a"),
         (DATE, datetime.date(2020, 4, 3), pa.date32(), pd.Timestamp("2020-04-03")),
-        (DATE, 0, pa.timestamp("s", "America/Sao_Paulo"), pd.Timestamp("1970-01-01")),
+        (DATE, 0, pa.timestamp("s", "America/Sao_Paulo"), pd.Timestamp("1969-12-31 21:00")),
     ],
 )
 def test_arrow_types_read_like_the_others(column_type, cell, arrow, expected):

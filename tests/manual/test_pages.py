@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from support.manual import blocks, follow
 from support.programs import ROOT
-from support.tables import codes, study, table
+from support.tables import codes, panel, study, table
 
 import lacre
 from lacre.audit import catalogue as findings
@@ -124,3 +124,15 @@ def test_the_learner_the_finding_and_the_split_that_the_page_on_development_adds
     assert [size.events for size in sizes.values()] == [
         part.sum() for part in np.split(rows["y"].to_numpy(), [280, 360])
     ]
+
+
+def test_the_step_that_the_page_on_development_adds(home, monkeypatch):
+    from lacre.table import steps
+
+    monkeypatch.setattr(steps, "KINDS", steps.step_kinds())
+    exec(next(each for each in blocks("docs/development.md", "python") if "Elapsed" in each), {})
+    rows = panel(task="regression").assign(y=lambda rows: rows["year"] - 2001.0)
+    plan = study(split={"by": "time", "column": "year"}, features={"include": "a"}, models="linear")
+    assert lacre.run(plan, rows).features == ["a", "elapsed"]
+    new = pd.DataFrame({"year": [2020], "a": [0]})
+    assert lacre.predict(plan, new, version=1)["prediction"][0] == pytest.approx(19)

@@ -65,11 +65,15 @@ def coups():
     wide = rows.pivot(index="year", columns="gwcode", values="pt_attempt")
     years = wide.mul(wide.index, axis=0).where(wide == 1)
     ahead = wide.shift(-1) + wide.shift(-2) + wide.shift(-3)
+    # A country whose last year in the table had an attempt has its answer all the same.
+    last = wide.apply(pd.Series.last_valid_index)
+    to_go = wide.mul(0).rsub(last, axis=1).sub(wide.index, axis=0)
+    ended = to_go.isin([1, 2]) & (years.max() == last) & (to_go.index <= 2016)[:, None]
     made = {
-        "pt_attempt": ahead.clip(upper=1),
+        "pt_attempt": ahead.clip(upper=1).mask(ended, 1),
         "pt_attempt_now": wide,
-        "coups_last5": wide.shift().rolling(5, min_periods=1).sum(),
-        "peace_years": years.ffill().shift().rsub(wide.index, axis=0),
+        "coups_last5": wide.rolling(5, min_periods=1).sum(),
+        "peace_years": years.ffill().rsub(wide.index, axis=0),
     }
     long = pd.DataFrame({name: table.stack() for name, table in made.items()}).reset_index()
     return rows[["gwcode", "year"]].merge(long)
@@ -125,7 +129,7 @@ def test_the_coups_page_forecasts_the_rows_whose_future_is_incomplete(real, home
     saved("docs/coups.md", real, "ptcoups.csv")
     follow("docs/coups.md")
     forecast, expected = pd.read_csv("three_years.csv"), coups()
-    waiting = expected[expected["pt_attempt"].isna()]
+    waiting = expected[expected["year"] == 2019]
     both = forecast.merge(waiting, on=["gwcode", "year"], validate="1:1")
     assert len(both) == len(forecast) == len(waiting)
     risk = both.groupby(both["coups_last5"] > 0)["probability_1"].mean()

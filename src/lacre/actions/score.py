@@ -27,13 +27,16 @@ log = logging.getLogger("lacre")
 
 
 def score_direct(
-    study: Study, resolver: Resolver, progress: Callable[[str], None] = log.info
+    study: Study,
+    resolver: Resolver,
+    progress: Callable[[str], None] = log.info,
+    as_of: str | None = None,
 ) -> Scoring:
     """A scoring outside Airflow, where no retry follows and so a failure is told at once."""
     run = run_id()
     try:
         with recorded(partial(StudyStore(study.name).end_scoring, run)):
-            return score_study(study, resolver, run, progress=progress)
+            return score_study(study, resolver, run, progress=progress, as_of=as_of)
     except Exception as error:
         alert_failure(study, run, error, resolver)
         raise
@@ -45,12 +48,13 @@ def score_study(
     run: str,
     link: str | None = None,
     progress: Callable[[str], None] = log.info,
+    as_of: str | None = None,
 ) -> Scoring:
     section = study.score or Score()
     predictor = BatchPredictor(
         study, None, resolver, Extras(section.carry, False, section.reasons, progress)
     )
-    scoring = score(predictor, run)
+    scoring = score(predictor, run, as_of)
     StudyStore(study.name).end_scoring(run)
     link = link or settings.mlflow_run_url(scoring.mlflow_experiment_id, scoring.mlflow_run_id)
     if scoring.rows:

@@ -19,8 +19,11 @@ from lacre.table.remarks import (
     AssumedZone,
     DelayedHistory,
     FailedExpression,
+    LateEvents,
+    UnmatchedEvents,
     UnmatchedRows,
     UnmatchedValues,
+    UntimedEvents,
 )
 from lacre.tasks.task import task_of
 
@@ -65,6 +68,61 @@ def rows_without_a_match(join: UnmatchedRows) -> Iterator[Notice]:
         examples=listing(join.examples),
     )
     yield Notice(message, join.by)
+
+
+@check(
+    "events_unmatched",
+    about=UnmatchedEvents,
+    remedy=N_(
+        "Check how both tables spell these keys; the event table's own recode can change them. If "
+        "the study is not about those entities, nothing is wrong."
+    ),
+)
+def events_without_a_row(events: UnmatchedEvents) -> Iterator[Notice]:
+    message = _(
+        "In {table}, {count} events ({share}) match no row by {by}. The commonest such keys are "
+        "{examples}.",
+        table=f"events.{events.table}",
+        count=events.count,
+        share=percent(events.count / events.among),
+        by=listing(events.by),
+        examples=listing(events.examples),
+    )
+    yield Notice(message, events.by)
+
+
+@check(
+    "events_without_time",
+    about=UntimedEvents,
+    remedy=N_("Correct their times, or leave them out with the event table's own `where`."),
+)
+def events_without_a_time(events: UntimedEvents) -> Iterator[Notice]:
+    yield Notice(
+        _(
+            "In {table}, {count} events have no readable time in '{column}', and take no part.",
+            table=f"events.{events.table}",
+            count=events.count,
+            column=events.column,
+        )
+    )
+
+
+@check(
+    "events_begin_late",
+    about=LateEvents,
+    remedy=N_("If the list does not reach that far back, leave those rows out with clean.where."),
+)
+def rows_before_the_events(events: LateEvents) -> Iterator[Notice]:
+    yield Notice(
+        _(
+            "The rows begin at {first_row}, but {table} begins at {first_event}. The outcome of "
+            "{count} earlier rows says that nothing happened.",
+            table=f"events.{events.table}",
+            count=events.count,
+            first_row=events.first_row,
+            first_event=events.first_event,
+        )
+    )
 
 
 def _no_row_has(found: UnmatchedValues) -> str:

@@ -77,7 +77,7 @@ class TimeScale:
         spelling = replace(spelling, zone=self.zone)
         if self.dates or (self.dated and is_date(cells)):
             dates = ColumnType("date").apply(cells, spelling).values
-            clock = (dates - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+            clock = (dates - pd.Timestamp(0, unit="s")).dt.total_seconds().to_numpy()
             written = self.code.numbers(clock) if self.code else clock
             times = Times(clock, offsets_in(cells, spelling.date_order, self.zone), written)
         else:
@@ -169,7 +169,14 @@ class Timeline:
         listed = isinstance(self.axis.calendar, ListedTimes)
         return periods - (self.starts(periods) > instants) if listed else periods
 
-    def moved(self, instants: np.ndarray, by: Duration, direction: int) -> np.ndarray:
+    def after(self, instants: np.ndarray, span: Span, direction: int = 1) -> np.ndarray:
+        """For each row, an instant that much later or earlier."""
+        steps, by = self.axis.calendar, span
+        if isinstance(by, int):
+            if not (isinstance(steps, EvenSteps) and steps.unit == "month"):
+                periods = self.periods_at(instants)
+                return instants + self.starts(periods + direction * by) - self.starts(periods)
+            by = Duration(months=int(by * steps.step))
         offset = 0.0 if self.times.offset is None else self.times.offset
         return shifted(instants + offset, by, direction) - offset
 
@@ -177,7 +184,7 @@ class Timeline:
         """Each row's period, that much later or earlier; never its own."""
         if isinstance(span := self.axis.in_periods(span), int):
             return self.periods + direction * span
-        there = self.periods_at(self.moved(self.times.instants, span, direction))
+        there = self.periods_at(self.after(self.times.instants, span, direction))
         return self.periods + direction * np.maximum(direction * (there - self.periods), 1)
 
     def on_clock(self, instants: np.ndarray) -> np.ndarray:

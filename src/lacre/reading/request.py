@@ -58,13 +58,18 @@ class Request:
         words = _folded(study.expression_words)
         named = _folded(name for _, name in mentions) | words
         keys = _folded(name for join in study.data.join for name in join.keys)
-        naming = _folded([*study.id, *study.entity_columns]) - _folded([study.time_column or ""])
+        owners = [name for each in study.events.values() for name in each.keys(study.entity)]
+        naming = _folded([*study.id, *study.entity_columns, *owners]) - _folded(
+            [study.time_column or ""]
+        )
         used = _folded(
-            name for key, name in mentions if key not in ("id", "entity", "split.column")
+            name
+            for key, name in mentions
+            if key not in ("id", "entity", "split.column") and not key.startswith("events.")
         )
         return cls(
             study.data,
-            expected=_folded([study.target]),
+            expected=_folded(study.entity if study.outcome else [study.target]),
             needed=None if study.features.include is None else named,
             ignored=_folded(study.features.exclude) - named,
             labels=naming | keys | _folded(study.features.categorical),

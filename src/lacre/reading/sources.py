@@ -19,6 +19,7 @@ from lacre.reading.files import File, files_of
 from lacre.reading.headers import UNNAMED
 from lacre.reading.json_files import read_json, read_json_lines
 from lacre.reading.pieces import finished
+from lacre.reading.provenance import Provenance
 from lacre.reading.r_files import read_r
 from lacre.reading.request import Piece, Request, Resolver, SourceTable
 from lacre.reading.stacking import stacked
@@ -66,6 +67,8 @@ READERS: dict[str, Reader] = {
 def read_study(study: Study, data: pd.DataFrame | None, resolver: Resolver) -> SourceTable:
     """The study's table, with its columns spelt as the study spells them."""
     source = study.require_source() if data is None else data
+    if source is None:
+        return SourceTable(pd.DataFrame(), Provenance())
     table = read_table(source, study.folder, Request.of(study), resolver)
     rows = align_names(study, table.rows)
     spelt = dict(zip(table.rows, rows, strict=True))

@@ -12,6 +12,7 @@ from lacre.reading.request import Resolver
 from lacre.reading.sources import read_joined, read_study
 from lacre.study.schema import Study
 from lacre.table.cleaning import align_names
+from lacre.table.events import about_events
 from lacre.table.rows import Sources
 from lacre.version import __version__
 
@@ -40,7 +41,13 @@ def read_sources(study: Study, data: pd.DataFrame | None, resolver: Resolver) ->
         }
         added = [name for name in names.values() if name not in table.rows]
         provenance = _with_joined(provenance, other.provenance.renamed(names), added)
-    return ReadSources(table.rows, joined, provenance=provenance)
+    events: dict[str, Sources] = {}
+    for name in study.events:
+        with about_events(name):
+            events[name] = theirs = read_sources(study.of_events(name), None, resolver)
+        adjustments = [*provenance.adjustments, *theirs.provenance.adjustments]
+        provenance = provenance.model_copy(update={"adjustments": adjustments})
+    return ReadSources(table.rows, joined, events, provenance=provenance)
 
 
 def _with_joined(ours: Provenance, theirs: Provenance, added: list[str]) -> Provenance:

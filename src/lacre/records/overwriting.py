@@ -44,8 +44,10 @@ def protect_inputs(
 def _sources(study: Study) -> Iterator[tuple[str, str]]:
     if study.file:
         yield "the study itself", str(study.file)
-    named = [("data.source", study.data.source)]
-    named += [("data.join", joined.source) for joined in study.data.join]
+    named = [
+        (key if "join" in key else f"{key}.source", each.source)
+        for key, each in study.readings.items()
+    ]
     named += [("score.source", study.score.source)] if study.score else []
     for key, source in named:
         if isinstance(source, str):

@@ -20,8 +20,8 @@ from lacre.study.errors import RunError
 
 # The files that hold validation rows, with the only tasks that may read them.
 SEALED = {
-    "source.parquet": ("clean", "split"),
-    "joined-*.parquet": ("clean", "split"),
+    "*source.parquet": ("clean", "split", "validate"),
+    "*joined-*.parquet": ("clean", "split", "validate"),
     "validation.parquet": ("validate",),
     "validation_inputs.parquet": ("validate",),
     "work/test_border.parquet": ("validate",),

@@ -32,7 +32,7 @@ def refuse_shared_name(study: Study) -> None:
     if not owner.is_file() or owner.samefile(study.file):
         return
     with suppress(StudyError):
-        if study.data.source and _subject(load_study(owner)) == _subject(study):
+        if (study.data.source or study.events) and _subject(load_study(owner)) == _subject(study):
             return
     raise StudyError(
         f"the name '{study.name}' belongs to {owner}, whose runs and models are stored under it. "
@@ -46,6 +46,6 @@ def _subject(study: Study) -> list[object]:
         (study.folder / Path(source).expanduser()).resolve()
         if isinstance(source, str) and "://" not in source
         else source
-        for source in (each.source for each in (study.data, *study.data.join))
+        for source in (each.source for each in study.readings.values())
     ]
-    return [sources, study.data.sheet, study.clean, study.target, study.forecast]
+    return [sources, study.data.sheet, study.clean, study.target, study.forecast, study.outcome]

@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from ruamel.yaml import YAML
 
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.target import Target, label_key
@@ -27,11 +29,15 @@ from lacre.records.moves import Champion
 from lacre.records.registered import Registered
 from lacre.records.registry import Registry
 from lacre.runs.context import Context
+from lacre.runs.frozen_sources import frozen_sources
 from lacre.runs.winner_audit import repaired_flaw, unused_features
 from lacre.study.language import _
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
+from lacre.study.sections.table import Features
 from lacre.table.labels import blank_words
+from lacre.table.lookups import Lookups
+from lacre.table.rows import Decided
 from lacre.tasks.task import task_of
 
 
@@ -78,6 +84,8 @@ def contest(context: Context, challenger: Challenger) -> ChampionComparison | No
     earlier = Context(context.store.study, champion.run, context.task)
     if earlier.folder.has_done("ingest") and earlier.study.forecast != context.study.forecast:
         return ChampionComparison(version, obstacle=_("it was made under another `forecast`"))
+    if earlier.folder.has_done("ingest") and earlier.study.outcome != context.study.outcome:
+        return ChampionComparison(version, obstacle=_("it predicts another target"))
     try:
         found = _compared(context, registry, champion, challenger)
     except _CannotMeet as why:
@@ -97,7 +105,7 @@ def hand_on_anchor(context: Context, promoted: ChampionComparison) -> None:
 def _compared(
     context: Context, registry: Registry, champion: Registered, challenger: Challenger
 ) -> ChampionComparison:
-    met, gate, wear = _meet(champion, challenger), GateStore(context.store), 0.0
+    met, gate, wear = _meet(context, champion, challenger), GateStore(context.store), 0.0
     if not np.array_equal(met.ours.predicted, met.theirs.predicted):
         wear = wear_of(met.keys, gate.challenge(champion.version, met.keys, met.ours.predicted))
     used = set(context.dataset.features) - unused_features(context)
@@ -109,7 +117,7 @@ def _compared(
     if earlier := gate.anchor_of(champion.run):
         # An anchor that can no longer be met passes its role to the champion.
         with suppress(_CannotMeet):
-            met, version = _meet(_load(registry, earlier), challenger), earlier
+            met, version = _meet(context, _load(registry, earlier), challenger), earlier
     anchor = Anchor(version, met.ours, met.theirs, met.baseline, context.study.gate.margin)
     before = gate.shortfalls(version, context.run, anchor.shortfall(context.spec.metric))
     return replace(found, anchor=replace(anchor, earlier=tuple(before)))
@@ -122,13 +130,15 @@ def _load(registry: Registry, version: int) -> Registered:
         raise _CannotMeet(_("it cannot be loaded ({why})", why=_cause(error))) from error
 
 
-def _meet(registered: Registered, challenger: Challenger) -> _Meeting:
+def _meet(context: Context, registered: Registered, challenger: Challenger) -> _Meeting:
     model, rows = registered.model, challenger.rows
     fresh = np.flatnonzero(~np.isin(challenger.keys, registered.seen))
     if not len(fresh):
         raise _CannotMeet(_("it learned from, or was chosen on, all of these rows"))
     try:
-        typed, strange = model.typed(model.built(rows.iloc[fresh], PLAIN), PLAIN)
+        typed, strange = model.typed(
+            model.built(_with_own_history(context, registered, rows.iloc[fresh]), PLAIN), PLAIN
+        )
         scores = model.scores(typed)
     except Exception as error:  # as may a model that another version of a library stored
         raise _CannotMeet(_("it cannot score these rows ({why})", why=_cause(error))) from error
@@ -148,6 +158,34 @@ def _meet(registered: Registered, challenger: Challenger) -> _Meeting:
         replace(ours, predicted=predicted, threshold=threshold),
         challenger.baseline.take(places),
     )
+
+
+def _with_own_history(context: Context, registered: Registered, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows with the version's lags and history, as it defines them, from today's sources."""
+    model, today = registered.model, context.study
+    if registered.study is None or not today.time_column:
+        return rows
+    keys = YAML(typ="safe", pure=True).load(registered.study)
+    made = Study(**{**keys, "schedule": None, "score": None, "notify": None})
+    theirs, ours = made.features, today.features
+    alike = model.axis and all(ours.history.get(n) == each for n, each in theirs.history.items())
+    own = [
+        name
+        for name in model.input_kinds(list(rows))
+        if name in (*theirs.history, *made.lag_columns)
+    ]
+    if not own or (alike and set(own) <= set(rows)):
+        return rows
+    lags = {
+        name: [*ours.lags.get(name, []), *theirs.lags.get(name, [])]
+        for name in ours.lags | theirs.lags
+    }
+    features = Features(history=ours.history | theirs.history, lags=lags)
+    study = today.model_copy(update={"features": features, "derive": today.derive | made.derive})
+    lookups = Lookups(
+        study, partial(frozen_sources, context.folder, today), Decided(model.target, model.axis)
+    )
+    return lookups.fill(rows.drop(columns=own, errors="ignore"), own)[0]
 
 
 def _cause(error: Exception) -> str:

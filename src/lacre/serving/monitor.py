@@ -76,12 +76,18 @@ def judge_logged(study: Study, own: OwnRows) -> Monitoring:
 def _judge(
     study: Study, model: LoggedVersion, batches: list[LoggedBatch], own: OwnRows
 ) -> tuple[VersionLive, list[PeriodLive]]:
-    built = own.built(study, Decided(model.target))
-    source = built.rows.assign(**{study.target: model.target.merge(built.labels).array})
+    asked = [batch.rows for batch in batches if batch.rows is not None]
+    snapshots = pd.concat(asked).drop_duplicates().reset_index(drop=True) if asked else None
+    built = own.built(study, Decided(model.target), snapshots)
+    # No history is built for the sake of a live score, unless it groups or weighs the rows.
+    named = {name for key, name in study.named_columns() if key in ("ranking", "weight")}
+    lineage = built.own.lineage
+    columns = [n for n in built.names if n in named or not lineage.looks_at_other_periods([n])]
+    source = built.frame(columns).assign(**{study.target: model.target.merge(built.labels).array})
     known = has_target(study, model.target, source)
     if built.line:
         known = known & built.line.placed
-    joined = _join(batches, _rows_of(batches, built.inputs, study, model.run), known)
+    joined = _join(batches, _rows_of(batches, built.inputs(columns), study, model.run), known)
     rows = source.iloc[joined.rows]
     task = task_of(model.target)
     metric = METRICS[study.metric or task.default_metric]

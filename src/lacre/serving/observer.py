@@ -7,6 +7,7 @@ from lacre.columns.fingerprints import cell_hashes, row_hashes
 from lacre.columns.names import match_names
 from lacre.columns.numbers import as_numbers
 from lacre.columns.target import Target
+from lacre.columns.text import as_text
 from lacre.columns.types import Schema
 from lacre.judging.drift import Drift, drift, tally
 from lacre.judging.live import LiveScores
@@ -17,6 +18,7 @@ from lacre.records.study_store import StudyStore
 from lacre.serving.batch import BatchPredictor, PredictedChunk
 from lacre.serving.prediction_log import LoggedBatch
 from lacre.study.schema import Study
+from lacre.study.sections.events import AS_OF
 from lacre.table.building import Built
 from lacre.table.labels import tidy_labels
 from lacre.table.steps import built_columns
@@ -66,6 +68,7 @@ class Observer:
         self.learned = 0
         self.key: list[str] | None = None
         self._id = predictor.study.id or predictor.today.id
+        self._snapshots: list[pd.DataFrame] = []
         self._logged: list[tuple[np.ndarray, ...]] = []
 
     def see(self, chunk: PredictedChunk) -> None:
@@ -74,13 +77,17 @@ class Observer:
         scores = self.registered.model.task.predicted_in(chunk.predictions)
         came_with_target = self._own_targets(chunk, scores)
         if self.source is not None:
-            self.key = self.key or self._key(chunk.raw, self.source.inputs)
+            self.key = self.key or self._key(chunk.raw, self.source)
             found = match_names(self.key, chunk.raw.columns)
             if self.key and len(found) == len(self.key):
                 keys = row_hashes(chunk.raw, list(found.values()))
                 # A row without a prediction is not logged, so that a later scoring's can count.
                 logged = keys, came_with_target, np.column_stack([scores])
                 self._logged.append(tuple(each[chunk.predicted] for each in logged))
+                if self.study.snapshots:
+                    asked = match_names([*self.study.entity, AS_OF], chunk.raw.columns)
+                    texts = {name: as_text(chunk.raw[own]) for name, own in asked.items()}
+                    self._snapshots.append(pd.DataFrame(texts)[chunk.predicted])
 
     def _own_targets(self, chunk: PredictedChunk, scores: np.ndarray) -> np.ndarray:
         """In a forecast, the target's column holds today's value and not the one predicted."""
@@ -105,17 +112,21 @@ class Observer:
             self.known.append((facts[fresh], scores[fresh]))
         return labels.notna().to_numpy()
 
-    def _key(self, rows: pd.DataFrame, source: pd.DataFrame) -> list[str]:
+    def _key(self, rows: pd.DataFrame, source: Built) -> list[str]:
         """The id; else the entity and the time, if they tell rows apart; else the features too."""
         study = self.study
 
         def shared(names: list[str]) -> list[str]:
-            return list(match_names(match_names(names, rows.columns), source.columns))
+            return list(match_names(match_names(names, rows.columns), source.names))
 
         place = [*study.entity_columns, *filter(None, [study.time_column])]
         if self._id and shared(self._id) == self._id:
             return self._id
-        if study.entity_columns and shared(place) == place and not source.duplicated(place).any():
+        if (
+            study.entity_columns
+            and shared(place) == place
+            and not source.inputs(place).duplicated().any()
+        ):
             return place
         # History that is built for a row can change as the table grows.
         changing = {study.target, *built_columns(study)}
@@ -127,9 +138,12 @@ class Observer:
         if not self._logged or self.source is None or self.key is None:
             return None
         keys, late, scores = map(np.concatenate, zip(*self._logged, strict=True))
-        answered = self.source.inputs[self.source.labels.notna().to_numpy()]
-        known = row_hashes(answered, list(match_names(self.key, answered.columns).values()))
-        return LoggedBatch(time, self.key, keys, late | pd.Index(keys).isin(known), scores)
+        answered = self.source.inputs(match_names(self.key, self.source.names).values())
+        known = row_hashes(answered, list(answered))[self.source.labels.notna().to_numpy()]
+        rows = pd.concat(self._snapshots, ignore_index=True) if self._snapshots else None
+        return LoggedBatch(
+            time, self.key, keys, late | pd.Index(keys).isin(known), scores, rows=rows
+        )
 
     def drift(self) -> list[Drift]:
         seen = any(counts.sum() for counts in self.counts.values())

@@ -15,7 +15,7 @@ from lacre.judging.result import FORMAT, Estimate, Record
 from lacre.records.study_store import StudyStore, load, load_if_any, save, stamp
 from lacre.version import __version__
 
-_ABOUT, _BATCH = "model.json", b"lacre.batch"
+_ABOUT, _BATCH, _ROW = "model.json", b"lacre.batch", "row "
 
 
 class LoggedVersion(Record):
@@ -45,6 +45,8 @@ class LoggedBatch:
     """One column of values, or a column of probabilities for each class."""
     read_by: str = __version__
     """The release that read the rows from which the keys were made."""
+    rows: pd.DataFrame | None = None
+    """Of snapshots, which no source holds: each one's entity and time."""
 
 
 def log_predictions(store: StudyStore, model: LoggedVersion, batch: LoggedBatch) -> None:
@@ -59,8 +61,9 @@ def log_predictions(store: StudyStore, model: LoggedVersion, batch: LoggedBatch)
     if not new.any():
         return
     scores = {f"score_{place}": column for place, column in enumerate(batch.scores[new].T)}
+    rows = {} if batch.rows is None else dict(batch.rows[new].add_prefix(_ROW).items())
     table = pa.table(
-        {"key": batch.keys[new], "too_late": batch.too_late[new], **scores},
+        {"key": batch.keys[new], "too_late": batch.too_late[new], **scores, **rows},
         metadata={
             _BATCH: json.dumps(
                 {"time": batch.time, "columns": batch.columns, "read_by": batch.read_by}
@@ -72,7 +75,6 @@ def log_predictions(store: StudyStore, model: LoggedVersion, batch: LoggedBatch)
 
 
 def logged_versions(store: StudyStore) -> list[LoggedVersion]:
-    """The study's finished explorations, from the oldest on."""
     folder = store.place / "kept"
     places = [folder / name / _ABOUT for name in folder.names()]
     models = [load(place, LoggedVersion) for place in places if place.exists()]
@@ -80,13 +82,16 @@ def logged_versions(store: StudyStore) -> list[LoggedVersion]:
 
 
 def logged_batches(store: StudyStore, model: LoggedVersion) -> list[LoggedBatch]:
-    """The study's finished explorations, from the oldest on."""
     folder, batches = store.place / "kept" / model.run, []
     for name in folder.names():
         if name != _ABOUT:
             table = parquet.read_table(io.BytesIO((folder / name).read()))
             about = json.loads(table.schema.metadata[_BATCH])
-            keys, too_late, *scores = (column.to_numpy() for column in table.columns)
+            named = [name for name in table.column_names if name.startswith(_ROW)]
+            rows = table.select(named).to_pandas().rename(columns=lambda name: name[len(_ROW) :])
+            keys, too_late, *scores = (
+                each.to_numpy() for each in table.drop_columns(named).columns
+            )
             batches.append(
                 LoggedBatch(
                     about["time"],
@@ -95,6 +100,7 @@ def logged_batches(store: StudyStore, model: LoggedVersion) -> list[LoggedBatch]
                     too_late,
                     np.column_stack(scores),
                     about.get("read_by", ""),
+                    rows if named else None,
                 )
             )
     return batches

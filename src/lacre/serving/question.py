@@ -40,6 +40,8 @@ def _changed_keys(made: Study, target: Target, today: Study) -> Iterator[str]:
         yield "positive"
     if _horizon(made) != _horizon(today):
         yield "forecast"
+    if made.outcome != today.outcome:
+        yield "outcome"
     if _expressions(made, made.target) != _expressions(today, today.target):
         yield "derive"
     # A new line for a value that the model never met only tidies the newer rows.

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from lacre.columns.errors import StudyError
@@ -31,21 +32,24 @@ from lacre.serving.prediction_log import LoggedVersion, log_predictions
 from lacre.study.errors import RunError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact, scrub
+from lacre.study.sections.events import AS_OF
 from lacre.study.sections.score import OutputTable, Score
 from lacre.table.building import Built
 from lacre.table.cleaning import rows_to_forecast
+from lacre.table.snapshots import latest_time, snapshot_rows, stated_clock, with_as_of
 
 log = logging.getLogger("lacre")
 
 
-def score(predictor: BatchPredictor, run: str) -> Scoring:
+def score(predictor: BatchPredictor, run: str, as_of: str | None = None) -> Scoring:
     study, resolver = predictor.today, predictor.resolver
     section, time = study.score or Score(), now()
     folder = StudyStore(study.name).scores / run
     output = _destination(predictor, section, folder, time)
 
     with data_warnings_hidden():
-        observer = Observer(predictor, _source(predictor, needed=section.source is None))
+        asked = _snapshot(predictor, as_of)
+        observer = Observer(predictor, _source(predictor, asked, needed=section.source is None))
 
         def scored(chunks: Iterable[Chunk]) -> Iterator[PredictedChunk]:
             for chunk in map(predictor.score, chunks):
@@ -53,7 +57,7 @@ def score(predictor: BatchPredictor, run: str) -> Scoring:
                 yield chunk
 
         written = stored = None
-        if chunks := _rows(section, predictor):
+        if chunks := _rows(section, predictor, asked, as_of):
             rows = predictor.output(scored(chunks))
             if isinstance(output, OutputTable):
                 written = _append(output, run, time, rows, resolver)
@@ -98,10 +102,21 @@ def _destination(
     return StoragePath(output)
 
 
-def _source(predictor: BatchPredictor, *, needed: bool) -> Built | None:
+def _snapshot(predictor: BatchPredictor, as_of: str | None) -> pd.DataFrame | None:
+    """One row for each entity, after the last event or `as_of` a time."""
+    if not predictor.study.snapshots:
+        return None
+    own = predictor.lookups.own
+    return snapshot_rows(
+        own, latest_time(own) if as_of is None else stated_clock(own, "--as-of", as_of)
+    )
+
+
+def _source(predictor: BatchPredictor, asked: pd.DataFrame | None, *, needed: bool) -> Built | None:
     """Rows from another source are scored even while the study's own is away."""
     try:
-        return predictor.own.built(predictor.study, predictor.decided)
+        some = asked if asked is not None and len(asked) else None
+        return predictor.own.built(predictor.study, predictor.decided, some)
     except (StudyError, RunError, OSError) as error:
         if needed:
             raise
@@ -109,17 +124,30 @@ def _source(predictor: BatchPredictor, *, needed: bool) -> Built | None:
         return None
 
 
-def _rows(section: Score, predictor: BatchPredictor) -> Iterable[Chunk]:
+def _rows(
+    section: Score, predictor: BatchPredictor, asked: pd.DataFrame | None, as_of: str | None
+) -> Iterable[Chunk]:
     study = predictor.study
     if section.source is None:
-        built = predictor.own.built(study, predictor.decided)
-        waiting = built.own.given.iloc[rows_to_forecast(study, built)]
+        if asked is None:
+            built = predictor.own.built(study, predictor.decided)
+            waiting = built.own.given.iloc[rows_to_forecast(study, built, as_of)]
+        else:
+            waiting = asked[predictor.lookups.wanted(asked)]
         return [Chunk(waiting, waiting, PLAIN)] if len(waiting) else []
+    if as_of is not None and asked is None:
+        raise StudyError(
+            "--as-of has no use here: the rows of score.source say when they are asked."
+        )
     names = [name for _, name in study.named_columns()]
 
     def wanted(chunk: Chunk) -> Chunk:
         spelt = {own: name for name, own in match_names(names, chunk.rows.columns).items()}
         rows = chunk.rows.rename(columns=spelt)
+        if as_of is not None and AS_OF not in rows:
+            rows = with_as_of(
+                rows, np.full(len(rows), stated_clock(predictor.lookups.own, "--as-of", as_of))
+            )
         return Chunk(rows, chunk.written).only(
             predictor.lookups.wanted(rows, predictor.model.features.spelling)
         )

@@ -18,11 +18,13 @@ from lacre.runs.frozen_sources import frozen_sources
 from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
-from lacre.study.sections.data import Join, Reading
+from lacre.study.sections.data import Data, Join, Reading
+from lacre.study.sections.events import Events
 from lacre.table.building import Built, build
 from lacre.table.rows import Decided, Sources
 
 Source = TypeVar("Source", bound=Reading)
+Joining = TypeVar("Joining", Data, Events)
 # These say where a table's cells are in its file, and not what the cells mean.
 _LAYOUT = [key for key in Reading.model_fields if key not in ("missing", "unpivot")]
 
@@ -54,12 +56,21 @@ def study_of_version(stored: str | None, today: Study) -> Study:
         return today
     keys = YAML(typ="safe", pure=True).load(stored)
     made = Study(**{**keys, "name": today.name, "schedule": None, "score": None, "notify": None})
-    joins = [_moved(join, _counterpart(join, today.data.join)) for join in made.data.join]
-    data = _moved(made.data, today.data).model_copy(update={"join": joins})
+    events = {n: _with_joins_moved(each, today.events.get(n)) for n, each in made.events.items()}
+    data = _with_joins_moved(made.data, today.data)
     current = {key: getattr(today, key) for key in ("score", "notify", "language")}
-    study = made.model_copy(update={**current, "data": data})
+    study = made.model_copy(update={**current, "data": data, "events": events})
     study._file = today.file
     return study
+
+
+def _with_joins_moved(made: Joining, today: Joining | None) -> Joining:
+    if today is None:
+        return made
+    joins = [_moved(join, _counterpart(join, today.join)) for join in made.join]
+    # How far a list of events is complete is a fact about today's file.
+    until: dict[str, object] = {"until": today.until} if isinstance(today, Events) else {}
+    return _moved(made, today).model_copy(update={"join": joins, **until})
 
 
 def _moved(made: Source, today: Source | None) -> Source:
@@ -95,7 +106,10 @@ class OwnRows:
             self._sources[:] = [(study, self._read(study))]
         return self._sources[0][1]
 
-    def built(self, study: Study, decided: Decided) -> Built:
+    def built(self, study: Study, decided: Decided, asked: pd.DataFrame | None = None) -> Built:
+        """`asked` takes the place of the study's snapshots."""
+        if asked is not None:
+            return build(study, self.sources(study), decided, asked=asked)
         if not self._built or self._built[0][0] != (study, decided):
             self._built[:] = [((study, decided), build(study, self.sources(study), decided))]
         return self._built[0][1]
@@ -104,6 +118,11 @@ class OwnRows:
         if self.data is not None or study.data.source is not None:
             return read_sources(study, self.data, self.resolver)
         store = StudyStore(study.name)
-        if (latest := store.latest()) is None:
+        latest = store.latest()
+        if study.events and latest:
+            # Only the rows came from a DataFrame. The events have a source, and may have grown.
+            rows = RunFolder(store, latest.run).table("source.parquet")
+            return read_sources(study, rows if len(rows.columns) else None, self.resolver)
+        if latest is None:
             raise StudyError("data.source is required: there is no finished run to take rows from.")
         return frozen_sources(RunFolder(store, latest.run), study)

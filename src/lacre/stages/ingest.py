@@ -17,7 +17,7 @@ from lacre.records.run_folder import RunFolder
 from lacre.records.study_file import record_study_file
 from lacre.records.study_store import Finished, Receipt, now
 from lacre.runs.context import FROZEN_STUDY, Context
-from lacre.runs.frozen_sources import freeze_sources
+from lacre.runs.frozen_sources import freeze_sources, tables_in
 from lacre.runs.manifests import IngestManifest as Manifest
 from lacre.stages import RunRequest
 from lacre.study.schema import Study
@@ -30,8 +30,8 @@ def run(context: Context, request: RunRequest) -> Manifest:
     table = read_sources(study, request.data, request.resolver)
     record_study_file(study)
     frozen, data_hash = _freeze(study), content_hash(table.rows)
-    for joined in table.joined:
-        data_hash = _hash(data_hash + content_hash(joined))
+    for _name, rows in list(tables_in(table))[1:]:
+        data_hash = _hash(data_hash + content_hash(rows))
     inputs = data_hash + frozen + study.code.digest + table.provenance.model_dump_json()
     fingerprint = _hash(inputs + __version__)
     known: dict[str, Any] = {
@@ -89,9 +89,10 @@ def _freeze(study: Study) -> str:
     for section, key in (("data", "source"), ("score", "source"), ("score", "output")):
         if isinstance((keys[section] or {}).get(key), str):
             keys[section][key] = redact(keys[section][key])
-    for join in keys["data"]["join"]:
-        if isinstance(join["source"], str):
-            join["source"] = redact(join["source"])
+    events = list(keys["events"].values())
+    for table in [*events, *(join for each in (keys["data"], *events) for join in each["join"])]:
+        if isinstance(table["source"], str):
+            table["source"] = redact(table["source"])
     text = io.StringIO()
     try:
         YAML(typ="safe", pure=True).dump(keys, text)
@@ -112,7 +113,7 @@ def _whole(context: Context, last: Finished) -> bool:
 
 
 def _source_name(request: RunRequest) -> str:
-    source = request.study.data.source
+    source = next(filter(None, (each.source for each in request.study.readings.values())), None)
     if request.data is not None or source is None:
         return "DataFrame"
     return redact(source) if isinstance(source, str) else f"connection {source.connection}"

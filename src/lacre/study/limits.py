@@ -10,6 +10,7 @@ STUDY_ALIASES = 100
 STUDY_VALUES = 200_000
 STUDY_DEPTH = 20
 COLUMNS = 10_000
+SNAPSHOTS = 10_000_000
 UNPACKED_BYTES = 20 * 10**9
 # Real tables pack 5 to 100 times; a file that packs far better than that is mostly padding.
 PACKING_RATIO = 500

@@ -11,6 +11,7 @@ from lacre.columns.errors import StudyError
 from lacre.columns.names import Codes
 from lacre.columns.spans import Span, span_of
 from lacre.study.code import Code, set_aside
+from lacre.study.errors import did_you_mean
 from lacre.study.faults import explain
 from lacre.study.formula import parse_formula
 from lacre.study.sections.base import (
@@ -23,18 +24,19 @@ from lacre.study.sections.base import (
     TaskName,
     Value,
 )
-from lacre.study.sections.data import Data, Query
+from lacre.study.sections.data import Data, Query, Reading
 from lacre.study.sections.deciding import (
     Ranking,
     StatedRegression,
     deciding_columns,
     deciding_faults,
 )
+from lacre.study.sections.events import AS_OF, Events, Outcome, Snapshots
 from lacre.study.sections.gate import Gate
 from lacre.study.sections.models import Listed, ThresholdAim
 from lacre.study.sections.score import Notify, Score, hide_address
 from lacre.study.sections.split import Backtest, Resample, Split
-from lacre.study.sections.table import Clean, Features, Forecast, Sql
+from lacre.study.sections.table import OF_EVENTS_ALONE, Clean, Features, Forecast, Sql
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 _SQL_WORD = re.compile(r""""((?:[^"]|"")+)"|'[^']*'|(\w+)""")
@@ -50,12 +52,16 @@ class Study(Section):
     schedule: Schedule | None = None
     """A cron line or a preset such as "@weekly". Default: manual."""
     data: Data = Field(default_factory=Data)
+    events: dict[str, Events] = {}
+    """Lists of things that happened, by a name of your choice."""
+    snapshots: Snapshots | None = None
     recode: dict[str, dict[Value | None, Value | None]] = {}
     """For each column, values to replace, as in party: {PMDB: MDB}. null is a blank."""
     derive: dict[str, Sql] = {}
     """New columns, each a SQL expression over one row, as in "spending / population"."""
     target: str = ""
     """The column to predict."""
+    outcome: Outcome | None = None
     task: TaskName | None = None
     positive: OneOrMore[Value] | None = None
     """Default: the rarer class. A list is merged into `positive`, against `other`."""
@@ -126,6 +132,25 @@ class Study(Section):
             features = {**features, "include": kept}
         return {**given, "formula": None, "target": formula.target, "features": features}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _implied_by_events(cls, given: Any) -> Any:
+        """Snapshots bring their own time and id, and an outcome says when it is known."""
+        if not isinstance(given, dict):
+            return given
+        snapshots, outcome, split = (
+            given.get(key) or {} for key in ("snapshots", "outcome", "split")
+        )
+        if snapshots and isinstance(snapshots, dict) and isinstance(split, dict):
+            entity = given.get("entity") or []
+            key = [*([entity] if isinstance(entity, str) else entity), AS_OF]
+            if split.get("by", "time") == "time":
+                split = {"by": "time", "column": AS_OF, **split}
+            given = {**given, "id": given.get("id") or key, "split": split}
+        if isinstance(outcome, dict) and outcome.get("within") and not given.get("forecast"):
+            given = {**given, "forecast": {"known_after": outcome["within"]}}
+        return given
+
     @field_validator("name")
     @classmethod
     def _usable_name(cls, name: str) -> str:
@@ -162,7 +187,9 @@ class Study(Section):
                 yield f"models: two are named '{model.name}'; give each its own name"
             if (model.name == "baseline") != (model.learner == "baseline"):
                 yield "models: the name 'baseline' belongs to the baseline learner, and it alone"
+        yield from self._event_faults()
         in_time = {
+            "events": self.events and not self.snapshots,
             "features.lags": self.features.lags,
             "features.history": self.features.history,
             "forecast": self.forecast,
@@ -175,6 +202,64 @@ class Study(Section):
             yield "resample would mix past and future; in a time split, use backtest"
         if self.resample and self.split.in_sample:
             yield "resample needs a split; for all rows, set split.sizes: {train: 0.7, test: 0.3}"
+
+    def _event_faults(self) -> Iterator[str]:
+        for name in self.events:
+            if not re.fullmatch(r"\w+", name):
+                yield f"events: the name '{name}' may hold only letters, digits and '_'"
+        if self.snapshots and not self.entity:
+            yield "snapshots needs an entity: name the column that says whose each event is"
+        if self.snapshots and not any(
+            set(e.keys(self.entity)) >= set(self.entity) for e in self.events.values()
+        ):
+            yield "snapshots needs a table under events whose `by` names the entity"
+        if self.snapshots and self.time_column != AS_OF:
+            yield f"snapshots are split by time; leave out split.by and split.column, or name {AS_OF}"
+        if self.outcome and self.forecast != Forecast(known_after=self.outcome.within):
+            yield "outcome says how far ahead the target lies, so leave forecast out"
+        summaries: dict[str, Any] = {
+            f"features.history.{n}": e for n, e in self.features.history.items()
+        }
+        for key, entry in (summaries | ({"outcome": self.outcome} if self.outcome else {})).items():
+            table, column = self.summed_up(entry.column)
+            if table is None and key == "outcome":
+                hint = did_you_mean(entry.column, self.events) if self.events else ""
+                yield f"outcome: '{entry.column}' is no table under events. {hint}".rstrip(". ")
+            if table and not column and entry.how not in (*OF_EVENTS_ALONE, "any"):
+                yield f"{key}: {entry.how} needs a column, as in {table}.amount"
+
+    def summed_up(self, written: str) -> tuple[str | None, str | None]:
+        """The event table and the column in `purchases.amount`, `purchases` or a plain `amount`."""
+        table, _, column = written.partition(".")
+        return (table, column or None) if table in self.events else (None, written)
+
+    def of_events(self, name: str) -> "Study":
+        """An event table as a study of its own, which reads, joins, derives and filters it."""
+        entry = self.events[name]
+        study = Study.model_construct(
+            data=Data.model_construct(
+                **{key: getattr(entry, key) for key in (*Reading.model_fields, "join")}
+            ),
+            target=entry.time,
+            entity=list(entry.keys(self.entity).values()),
+            recode=entry.recode,
+            derive=entry.derive,
+            clean=Clean(where=entry.where),
+            split=Split(zone=self.split.zone),
+        )
+        study._file = self._file
+        return study
+
+    @property
+    def readings(self) -> dict[str, Reading]:
+        """Every table that the study reads, by its key."""
+        found: dict[str, Reading] = {}
+        tables: dict[str, Data | Events] = {f"events.{n}": each for n, each in self.events.items()}
+        for key, table in [("data", self.data), *tables.items()]:
+            found |= {key: table} | {
+                f"{key}.join[{n}]": join for n, join in enumerate(table.join, 1)
+            }
+        return found
 
     def named_columns(self) -> list[tuple[str, str]]:
         """Every column that the study mentions, with the key that mentions it."""
@@ -191,12 +276,19 @@ class Study(Section):
             "features.lags": list(self.features.lags),
             "forecast.known_at": [self.known_at] if self.known_at else [],
             **{
-                f"features.history.{name}": [history.column, *(history.per or [])]
+                f"features.history.{name}": [
+                    *[history.column] * (self.summed_up(history.column)[0] is None),
+                    *(history.per or []),
+                ]
                 for name, history in self.features.history.items()
             },
             **{
                 f"data.join[{number}]": [*join.keys, *(join.times or ())[:1]]
                 for number, join in enumerate(self.data.join, 1)
+            },
+            **{
+                f"events.{name}.by": list(each.keys(self.entity))
+                for name, each in self.events.items()
             },
             "data.missing": self.data.missing_columns,
             "recode": list(self.recode),
@@ -208,8 +300,9 @@ class Study(Section):
         }
         return [(key, name) for key, names in mentions.items() for name in names]
 
-    def require_source(self) -> str | Query:
-        if self.data.source is None:
+    def require_source(self) -> str | Query | None:
+        """Snapshots need none."""
+        if self.data.source is None and not self.snapshots:
             raise StudyError(
                 "data.source is required: name the file, the URL or the query to read."
             )
@@ -271,6 +364,7 @@ class Study(Section):
     def expression_words(self) -> set[str]:
         """Every word and quoted name in the study's SQL: the columns that it reads, and more."""
         wheres = [self.clean.where, *(model.where for model in self.models or [])]
+        wheres += [history.where for history in self.features.history.values()]
         found = _SQL_WORD.findall(" ".join([*self.derive.values(), *filter(None, wheres)]))
         return {quoted.replace('""', '"') or bare for quoted, bare in found} - {""}
 
@@ -281,6 +375,7 @@ class Study(Section):
         if column == self.now_column:
             return self.missing_in(self.target)
         computed = column in self.derive or column in self.features.history
+        computed |= bool(self.outcome) and column == self.target
         return [] if computed else self.data.missing_in(column)
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.numbers import as_numbers
-from lacre.columns.spans import Span
+from lacre.columns.spans import Span, span_of
 from lacre.columns.text import cell_text, match_names
 from lacre.columns.values import blank_out
 from lacre.study.errors import StudyError, did_you_mean
@@ -15,7 +15,7 @@ from lacre.study.schema import Study
 from lacre.table.building import Built
 from lacre.table.labels import require_clear_labels
 from lacre.table.steps import built_columns
-from lacre.table.time import names_periods
+from lacre.table.time import names_periods, stated_time
 
 REASONS = {
     "filtered": N_("left out by the filters under clean"),
@@ -48,7 +48,7 @@ def align_names(study: Study, table: pd.DataFrame) -> pd.DataFrame:
     found = match_names([name for _, name in named], table.columns)
     spelt: dict[str, str] = {}
     for key, name in named:
-        if name not in found and not study.data.join:
+        if name not in found and not (study.data.join or study.snapshots):
             hint = did_you_mean(name, [*table.columns, *built])
             raise StudyError(f"{key} '{name}' is not a column. {hint}")
         if name in found and spelt.setdefault(found[name], name) != name:
@@ -57,7 +57,7 @@ def align_names(study: Study, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def clean(study: Study, built: Built) -> Cleaned:
-    table = built.rows
+    table = built.frame([*study.id, *filter(None, [study.split.sample_column, study.weight])])
     kept, dropped = np.ones(len(table), dtype=bool), {}
 
     def drop(reason: str, rows: np.ndarray) -> None:
@@ -84,6 +84,8 @@ def clean(study: Study, built: Built) -> Cleaned:
             if (reach := study.reach) and "no_target" in dropped
             else ""
         )
+        if study.outcome and "no_target" in dropped:
+            why = f" A row has a target only if the events go on for {_more(span_of(study.outcome.within))}."
         raise StudyError(f"no row is left to learn from: {counts}.{why}")
     _check_ids(study, table[study.id][kept])
     return Cleaned(np.flatnonzero(kept), unlabelled, dropped)
@@ -93,9 +95,21 @@ def _more(span: Span) -> str:
     return f"{span} more periods" if isinstance(span, int) else f"another {span}"
 
 
-def rows_to_forecast(study: Study, built: Built) -> np.ndarray:
-    """The rows that lack only a target; of a forecast's, those that are asked now."""
-    rows, own, line = clean(study, built).unlabelled, built.own, built.line
+def rows_to_forecast(study: Study, built: Built, as_of: str | None = None) -> np.ndarray:
+    """The rows that lack only a target; of a forecast's, those that are asked now.
+
+    With `as_of`, they are the rows of that period.
+    """
+    own, line = built.own, built.line
+    if as_of is not None:
+        if not line:
+            raise StudyError("--as-of needs a study with snapshots, or with a time split.")
+        clock = np.full(len(own), stated_time(line, "--as-of", as_of))
+        then = line.periods_at(clock + line.times.instants - line.times.clock)
+        if not len(rows := np.flatnonzero(own.counted & own.wanted & (line.periods == then))):
+            raise StudyError(f"--as-of {as_of}: no row is in that period; {line.span}.")
+        return rows
+    rows = clean(study, built).unlabelled
     if not line or not study.forecast or study.known_at:
         return rows
     if not study.now_column and not names_periods(line.axis):

@@ -45,7 +45,7 @@ class Lineage:
 
     def _needs(self, name: str) -> list[str]:
         step = self.steps.get(name)
-        return [*step.inputs, *filter(None, [step.looks_back_at])] if step else []
+        return [*step.inputs, *step.looks_back_at] if step else []
 
     def _same_row(self, name: str) -> list[str]:
         """Today's value of a forecast's target is no part of the target that is predicted."""
@@ -64,7 +64,7 @@ class Lineage:
         for name in filter(None, [study.time_column, *study.entity, self.study.known_at]):
             if self.looks_at_other_periods([name]):
                 raise StudyError(f"'{name}' places the rows, so it cannot be made from history.")
-        if self.looks_at_other_periods([study.target]):
+        if not study.outcome and self.looks_at_other_periods([study.target]):
             raise StudyError(
                 f"target '{study.target}' is made from lags or history, which Lacre builds only "
                 "for features. To predict a later value, use forecast."
@@ -82,7 +82,7 @@ class Lineage:
         return found
 
     def looks_at_other_periods(self, names: Iterable[str]) -> bool:
-        return any(self.steps[name].looks_back_at for name in self.behind(names) & {*self.steps})
+        return any(self.steps[name].over_time for name in self.behind(names) & {*self.steps})
 
     def _made_from(self, sources: set[str]) -> list[str]:
         return [

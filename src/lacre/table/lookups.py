@@ -8,11 +8,13 @@ import pandas as pd
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.names import match_names
 from lacre.columns.text import is_date, is_number
-from lacre.columns.types import PLAIN, Spelling
+from lacre.columns.types import PLAIN, ColumnType, Spelling
 from lacre.model.problems import Problem
 from lacre.study.schema import Study
+from lacre.study.sections.events import AS_OF
 from lacre.table.features import type_column
 from lacre.table.rows import Decided, Rows, Sources, StudyRows
+from lacre.table.snapshots import latest_time, with_as_of
 from lacre.table.steps import Step, built_columns
 
 
@@ -22,11 +24,12 @@ class Lookups:
     def __init__(self, study: Study, load: Callable[[], Sources], decided: Decided) -> None:
         self.study, self.own = study, StudyRows(study, load, decided)
         self._built = built_columns(study)
+        self._types: dict[str, ColumnType] = {}
 
     def may_make(self, name: str) -> bool:
         """Whether a column may be joined or built, as far as the study alone tells."""
         joined = (not j.added or match_names([name], j.added) for j in self.study.data.join)
-        return name in self._built or any(joined)
+        return name in self._built or any(joined) or bool(self.study.snapshots)
 
     def _step(self, name: str) -> Step | None:
         return self.own.lineage.steps.get(name) if self.may_make(name) else None
@@ -43,8 +46,11 @@ class Lookups:
         self, given: pd.DataFrame, needed: Iterable[str], spelling: Spelling = PLAIN
     ) -> tuple[pd.DataFrame, list[Problem]]:
         """The rows with each `needed` column that they lack and Lacre can make, and what failed."""
-        rows = Rows(self.own, given, spelling)
+        rows, needed = Rows(self.own, given := self.asked_now(given), spelling), list(needed)
         lacking = [name for name in needed if not rows.brings(name) and self._step(name)]
+        if self.study.snapshots:
+            dated = match_names(set(needed) & set(self.own.dated_facts), map(str, given.columns))
+            given = given.assign(**{own: rows.raw(name).array for name, own in dated.items()})
         for name in lacking:
             if absent := self._absent(rows, name):
                 raise StudyError(f"the rows lack {listing(absent)}, which '{name}' is made from.")
@@ -59,9 +65,15 @@ class Lookups:
             if made.failed.any()
         ]
 
+    def asked_now(self, given: pd.DataFrame) -> pd.DataFrame:
+        """A snapshot that does not say when it is taken is taken after the last event."""
+        if not self.study.snapshots or match_names([AS_OF], map(str, given.columns)):
+            return given
+        return with_as_of(given, np.full(len(given), latest_time(self.own)))
+
     def wanted(self, given: pd.DataFrame, spelling: Spelling = PLAIN) -> np.ndarray:
         """True for the rows that pass each filter whose columns they have, or can be given."""
-        rows = Rows(self.own, given, spelling)
+        rows = Rows(self.own, self.asked_now(given), spelling)
         return rows.passes(lambda names: not any(self._absent(rows, name) for name in names))
 
     def _absent(self, rows: Rows, name: str) -> list[str]:
@@ -77,5 +89,7 @@ class Lookups:
         cells, study = rows.raw(name), self.study
         if is_number(cells) or is_date(cells) or name in (*study.recode, study.now_column):
             return cells
-        decided = type_column(study, name, self.own[name], [])
+        if name not in self._types:
+            self._types[name] = type_column(study, name, self.own[name], [])
+        decided = self._types[name]
         return decided.apply(cells).values if decided.kind == "number" else cells

@@ -55,6 +55,42 @@ class AssumedZone:
     plain: str
 
 
+@dataclass(frozen=True)
+class UnmatchedEvents:
+    """Events that belong to none of the rows."""
+
+    table: str
+    by: list[str]
+    count: int
+    among: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class UntimedEvents:
+    table: str
+    column: str
+    count: int
+
+
+@dataclass(frozen=True)
+class LateEvents:
+    """Rows whose whole outcome lies before the first event of the list."""
+
+    table: str
+    first_event: str
+    first_row: str
+    count: int
+
+
 Remark = (
-    UnmatchedRows | UnmatchedValues | FailedExpression | DelayedHistory | AssumedKnown | AssumedZone
+    UnmatchedRows
+    | UnmatchedValues
+    | FailedExpression
+    | DelayedHistory
+    | AssumedKnown
+    | AssumedZone
+    | UnmatchedEvents
+    | UntimedEvents
+    | LateEvents
 )

@@ -20,16 +20,21 @@ from lacre.columns.numbers import as_numbers
 from lacre.columns.spelling import PLAIN, Spelling
 from lacre.columns.target import Target
 from lacre.columns.text import cell_text
-from lacre.columns.time_axis import TimeAxis, Timeline
+from lacre.columns.time_axis import TimeAxis, Timeline, TimeScale
 from lacre.columns.values import blank_out
 from lacre.model.row_steps import Made
 from lacre.study.schema import Study
+from lacre.study.sections.events import AS_OF
+from lacre.table.events import EventTable
 from lacre.table.filters import filtered_columns, passes
 from lacre.table.labels import tidy_labels
 from lacre.table.lineage import Lineage
+from lacre.table.snapshots import as_known, scale_of_fact, snapshot_rows
 from lacre.table.steps import Step
 from lacre.table.steps.derive import Condition
+from lacre.table.steps.join import JoinedTable
 from lacre.table.steps.recode import Recode
+from lacre.table.summaries import Past
 from lacre.table.targets import event_in
 from lacre.table.time import arrivals, beside, continued, timeline_of
 from lacre.table.windows import Records
@@ -37,10 +42,11 @@ from lacre.table.windows import Records
 
 @dataclass(frozen=True)
 class Sources:
-    """A study's table as it was read, and the table of each entry of `data.join`."""
+    """A study's table as it was read, the table of each entry of `data.join`, and the events."""
 
     rows: pd.DataFrame
     joined: list[pd.DataFrame] = field(default_factory=list)
+    events: dict[str, "Sources"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -81,8 +87,13 @@ class Rows:
                 cells = self.run(self.own.lineage.steps[name]).columns[name]
             else:
                 cells = self.given.iloc[:, place]
-            cells = in_zone(cells, self.study.split.zone)
-            self._raw[name] = cells.set_axis(self.given.index).rename(name)
+            cells = in_zone(cells, self.study.split.zone).set_axis(self.given.index).rename(name)
+            dated = self.study.snapshots and name not in self.study.id and self.brings(AS_OF)
+            if dated and (scale := self.own.dated_facts.get(name)):
+                cells = as_known(
+                    cells, scale, self.line.times, self.spelling if place is not None else PLAIN
+                )
+            self._raw[name] = cells
         return self._raw[name]
 
     def _place_of(self, name: str) -> int | None:
@@ -128,19 +139,25 @@ class Rows:
             if applies([name]):
                 wanted &= passes(self.study, name, self[name])
         if (where := self.own.where) and applies(where.inputs):
-            wanted &= self.run(where).columns[where.name].to_numpy(dtype=bool, na_value=False)
+            wanted &= where.met_by(self)
         return wanted
 
 
 class StudyRows(Rows):
     """No source is read until something needs it.
 
-    `earlier` is the target as a run has inferred it, or all that a model has decided.
+    `earlier` is the target as a run has inferred it, or all that a model has decided. `asked` takes
+    the place of the snapshots.
     """
 
     def __init__(
-        self, study: Study, load: Callable[[], Sources], earlier: Target | Decided | None
+        self,
+        study: Study,
+        load: Callable[[], Sources],
+        earlier: Target | Decided | None,
+        asked: pd.DataFrame | None = None,
     ) -> None:
+        self._asked = asked
         self.own, self.study, self.spelling, self._load = self, study, PLAIN, load
         self.decided = earlier if isinstance(earlier, Decided) else None
         self.earlier = earlier.target if isinstance(earlier, Decided) else earlier
@@ -155,7 +172,40 @@ class StudyRows(Rows):
     @cached_property
     def given(self) -> pd.DataFrame:
         """The one place that says what the rows are. The ledger knows them by these columns."""
-        return self.sources.rows
+        if self._asked is not None:
+            return self._asked
+        return snapshot_rows(self) if self.study.snapshots else self.sources.rows
+
+    @cached_property
+    def events(self) -> dict[str, EventTable]:
+        return {name: EventTable(self, name, self._rows_of(name)) for name in self.study.events}
+
+    def _rows_of(self, table: str) -> "StudyRows":
+        return StudyRows(self.study.of_events(table), lambda: self.sources.events[table], None)
+
+    @cached_property
+    def past(self) -> Past:
+        return Past(self)
+
+    @property
+    def has_entity_table(self) -> bool:
+        return bool(self.study.snapshots) and len(self.sources.rows.columns) > 0
+
+    @cached_property
+    def entities(self) -> Rows | None:
+        """With snapshots, the entities of `data.source`, whether or not they have a snapshot."""
+        return Rows(self, self.sources.rows, PLAIN) if self.has_entity_table else None
+
+    @cached_property
+    def dated_facts(self) -> dict[str, TimeScale]:
+        """The columns of times that are joined to snapshots, with how each writes them."""
+        joins = {step for step in self.lineage.steps.values() if isinstance(step, JoinedTable)}
+        scales = {
+            ours: scale_of_fact(ours, join.table[theirs], self.study.split.zone)
+            for join in joins
+            for ours, theirs in join.columns.items()
+        }
+        return {name: scale for name, scale in scales.items() if scale}
 
     @cached_property
     def lineage(self) -> Lineage:
@@ -165,7 +215,7 @@ class StudyRows(Rows):
     def where(self) -> Condition | None:
         if not self.study.clean.where:
             return None
-        condition = Condition(self, "clean.where", "clean.where")
+        condition = Condition(self, "clean.where", self.study.clean.where)
         condition.bind(self.lineage.names)
         return condition
 
@@ -192,7 +242,7 @@ class StudyRows(Rows):
         kept = self.passes(lambda names: not in_history(names)) & ~self.copies
         if study.weight and not in_history([study.weight]):
             weighs = as_numbers(self.present(study.weight)) != 0
-            kept &= (self.today.isna() | weighs).to_numpy()
+            kept &= (weighs if study.outcome else self.today.isna() | weighs).to_numpy()
         return kept
 
     @cached_property

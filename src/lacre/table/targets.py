@@ -34,6 +34,7 @@ def target_basis(study: Study) -> str:
         study.derive.get(name),
         study.clean.model_dump(exclude_defaults=True),
         *study.data.not_missing,
+        *filter(None, [study.outcome]),
     )
     return hashlib.sha256(repr(keys).encode()).hexdigest()[:16]
 

@@ -55,8 +55,8 @@ def timeline_of(
         raise StudyError(f"no row that takes part has a time in '{name}'.")
     offset = None if times.offset is None else times.offset[used]
     own = Times(times.clock[used], offset, times.written[used])
-    if study.split.period:
-        return Timeline(stated_axis(name, scale, own, study.split.period), times)
+    if period := study.split.period or (study.snapshots.every if study.snapshots else None):
+        return Timeline(stated_axis(name, scale, own, period), times)
     named = study.entity and all(each in rows for each in study.entity)
     entities = group_hashes(rows, study.entity)[used] if named else None
     return Timeline(inferred_axis(name, scale, own, entities), times)
@@ -93,6 +93,8 @@ def with_forecast_columns(study: Study, axis: TimeAxis | None, rows: pd.DataFram
 def arrivals(study: Study, line: Timeline, rows: pd.DataFrame) -> np.ndarray:
     """Under `known_after` or `known_at`: the last instant at which each target is still unknown."""
     assert study.forecast is not None
+    if study.outcome:
+        return line.after(line.times.instants, span_of(study.outcome.within)) - JUST_BEFORE
     if name := study.known_at:
         cells = blank_out(rows[name], study.missing_in(name))
         scale = scale_of(study, "forecast.known_at", name, cells)
@@ -109,7 +111,7 @@ def arrivals(study: Study, line: Timeline, rows: pd.DataFrame) -> np.ndarray:
     if isinstance(span, int):
         start, before = (line.starts(line.periods + n) for n in (span, span - 1))
         return start - np.minimum(JUST_BEFORE, (start - before) / 2)
-    return line.moved(line.times.instants, span, 1) - JUST_BEFORE * names_periods(line.axis)
+    return line.after(line.times.instants, span) - JUST_BEFORE * names_periods(line.axis)
 
 
 def names_periods(axis: TimeAxis) -> bool:
@@ -192,6 +194,8 @@ def _spans(study: Study) -> Iterator[tuple[str, Span, bool]]:
     for name, history in study.features.history.items():
         if history.over:
             yield f"features.history.{name}.over", span_of(history.over), False
+    if study.outcome:
+        yield "outcome.within", span_of(study.outcome.within), False
     for key, given in study.forecast or ():
         if given and key != "known_at":
             yield f"forecast.{key}", span_of(given), key != "known_after"

@@ -1,6 +1,8 @@
 """Summaries of what happened to a group in a window of time. Lags, history and targets all use it."""
 
+from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -25,13 +27,18 @@ class Records:
 
     def __init__(self, groups: np.ndarray, times: np.ndarray) -> None:
         """A record whose time is NaN is in no window."""
-        placed = ~np.isnan(times)
-        group, known = pd.factorize(groups[placed])
-        time, self._times = pd.factorize(times[placed], sort=True)
+        placed = np.flatnonzero(~np.isnan(times))
+        whole = len(placed) == len(times)
+        keys, known = pd.factorize(groups if whole else groups[placed])
+        self._times, ranks = _ranked(times if whole else times[placed])[:2]
         self._groups, self._span = pd.Index(known), len(self._times) + 1
-        cells, self._cells = pd.factorize(group * self._span + time, sort=True)
-        self.cell = np.full(len(times), -1)
+        keys *= self._span
+        keys += ranks
+        del ranks
+        self._cells, cells, order = _ranked(keys)
+        self._order, self.cell = placed[order], np.full(len(times), -1, np.int32)
         self.cell[placed] = cells
+        self._size = len(self._cells)
 
     def window(self, groups: np.ndarray, start: np.ndarray, end: np.ndarray) -> Window:
         """Each group's records from `start` up to but not including `end`."""
@@ -42,6 +49,57 @@ class Records:
         )
         placed = ~np.isnan(start) & ~np.isnan(end)
         return Window(first, np.where(placed, np.maximum(first, last), first), placed)
+
+    def around(self, window: Window) -> tuple["Records", Window, np.ndarray | slice]:
+        """Only the records in these windows, if they are few, with their positions among all.
+
+        A few rows then cost little, however many records there are.
+        """
+        if (window.end - window.first).sum() > self._size / 4:
+            return self, window, slice(None)
+        cells = np.unique(_ranges(window.first, window.end))
+        first, end = self._bounds[cells], self._bounds[cells + 1]
+        # In the table's own order, so that a sum is rounded as it is among all the records.
+        at = np.sort(self._order[_ranges(first, end)])
+        few = copy(self)
+        few.cell, few._size = np.searchsorted(cells, self.cell[at]), len(cells)
+        start, stop = (np.searchsorted(cells, edge) for edge in (window.first, window.end))
+        return few, Window(start, stop, window.placed), at
+
+    @cached_property
+    def _bounds(self) -> np.ndarray:
+        """Where each cell's records begin in `_order`."""
+        return np.append(0, np.bincount(self.cell + 1, minlength=self._size + 1)[1:].cumsum())
+
+    def count(self, window: Window, values: np.ndarray) -> np.ndarray:
+        """How many of each window's records have a value."""
+        counts = np.bincount(np.where(np.isnan(values), 0, self.cell + 1), minlength=self._size + 1)
+        counts[0] = 0
+        running = counts.cumsum()
+        return np.where(window.placed, running[window.end] - running[window.first], np.nan)
+
+    def distinct(self, window: Window, values: np.ndarray) -> np.ndarray:
+        """How many different values each window holds."""
+        usable = ~np.isnan(values) & (self.cell >= 0)
+        pairs = np.unique(pd.factorize(values[usable])[0] * (self._size + 1) + self.cell[usable])
+        value, cell = np.divmod(pairs, self._size + 1)
+        before = np.where(
+            np.append(False, value[1:] == value[:-1])[: len(cell)], np.roll(cell, 1), -1
+        )
+        found = np.where(window.placed, 0.0, np.nan)
+        rows = np.flatnonzero(window.first < window.end)
+        rows = rows[np.lexsort((window.end[rows], window.first[rows]))]
+        while len(rows):
+            # Among windows that only move forward, a value is new to an unbroken run of them.
+            forward = window.end[rows] == np.maximum.accumulate(window.end[rows])
+            first, end = window.first[rows[forward]], window.end[rows[forward]]
+            low = np.maximum(
+                np.searchsorted(first, before, "right"), np.searchsorted(end, cell, "right")
+            )
+            high = np.maximum(np.searchsorted(first, cell, "right"), low)
+            opened, closed = (np.bincount(edge, minlength=len(first) + 1) for edge in (low, high))
+            found[rows[forward]], rows = (opened - closed).cumsum()[:-1], rows[~forward]
+        return found
 
     def reduce(self, window: Window, values: np.ndarray, how: Reduction) -> np.ndarray:
         """NaN values are left out. A window with no value gives 0 for a sum, and NaN otherwise."""
@@ -62,10 +120,25 @@ class Records:
     def _by_cell(self, values: np.ndarray, how: Reduction) -> np.ndarray:
         usable = ~np.isnan(values) & (self.cell >= 0)
         if how == "sum":
-            return np.bincount(self.cell[usable], values[usable], len(self._cells)) + 0.0
-        totals = np.full(len(self._cells), np.nan)
+            return np.bincount(self.cell[usable], values[usable], self._size) + 0.0
+        totals = np.full(self._size, np.nan)
         _REDUCE[how].at(totals, self.cell[usable], values[usable])
         return totals
+
+
+def _ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct values in order, each value's place among them, and the order of all."""
+    order = np.argsort(values)
+    ordered = values[order]
+    new = np.append(True, ordered[1:] != ordered[:-1])[: len(values)]
+    ranks = np.empty(len(values), np.int32)
+    ranks[order] = new.cumsum(dtype=np.int32) - 1
+    return ordered[new], ranks, order
+
+
+def _ranges(first: np.ndarray, end: np.ndarray) -> np.ndarray:
+    lengths = end - first
+    return np.repeat(first - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
 
 
 def _over(window: Window, blocks: np.ndarray, how: Reduction) -> np.ndarray:

@@ -32,7 +32,8 @@ class TaskChoice:
             return self.study.task
         if self.study.positive:
             return "binary"
-        amounts = self.study.target_transform or self.allowed == ("regression",)
+        summed = self.study.outcome and not self.study.outcome.any and "regression" in self.allowed
+        amounts = self.study.target_transform or self.allowed == ("regression",) or summed
         return "regression" if amounts else None
 
     @property

@@ -38,7 +38,7 @@ def backtest_periods(study: Study, line: Timeline, rows: pd.DataFrame) -> list[t
         begin = (
             line.starts(line.periods - gap)
             if isinstance(gap, int)
-            else line.moved(line.starts(line.periods), gap, -1)
+            else line.after(line.starts(line.periods), gap, -1)
         )
         limits = line.on_clock(begin)
     scored = line.times.clock >= stated_time(line, "backtest.from", study.backtest.start)

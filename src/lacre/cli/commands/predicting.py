@@ -54,7 +54,13 @@ def predict(
 
 
 @app.command()
-def score(study: StudyFile, as_json: Json = False) -> None:
+def score(
+    study: StudyFile,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Ask at this time, and not at the latest.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Do once what the study's score DAG does."""
     with session() as screen:
         from lacre.actions.score import score_direct
@@ -63,7 +69,23 @@ def score(study: StudyFile, as_json: Json = False) -> None:
         from lacre.orchestration.connections import resolve
 
         with opened(study) as loaded:
-            screen.show(score_direct(loaded, resolve, screen.step), views.scoring, as_json)
+            screen.show(score_direct(loaded, resolve, screen.step, as_of), views.scoring, as_json)
+
+
+@app.command()
+def serve(
+    study: StudyFile,
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on this machine.")] = 8000,
+    version: Annotated[int | None, typer.Option(help="Use this version, not the champion.")] = None,
+) -> None:
+    """Answer POST /predict as `predict` would, lookups included."""
+    with session() as screen:
+        from lacre.actions.studies import opened
+        from lacre.orchestration.connections import resolve
+        from lacre.serving.endpoint import serve_study
+
+        with opened(study) as loaded:
+            serve_study(loaded, version, resolve, port, screen.say)
 
 
 @app.command()

@@ -135,25 +135,25 @@ class Join(Reading):
     @property
     def keys(self) -> dict[str, str]:
         """Our name for each column that must match, with theirs."""
-        return _paired(self.by)
+        return paired(self.by)
 
     @property
     def added(self) -> dict[str, str]:
         """Our name for each column that `columns` lists, with theirs."""
-        return _paired(self.columns or [])
+        return paired(self.columns or [])
 
     @property
     def times(self) -> tuple[str, str] | None:
         """Our time column and theirs, in a join `as_of` a time."""
-        return next(iter(_paired(self.as_of).items()), None)
+        return next(iter(paired(self.as_of).items()), None)
 
     @property
     def their_keys(self) -> list[str]:
         """Their columns of `by` and `as_of`."""
-        return [*self.keys.values(), *_paired(self.as_of).values()]
+        return [*self.keys.values(), *paired(self.as_of).values()]
 
 
-def _paired(names: list[str] | dict[str, str]) -> dict[str, str]:
+def paired(names: list[str] | dict[str, str]) -> dict[str, str]:
     return dict(names) if isinstance(names, dict) else {name: name for name in names}
 
 

@@ -6,7 +6,23 @@ from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, mo
 
 from lacre.study.sections.base import OneOrMore, Periods, Section, Value
 
-SUMMARIES = ("sum", "mean", "min", "max", "count", "since")
+SUMMARIES = (
+    "sum",
+    "mean",
+    "min",
+    "max",
+    "std",
+    "trend",
+    "last",
+    "distinct",
+    "count",
+    "share",
+    "since",
+    "since_first",
+    "gap",
+)
+OF_EVENTS_ALONE = SUMMARIES[SUMMARIES.index("count") :]
+"""The summaries that need no column of an event table."""
 
 
 def _constant_as_sql(given: Any) -> Any:
@@ -17,16 +33,30 @@ Sql = Annotated[str, BeforeValidator(_constant_as_sql), Field(min_length=1, max_
 
 
 class History(Section):
-    """A summary of one column over earlier periods."""
+    """A summary of the past: of a column, of an event table, or of `table.column`."""
 
     sum: str | None = None
     mean: str | None = None
     min: str | None = None
     max: str | None = None
+    std: str | None = None
+    """The standard deviation."""
+    trend: str | None = None
+    """The slope of the straight line through the values: per day for events, or else per period."""
+    last: str | None = None
+    distinct: str | None = None
+    """How many different values there were."""
     count: str | None = None
     """How many earlier rows have a value in this column."""
+    share: str | None = None
+    """The share of them that meet `where`."""
     since: str | None = None
-    """The periods since this column was last other than zero."""
+    """The days since the last event, or the periods since this column was last other than zero."""
+    since_first: str | None = None
+    gap: str | None = None
+    """The mean time from one to the next."""
+    where: Sql | None = None
+    """A condition in SQL that an earlier row or event must meet to count."""
     over: Periods | None = None
     """How far to look back: a number of periods, or a duration such as 90 days. Default: all."""
     per: OneOrMore[str] | None = None
@@ -36,6 +66,10 @@ class History(Section):
     def _one_summary(self) -> Self:
         if sum(getattr(self, how) is not None for how in SUMMARIES) != 1:
             raise ValueError(f"give one of {', '.join(SUMMARIES)}, as in {{sum: coup, over: 5}}")
+        if self.share and not self.where:
+            raise ValueError(
+                'share needs a condition, as in {share: purchases, where: "amount < 0"}'
+            )
         return self
 
     @property

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from lacre.table.rows import Rows, StudyRows
 
 
+KINDS: list[type["Step"]] = []
+
+
 class Step(ABC):
     """It takes whatever it must learn from `own`, the study's rows, and then serves any rows."""
 
@@ -24,11 +27,19 @@ class Step(ABC):
     """Where its columns stand among the built ones."""
     is_feature: ClassVar[bool] = True
     """Whether its columns are features even when `features.include` does not name them."""
+    over_time: ClassVar[bool] = False
+    """Whether it looks beyond the row, at other times."""
     cause: ClassVar[Cause] = "lookup"
     """What the column `problem` says of a row for which it fails."""
 
+    def __init_subclass__(cls) -> None:
+        if Step in cls.__bases__:
+            KINDS.append(cls)
+
     def __init__(self, own: "StudyRows", name: str, key: str) -> None:
         self.own, self.study, self.name, self.key = own, own.study, name, key
+        self.looks_back_at: list[str] = []
+        """The columns of the study's own rows whose known values it copies or sums up."""
 
     @classmethod
     def names(cls, study: Study) -> dict[str, str]:
@@ -57,11 +68,6 @@ class Step(ABC):
     def inputs(self) -> list[str]:
         """The columns that it reads in the row itself."""
 
-    @property
-    def looks_back_at(self) -> str | None:
-        """The column whose known values it copies or sums up, if any."""
-        return None
-
     @abstractmethod
     def transform(self, rows: "Rows") -> Made:
         """Its columns, for the study's rows and for new ones alike."""
@@ -84,7 +90,7 @@ def _import_all() -> None:
 
 def step_kinds() -> list[type[Step]]:
     _import_all()
-    return sorted(Step.__subclasses__(), key=lambda kind: kind.place)
+    return sorted(KINDS, key=lambda kind: kind.place)
 
 
 def built_columns(study: Study) -> dict[str, str]:
@@ -98,4 +104,4 @@ def built_features(study: Study) -> list[str]:
 
 def builds(study: Study) -> bool:
     """Whether the table's columns differ from the source's."""
-    return bool(built_columns(study) or study.recode or study.data.join)
+    return bool(built_columns(study) or study.recode or study.data.join or study.events)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lacre.columns.errors import StudyError
 from lacre.model.row_steps import Derivation, Made
 from lacre.study.schema import Study
@@ -14,7 +16,7 @@ from lacre.table.remarks import FailedExpression, Remark
 from lacre.table.steps import Step
 
 if TYPE_CHECKING:
-    from lacre.table.rows import Rows
+    from lacre.table.rows import Rows, StudyRows
 
 
 class Derive(Step):
@@ -62,8 +64,20 @@ class Derive(Step):
 
 
 class Condition(Derive):
+    def __init__(self, own: "StudyRows", key: str, sql: str) -> None:
+        super().__init__(own, key, key)
+        self.sql = sql
+
     def bind(self, columns: list[str]) -> None:
-        self.expression = parse(self.key, self.study.clean.where or "", columns)
+        self.expression = parse(self.key, self.sql, columns)
+
+    def met_by(self, rows: "Rows") -> np.ndarray:
+        """A row for which the condition is blank does not meet it."""
+        return rows.run(self).columns[self.name].to_numpy(dtype=bool, na_value=False)
+
+    @cached_property
+    def met(self) -> np.ndarray:
+        return self.met_by(self.own)
 
     def transform(self, rows: "Rows") -> Made:
         require_condition(self.expression, self._fitted[0])

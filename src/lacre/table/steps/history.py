@@ -5,113 +5,101 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from lacre.columns.errors import StudyError, listing
+from lacre.columns.errors import StudyError
 from lacre.columns.spans import DAY, Duration, span_of
-from lacre.columns.target import yes_or_no
-from lacre.columns.text import as_text, by_value, is_date, is_number
-from lacre.columns.types import decide_type
 from lacre.model.row_steps import Made
 from lacre.study.schema import Study
-from lacre.study.sections.table import History
-from lacre.table.forecast import happened
+from lacre.study.sections.table import History as Entry
 from lacre.table.remarks import AssumedKnown, DelayedHistory, Remark
 from lacre.table.steps import Step
+from lacre.table.summaries import Summary
 from lacre.table.time import names_periods
-from lacre.table.windows import Records, Window
+from lacre.table.windows import Records
 
 if TYPE_CHECKING:
+    from lacre.table.events import EventTable
     from lacre.table.rows import Rows
 
 _SUMMER_TIME = 2 * 3600
 
 
-class Summary(Step):
-    place = 40
+class History(Step):
+    place, over_time = 40, True
 
     @classmethod
     def names(cls, study: Study) -> dict[str, str]:
         return dict.fromkeys(study.features.history, "features.history")
 
     @property
-    def entry(self) -> History:
+    def entry(self) -> Entry:
         return self.study.features.history[self.name]
+
+    @cached_property
+    def table(self) -> "EventTable | None":
+        name = self.study.summed_up(self.entry.column)[0]
+        return None if name is None else self.own.events[name]
 
     @property
     def per(self) -> list[str]:
-        return self.study.entity if self.entry.per is None else self.entry.per
+        usual = [*self.table.by] if self.table else self.study.entity
+        return usual if self.entry.per is None else self.entry.per
 
     @property
     def inputs(self) -> list[str]:
         return [*self.per, *self.study.split.column]
 
-    @property
-    def looks_back_at(self) -> str:
-        return self.entry.column
+    def bind(self, columns: list[str]) -> None:
+        entry, key, table = self.entry, f"{self.key}.{self.name}", self.table
+        column = self.study.summed_up(entry.column)[1]
+        if table and column:
+            column = table.column_named(key, column)
+        self._summary = Summary(table or self.own.past, key, entry.how, column, entry.where)
+        names = table.names if table else columns
+        read = self._summary.past.condition(key, entry.where, names).inputs if entry.where else []
+        self.looks_back_at = [] if table else [entry.column, *read]
 
     def transform(self, rows: "Rows") -> Made:
-        own, line, (groups, named) = self.own, rows.line, rows.groups(self.per)
+        (groups, named), line, table = rows.groups(self.per), rows.line, self.table
+        records, start, end = self._in_events(rows, table) if table else self._in_own_rows(rows)
+        end = np.where(named, end, np.nan)
+        window, days = records.window(groups, start, end), DAY if line.axis.scale.dated else 1
+        if table:
+            values = self._summary.over(records, window, table.instants, end, days)
+            if self.entry.how == "sum":
+                values = values.fillna(0).where(window.placed)
+        else:
+            unit = 1 if line.counts_periods else days
+            values = self._summary.over(records, window, self.own.line.periods, line.periods, unit)
+        ever = records.window(groups, np.full(len(rows), -np.inf), end)
+        # To have had no event is an answer, while a row with no past may have a misspelt entity.
+        return Made({self.name: values}, ~window.placed if table else ever.first == ever.end)
+
+    def _in_events(
+        self, rows: "Rows", table: "EventTable"
+    ) -> tuple[Records, np.ndarray, np.ndarray]:
+        line, over = rows.line, self.entry.over
+        end = line.starts(line.periods + 1) if self.own.asked_at_end else line.times.instants
+        start = line.after(end, span_of(over), -1) if over else np.full(len(rows), -np.inf)
+        return table.records(self.per), start, end
+
+    def _in_own_rows(self, rows: "Rows") -> tuple[Records, np.ndarray, np.ndarray]:
+        own, line = self.own, rows.line
         over = line.axis.in_periods(span_of(self.entry.over)) if self.entry.over else None
         end = line.periods + own.asked_at_end
         if isinstance(over, Duration):
             end = line.starts(end) if own.asked_at_end else line.times.instants
-            start = line.moved(end, over, -1)
-        else:
-            self._refuse_several_clocks()
-            start = end - (over or np.inf)
-        late = own.lineage.arrives_late(self.entry.column)
-        records = own.records(self.per, late=late, by_period=not isinstance(over, Duration))
-        end = np.where(named, end, np.nan)
-        values = self._summary(rows, records, records.window(groups, start, end))
-        ever = records.window(groups, np.full(len(rows), -np.inf), end)
-        return Made({self.name: pd.Series(values)}, ever.first == ever.end)
-
-    def _summary(self, rows: "Rows", records: Records, window: Window) -> np.ndarray:
-        how, values = self.entry.how, self._values
-        if how == "since":
-            times = np.where(np.abs(values) > 0, self.own.line.periods, np.nan)
-            in_days = rows.line.axis.scale.dated and not rows.line.counts_periods
-            return (rows.line.periods - records.reduce(window, times, "max")) / (
-                DAY if in_days else 1
+            return (
+                own.records(self.per, late=self._late, by_period=False),
+                line.after(end, over, -1),
+                end,
             )
-        if how in ("min", "max"):
-            return records.reduce(window, values, "min" if how == "min" else "max")
-        count = records.reduce(window, ~np.isnan(values) * 1.0, "sum")
-        if how == "count":
-            return count
-        total = np.where(count > 0, records.reduce(window, values, "sum"), np.nan)
-        return total if how == "sum" else total / np.maximum(count, 1)
+        self._refuse_several_clocks()
+        return own.records(self.per, late=self._late), end - (over or np.inf), end
 
     @cached_property
-    def _values(self) -> np.ndarray:
-        """The column as numbers to sum up. A yes is 1, and so is the event of a target."""
-        own, of_target = self.own, self.entry.column == self.study.target
-        cells = (own.today if of_target else own.present(self.entry.column))[own.counted]
-        values = np.full(len(own), np.nan)
-        if self.entry.how == "count":
-            values[own.counted] = np.where(
-                (cells if is_number(cells) else as_text(cells)).isna(), np.nan, 1
-            )
-        elif of_target and own.event:
-            values[own.counted] = happened(cells, own.event)
-        else:
-            values[own.counted] = self._amounts(cells)
-        return values
-
-    def _amounts(self, cells: pd.Series) -> np.ndarray:
-        if (decided := decide_type(cells)).kind == "number":
-            return decided.apply(cells).values.to_numpy()
-        if not is_date(cells):
-            answers = by_value(as_text(cells), lambda words: words.map(yes_or_no).astype(float))
-            if answers.count() >= 0.9 * cells.count():
-                return answers.to_numpy()
-        found, column = as_text(cells).dropna().unique(), self.entry.column
-        raise StudyError(
-            f"{self.key}.{self.name}: {self.entry.how} needs numbers, or yes and no, but '{column}' "
-            f"holds {listing(found, 3)}. Make such a column under derive, for example with the "
-            f"""condition "{column} = '{found[0]}'"."""
-        )
+    def _late(self) -> bool:
+        return any(map(self.own.lineage.arrives_late, self.looks_back_at))
 
     def _refuse_several_clocks(self) -> None:
         """Yesterday in Los Angeles is partly today in Tokyo."""
@@ -129,8 +117,10 @@ class Summary(Step):
 
     def remarks(self) -> Iterator[Remark]:
         own, line = self.own, self.own.line
-        if own.lineage.arrives_late(self.entry.column):
+        if self._late:
             if (line.periods_at(own.arrivals) > line.periods).any():
                 yield DelayedHistory([self.name])
-        elif own.lineage.tells_target(self.entry.column) and not names_periods(line.axis):
+        elif any(map(own.lineage.tells_target, self.looks_back_at)) and not names_periods(
+            line.axis
+        ):
             yield AssumedKnown([self.name])

@@ -48,7 +48,11 @@ class JoinedTable(Step):
     @classmethod
     def all_in(cls, own: "StudyRows") -> list[Step]:
         entries = enumerate(zip(own.study.data.join, own.sources.joined, strict=True), 1)
-        return [cls(own, f"data.join[{number}]", *entry) for number, entry in entries]
+        joins: list[Step] = [cls(own, f"data.join[{number}]", *entry) for number, entry in entries]
+        if not own.has_entity_table:
+            return joins
+        by_entity = Join(source="", by=own.study.entity)
+        return [cls(own, "data.source", by_entity, own.sources.rows), *joins]
 
     def clash(self, names: str) -> str:
         return (
@@ -176,6 +180,10 @@ class JoinedTable(Step):
             return
         row, names = int(repeated.argmax()), [*self.by.values(), *(self.as_of or ())[1:]]
         example = ", ".join(f"{name} = {cell_text(self.table[name].iloc[row])}" for name in names)
+        if self.key == "data.source":
+            raise StudyError(
+                f"with snapshots, data.source has one row for each entity, but two have {example}."
+            )
         raise StudyError(
             f"{self.key}: the joined table has more than one row with {example} ({repeated.sum():,} "
             "repeats in all), and a join may not add rows. Add the column that tells them apart "

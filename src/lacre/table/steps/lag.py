@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Lag(Step):
-    place = 30
+    place, over_time = 30, True
 
     @classmethod
     def names(cls, study: Study) -> dict[str, str]:
@@ -27,12 +27,11 @@ class Lag(Step):
     def inputs(self) -> list[str]:
         return [*self.study.entity, *self.study.split.column]
 
-    @property
-    def looks_back_at(self) -> str:
-        return self.study.lag_columns[self.name][0]
+    def bind(self, columns: list[str]) -> None:
+        self.looks_back_at = [self.study.lag_columns[self.name][0]]
 
     def transform(self, rows: "Rows") -> Made:
-        own, source = self.own, self.looks_back_at
+        own, source = self.own, self.looks_back_at[0]
         found = own.row_in(self.key, rows, self._periods(rows))
         if own.lineage.arrives_late(source):
             asked = rows.line.starts(rows.line.periods)
@@ -45,7 +44,7 @@ class Lag(Step):
         """Under `known_after`, a lag of the target reaches at least as far back as that."""
         wanted = rows.line.periods_on(self.study.lag_columns[self.name][1], -1)
         delay = self.study.forecast and self.study.forecast.known_after
-        if delay and self.own.lineage.arrives_late(self.looks_back_at):
+        if delay and self.own.lineage.arrives_late(self.looks_back_at[0]):
             return np.minimum(wanted, rows.line.periods_on(span_of(delay), -1))
         return wanted
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Today(Step):
-    place = 50
+    place, over_time = 50, True
 
     @classmethod
     def names(cls, study: Study) -> dict[str, str]:
@@ -20,10 +20,6 @@ class Today(Step):
     @property
     def inputs(self) -> list[str]:
         return [self.study.target]
-
-    @property
-    def looks_back_at(self) -> str:
-        return self.study.target
 
     def transform(self, rows: "Rows") -> Made:
         return self.portable.transform(rows, len(rows), rows.spelling)
