@@ -113,3 +113,15 @@ def test_a_mistyped_value_in_validation_is_named_in_the_verdict(home):
 def test_a_large_table_without_a_signal_is_not_sent_for_more_rows(home):
     rows = table(20_000).assign(y=np.random.default_rng(5).integers(0, 2, 20_000))
     assert "are enough rows" in " ".join(lacre.run(study(), rows).verdict.reasons)
+
+
+def test_a_champion_with_the_opposite_event_is_compared_unless_it_makes_a_list(new_home):
+    for keys, outcome, words in (
+        ({}, "held", "not clearly better"),
+        ({"ranking": {"top": 0.1}}, "promoted", "It looks for “0”, and the event is “1”"),
+    ):
+        new_home()
+        lacre.run(study(positive=0, **keys), ROWS)
+        verdict = lacre.run(study(**keys), ROWS).verdict
+        assert verdict.outcome == outcome
+        assert words in " ".join(verdict.reasons)

@@ -163,6 +163,8 @@ def test_new_rows_are_typed_as_the_studys_were(rows):
     [
         (["yes", "no", "NA"], "c = 'yes'", [True, False, None]),
         (["yes", "no", "NA"], "c = 'NA'", [False, False, True]),
+        (["PT", "pt", "PL"], "c = 'PT'", [True, True, False]),
+        (["a", "A", "b"], "case c when 'a' then 1 when 'A' then 2 end", [1, 2, None]),
         (["BR", "ZA", "NA"], "c = 'BR'", [True, False, False]),
         (["TRUE", "FALSE", "NA"], "not c", [False, True, None]),
         (["<1", "1", "n.a."], "2 * c", [1, 2, None]),

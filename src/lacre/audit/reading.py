@@ -10,7 +10,7 @@ from lacre.study.language import N_, _
 
 Rule = Literal[
     "notes", "total", "header", "dash_zero", "dash_unclear", "symbol", "footnote", "negative",
-    "duration", "scale", "no_answer", "bound",
+    "duration", "scale", "no_answer", "bound", "percent",
 ]  # fmt: skip
 
 
@@ -136,6 +136,15 @@ def bounds(table: Adjusted) -> Iterator[Notice]:
         "counts as {became}."
     )
     return _notices(table, "bound", message)
+
+
+@check("percentages_rescaled", about=Adjusted, remedy=N_("Nothing to do."))
+def percentages(table: Adjusted) -> Iterator[Notice]:
+    message = N_(
+        "In {columns}, the files hold percentages on two scales. They were put on one ({count} "
+        "cells in all), so that {example} is {became}."
+    )
+    return _notices(table, "percent", message)
 
 
 @check("durations_in_seconds", about=Adjusted, remedy=_AS_CATEGORY)

@@ -1,6 +1,7 @@
 """Numbers from text, as people write them: either decimal mark, any minus, footnote marks."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,6 +63,11 @@ def with_spellings(readings: Readings, text: pd.Series, rewrites: Rewrites) -> R
 def read_numbers(text: pd.Series, *, footnotes: bool = False) -> Readings:
     """Footnotes are for a column known to hold numbers: elsewhere "3*" may be a hotel's class."""
     return with_spellings(Readings.of(text), text, FOOTNOTES if footnotes else NEGATIVES)
+
+
+def times_ten_to(power: int, numbers: Any) -> Any:
+    """Without the rounding error that makes 0.55 times 100 a little more than 55."""
+    return np.round(numbers * 10.0**power, 15 - max(power + 2, 1))
 
 
 def under_mark(readings: Readings, decimal: str) -> np.ndarray:

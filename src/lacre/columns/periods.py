@@ -49,6 +49,8 @@ _FORMS = [
     *((1, form) for form in _either_side(_NAME)),
     (1, rf"(?P<part>\d\d?)[/-]{_YEAR}"),
     (1, rf"{_YEAR}[/-](?P<part>\d\d?)"),
+    (1, rf"{_NAME}[/-](?P<year>\d\d)"),
+    (3, r"(?P<part>[1-4])[qt](?P<year>\d\d)"),
     (1, rf"{_YEAR}m(?P<part>\d\d)d(?P<day>\d\d)"),
     (1, rf"(?P<day>\d\d?){_GAP}{_NAME}{_GAP}{_YEAR}"),
     *((months, form) for months in _UNITS for form in _numbered(months)),
@@ -73,6 +75,7 @@ def period_starts(text: pd.Series) -> np.ndarray:
 
 def _starts(parts: pd.DataFrame, months: int) -> np.ndarray:
     year, day = parts["year"], parts.get("day", "1")
+    year = year.mask(year.str.len() == 2, ("19" + year).mask(year < "40", "20" + year))
     if not months:
         iso = year + "-" + parts["week"] + "-" + day
         return pd.to_datetime(iso, format="%G-%V-%u", errors="coerce").to_numpy()

@@ -8,6 +8,7 @@ from lacre.columns.names import fold
 from lacre.columns.numbers import EITHER_MARK
 
 Dash = Literal["zero", "missing"]
+Percent = Literal["points", "fraction"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class ColumnSpelling:
     labels: ValueLabels | None = None
     footnoted: bool = False
     """Whether some of its numbers had footnote marks."""
+    percent: Percent | None = None
+    """If it holds percentages, whether 55% became 55 or 0.55."""
+    first_year: int | None = None
+    """If it holds dates, the earliest year that two digits can mean."""
 
 
 ORDINARY = ColumnSpelling()

@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lacre.columns.bounds import bound_values
+from lacre.columns.centuries import from_year, have_short_years
 from lacre.columns.dates import as_dates, serial_dates
 from lacre.columns.doubts import settled
 from lacre.columns.durations import seconds_in
 from lacre.columns.frames import cells_of, frame_of
 from lacre.columns.names import Missing, missing_in
-from lacre.columns.numbers import CODE, DASH, LONE_FOOTNOTE, as_numbers
+from lacre.columns.numbers import CODE, DASH, LONE_FOOTNOTE, as_numbers, times_ten_to
 from lacre.columns.periods import only_look_like_months
 from lacre.columns.spelling import PLAIN as PLAIN
 from lacre.columns.spelling import Spelling as Spelling
@@ -57,6 +58,8 @@ class ColumnType:
     levels: list[str] = field(default_factory=list)
     bounds: bool = False
     """Whether a bound such as "<1" is a number. Stored models that took it for a blank still do."""
+    above_one: bool = False
+    """Whether most of its numbers are, so that a cell that shows 55% stands for 55, not 0.55."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Only plain values: a cached pandas object would tie the pickle to pandas' internals."""
@@ -83,7 +86,7 @@ class ColumnType:
         values = (
             _numbers(raw, spelling, name, self.bounds)
             if self.kind == "number"
-            else _dates(raw, spelling)
+            else _dates(raw, spelling, name)
         )
         return Typed(values, words_in(raw, values))
 
@@ -181,14 +184,20 @@ def _numbers(raw: pd.Series, spelling: Spelling, name: str, bounds: bool = False
     if unread.any():
         values = values.copy()
         values[unread] = by_value(as_text(raw[unread]), from_words).to_numpy()
+    if own.percent == "fraction" and not is_number(raw):
+        signed = as_text(raw).str.contains("%").to_numpy(dtype=bool)
+        values = values.mask(signed, times_ten_to(-2, values))
     if own.footnoted and not is_number(raw):
         values = values.mask(as_text(raw).str.match(LONE_FOOTNOTE).to_numpy(dtype=bool))
     huge = np.abs(values.to_numpy()) > LARGEST
     return values.mask(huge) if huge.any() else values
 
 
-def _dates(raw: pd.Series, spelling: Spelling) -> pd.Series:
+def _dates(raw: pd.Series, spelling: Spelling, name: str) -> pd.Series:
     values = as_dates(raw, spelling.date_order, spelling.date_format, spelling.zone)
+    if (first := spelling.of(name).first_year) and not is_date(raw):
+        short = have_short_years(as_text(raw), spelling.date_format)
+        values = pd.Series(from_year(first, values.to_numpy(), short), raw.index)
     unread = pd.isna(values.array) & ~pd.isna(raw.array)
     if unread.any():
         values = values.copy()
@@ -207,11 +216,19 @@ def words_in(raw: pd.Series, values: pd.Series) -> pd.Series:
 
 def decide_type(column: pd.Series, *, categorical: bool = False) -> ColumnType:
     kind = "category" if categorical else _kind(column)
-    return ColumnType(kind, bounds=kind == "number").relearned(column)
+    if kind != "number":
+        return ColumnType(kind).relearned(column)
+    sizes = np.abs(as_numbers(column).to_numpy())
+    return ColumnType(kind, bounds=True, above_one=bool((sizes > 1).sum() * 2 > (sizes > 0).sum()))
+
+
+def are_long_codes(column: pd.Series) -> bool:
+    """Whether it holds whole numbers that would lose digits as floats."""
+    return column.dtype.kind in "iu" and bool((column.astype("float64").abs() >= 2**53).any())
 
 
 def _kind(column: pd.Series) -> Kind:
-    if is_number(column) or column.isna().all():
+    if (is_number(column) and not are_long_codes(column)) or column.isna().all():
         return "number"
     if is_date(column):
         return "date"

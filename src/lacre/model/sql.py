@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lacre.columns.names import Codes
-from lacre.columns.text import arrow, as_text, by_value, truths
+from lacre.columns.names import Codes, fold
+from lacre.columns.text import arrow, as_text, by_value, folded, truths
 from lacre.columns.types import ColumnType, Kind, Schema, Spelling
 
 if TYPE_CHECKING:
@@ -74,6 +74,8 @@ class Operand:
     digits: int = 0
     """Of a code such as "007", which other tools hand over as the number 7."""
     bounds: bool = False
+    spellings: list[str] | None = None
+    """Values that the expression names, which a cell with stray capitals is taken for."""
 
     @property
     def kind(self) -> Kind:
@@ -92,6 +94,9 @@ class Operand:
             return by_value(text, lambda t: truths(t).fillna(t.map(_BITS)).astype("boolean"))
         if (labels := spelling.of(name).labels) and not labels.scale:
             text = text.replace(labels.by_code)
+        if self.spellings:
+            named = folded(text).map({fold(each): each for each in self.spellings})
+            text = text.mask(named.notna(), named.astype("str"))
         return text.mask(text.str.isdigit(), text.str.zfill(self.digits)) if self.digits else text
 
     def as_arrow(self, typed: pd.Series) -> pa.Array:

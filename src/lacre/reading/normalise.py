@@ -9,14 +9,22 @@ import pandas as pd
 
 from lacre.audit.reading import Adjustment
 from lacre.columns.bounds import bound_values
-from lacre.columns.dates import offsets_in, with_offsets
+from lacre.columns.centuries import (
+    earliest_years,
+    first_year_around,
+    from_year,
+    have_short_years,
+    this_year,
+)
+from lacre.columns.dates import DateReadings, offsets_in, with_offsets
 from lacre.columns.doubts import doubt_in_new_rows
 from lacre.columns.errors import StudyError
 from lacre.columns.names import fold
-from lacre.columns.numbers import Readings, under_mark
+from lacre.columns.numbers import Readings, times_ten_to, under_mark
 from lacre.columns.spelling import ORDINARY, ColumnSpelling, Dash, Spelling
-from lacre.columns.text import cell_text, is_number, unmistakable
+from lacre.columns.text import cell_text, is_date, is_number, unmistakable
 from lacre.reading.cell_types import simple
+from lacre.reading.percentages import Share, in_points
 from lacre.reading.request import Piece, Request
 from lacre.reading.text_columns import TextColumn, examine, spread
 from lacre.study.sections.data import Reading
@@ -34,7 +42,15 @@ class Respelt:
 def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
     """`earlier` is what the file has shown of its spelling before these rows."""
     stated = _stated(request.options)
-    columns = {name: simple(piece.rows[name]) for name in piece.rows}
+    columns: dict[str, pd.Series] = {}
+    own: dict[str, ColumnSpelling] = {}
+    for name, cells in piece.rows.items():
+        if cells.dtype == object and any(isinstance(cell, Share) for cell in cells):
+            if _takes_points(str(name), cells, request):
+                cells = in_points(cells)
+            else:
+                own[fold(name)] = ColumnSpelling(percent="fraction")
+        columns[str(name)] = simple(cells)
     dash = stated.dash or request.fallback.dash or earlier.dash
     examined = _examined(columns, request, dash)
     if dash is None and any(each.dash_is_zero for each in _pending(examined).values()):
@@ -52,7 +68,6 @@ def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
         stated.date_format,
         "missing" if unclear else dash,
     )
-    own: dict[str, ColumnSpelling] = {}
     adjustments: list[Adjustment] = []
     for name, column in pending.items():
         mark = _mark(name, column, request, shown, piece.separator)
@@ -60,17 +75,78 @@ def respell(piece: Piece, request: Request, earlier: Spelling) -> Respelt:
             raise StudyError(_doubt(name, column, request))
         if mark is None or (fold(name) in request.ids and _loses_digits(column, mark)):
             continue
+        column = (
+            _on_scale(name, column, request)
+            if column.numeric
+            else _in_century(name, column, request)
+        )
         values = _values(column, mark)
         columns[name] = _rewritten(column, values, mark, request).set_axis(piece.rows.index)
         own[fold(name)] = ColumnSpelling(
-            _grouped(column, values), column.duration, footnoted="footnote" in column.rules
+            _grouped(column, values),
+            column.duration,
+            footnoted="footnote" in column.rules,
+            percent="points" if _signed(column).any() else own.get(fold(name), ORDINARY).percent,
+            first_year=_first_year(column, request),
         )
         adjustments += _adjustments(name, column, values, mark) if request.matters(name) else []
+    for name, cells in columns.items():
+        if name not in pending and is_date(cells):
+            own[fold(name)] = ColumnSpelling(first_year=first_year_around(cells))
     if request.options.thousands == ".":
         for name in [fold(name) for name, column in columns.items() if is_number(column)]:
             own[name] = replace(own.get(name, ORDINARY), grouped=True)
     shown = replace(shown, columns={name: each for name, each in own.items() if each != ORDINARY})
     return Respelt(pd.DataFrame(columns, copy=False), shown, adjustments)
+
+
+def _takes_points(name: str, cells: pd.Series, request: Request) -> bool:
+    """Whether a workbook's 0.55 must become 55, as beside the text "55%" or for such a model."""
+    if not request.for_new_rows:
+        return any(isinstance(cell, str) and "%" in cell for cell in cells)
+    learned, known = request.fallback.of(name).percent, request.model_type(name)
+    return learned == "points" if learned else bool(known and known.above_one)
+
+
+def _signed(column: TextColumn) -> np.ndarray:
+    return column.text.str.contains("%").to_numpy(dtype=bool) & column.readings.readable
+
+
+def _on_scale(name: str, column: TextColumn, request: Request) -> TextColumn:
+    """With "55%" as 0.55, for a model that learned from a workbook's percentages."""
+    readings = column.readings
+    if request.fallback.of(name).percent != "fraction" or not isinstance(readings, Readings):
+        return column
+    signed = _signed(column) & ~column.rules.get("bound", np.False_)
+    both = (np.where(signed, times_ten_to(-2, n), n) for n in (readings.point, readings.comma))
+    return replace(column, readings=Readings(*both))
+
+
+def _in_century(name: str, column: TextColumn, request: Request) -> TextColumn:
+    """With two-digit years placed as the study says, as a model learned, or as they run."""
+    readings, first = column.readings, request.options.first_year
+    assert isinstance(readings, DateReadings)
+    short = have_short_years(column.text, request.options.date_format) & readings.readable
+    first = first or request.fallback.of(name).first_year
+    if not first and (short & column.real).any() and not request.for_new_rows:
+        years = pd.DatetimeIndex(readings.under("day")[short & column.real]).year.to_numpy()
+        first, *other = earliest_years(years % 100, this_year())
+        if other and request.matters(name):
+            raise StudyError(
+                f"column '{name}' holds '{column.text[short].iloc[0]}', and nothing shows in which "
+                f"century its years are. Set data.first_year to {first} or {other[0]}."
+            )
+    if not first or not short.any():
+        return column
+    both = (from_year(first, dates, short) for dates in (readings.day_first, readings.month_first))
+    return replace(column, readings=DateReadings(*both))
+
+
+def _first_year(column: TextColumn, request: Request) -> int | None:
+    if isinstance(column.readings, Readings):
+        return None
+    dates = pd.Series(column.readings.under("day")[column.real])
+    return request.options.first_year or first_year_around(dates)
 
 
 def _examined(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from lacre.audit.reading import Rule
 from lacre.columns.bounds import bounds_in
+from lacre.columns.centuries import have_short_years
 from lacre.columns.dates import (
     DateReadings,
     completed,
@@ -131,9 +132,10 @@ def examine(
         if found.mostly_read:
             return found
     dates = with_times(DateReadings.of(text, request.options.date_format), text)
-    if lenient and dates.readable.any() and not dates.readable[real].all():
+    unread = real & ~dates.readable
+    if lenient and unread.any() and (dates.readable.any() or have_short_years(text[real]).all()):
         dates = with_periods(dates, text)
-    # A column of periods alone keeps their names, which filters and joins may use.
+    # A column of periods alone, with years in full, keeps their names, which filters and joins may use.
     found = seen_as(dates)
     dated = found.mostly_read and not only_look_like_months(text[real])
     return found if kind or dated else column

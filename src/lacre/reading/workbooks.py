@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import warnings
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any
 import pandas as pd
 
 from lacre.columns.errors import StudyError, did_you_mean, listing
+from lacre.columns.spelling import Percent
 from lacre.columns.text import cell_text, fold
 from lacre.reading.headers import UNNAMED, column_names, find_header
 from lacre.reading.notes import Shape, as_lines, table_end
+from lacre.reading.percentages import percent_columns, shown_as
 from lacre.reading.request import Piece, Request
 from lacre.study.limits import check_unpacked
 
@@ -18,14 +21,33 @@ _SAMPLE_ROWS = 500
 
 
 def read_workbook(path: Path, request: Request, chunked: bool) -> Iterator[Piece]:
-    cells = _cells(path, request)
+    sheet, cells = _cells(path, request)
     header = request.options.header_row or find_header(cells[:_SAMPLE_ROWS], request) + 1
     if header > len(cells):
         raise StudyError(f"data.header_row is {header}, but the sheet has {len(cells)} rows.")
     names = column_names([cell_text(cell) for cell in cells[header - 1]])
     end = request.last_row or _end(cells, header, names)
     rows = pd.DataFrame(cells[header:end], columns=names, dtype=object)
+    for place, scale in _percent_columns(path, sheet, header, request).items():
+        for name in names[place : place + 1]:
+            marked = [shown_as(scale, cell) for cell in rows[name]]
+            rows[name] = pd.Series(marked, dtype=object)
     yield Piece(rows.mask(rows == ""), laid_out=True, notes=as_lines(_as_text(cells[end:])))
+
+
+def _percent_columns(path: Path, sheet: str, header: int, request: Request) -> dict[int, Percent]:
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return percent_columns(path, sheet, header)
+    except Exception as error:  # the libraries have no one error for formats that they cannot read
+        if request.for_new_rows and any(
+            each.percent for each in (request.fallback.columns or {}).values()
+        ):
+            raise StudyError(
+                f"the workbook's formats cannot be read ({error}), so its percentages cannot be "
+                "told from other numbers. Save it again as .xlsx or .csv."
+            ) from None
+        return {}
 
 
 def _as_text(rows: list[list[Any]], left: int = 0) -> list[list[str]]:
@@ -41,7 +63,7 @@ def _end(cells: list[list[Any]], header: int, names: list[str]) -> int:
     return start + table_end(_as_text(cells[start:], left), shape)
 
 
-def _cells(path: Path, request: Request) -> list[list[Any]]:
+def _cells(path: Path, request: Request) -> tuple[str, list[list[Any]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -53,7 +75,8 @@ def _cells(path: Path, request: Request) -> list[list[Any]]:
         # By content, since the name may be that of a download or of another format.
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        return book.get_sheet_by_name(_sheet(book, request)).to_python(skip_empty_area=False)
+        sheet = _sheet(book, request)
+        return sheet, book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise StudyError(f"the file is not a readable workbook ({error}).") from None
 

@@ -27,6 +27,7 @@ from lacre.table.building import Built, build
 from lacre.table.cleaning import Cleaned, clean
 from lacre.table.conditions import vet_model_conditions
 from lacre.table.features import choose_features, type_table
+from lacre.table.labels import require_clear_labels, require_inputs
 from lacre.table.rows import Sources
 from lacre.table.steps import builds
 from lacre.table.targets import absent_positives, decide_target, target_basis
@@ -73,6 +74,9 @@ def prepare(
     cleaned = cleaned or clean(study, built)
     rows = cleaned.among(built.rows)
     stated = built.labels.iloc[cleaned.labelled].reset_index(drop=True)
+    own, waiting = built.own, np.union1d(cleaned.labelled, cleaned.unlabelled)
+    require_clear_labels(study, own.raw(study.target).iloc[waiting], own.today.iloc[waiting])
+    require_inputs(study, own.given.iloc[waiting], own.today.iloc[waiting])
 
     # 2. Decide the task, and check that the study's models and metrics fit it.
     target = built.event or decide_target(study, stated, earlier)

@@ -13,7 +13,6 @@ from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_
 from lacre.study.schema import Study
 from lacre.table.building import Built
-from lacre.table.labels import require_clear_labels
 from lacre.table.steps import built_columns
 from lacre.table.time import names_periods, stated_time
 
@@ -70,7 +69,6 @@ def clean(study: Study, built: Built) -> Cleaned:
     if built.line:
         drop("no_period", ~built.line.placed)
     usable = kept.copy()
-    require_clear_labels(study, built.own.raw(study.target)[kept], built.own.today[kept])
     drop("no_target", built.labels.isna().to_numpy())
     unlabelled = np.flatnonzero(usable & ~kept)
     if name := study.split.sample_column:

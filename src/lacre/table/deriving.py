@@ -9,7 +9,7 @@ import pandas as pd
 
 from lacre.columns.errors import StudyError
 from lacre.columns.text import as_text, folded, is_date, is_number
-from lacre.columns.types import PLAIN, decide_type
+from lacre.columns.types import PLAIN, are_long_codes, decide_type
 from lacre.columns.values import blank_out
 from lacre.model.row_steps import Derivation, Made
 from lacre.model.sql import Operand, SqlType, are_fractions, locked_sql
@@ -41,7 +41,8 @@ def operand_for(study: Study, name: str, raw: pd.Series) -> tuple[Operand, pd.Se
     """How expressions see a column, and its cells with the missing ones made blank."""
     missing = study.missing_in(name)
     cells = blank_out(raw, missing)
-    kind = "number" if is_number(cells) else "date" if is_date(cells) else "text"
+    amounts = is_number(cells) and not are_long_codes(cells)
+    kind = "number" if amounts else "date" if is_date(cells) else "text"
     if kind == "text":
         cells = as_text(cells)
         values = pd.Series(cells.dropna().unique(), dtype="str")
@@ -76,6 +77,11 @@ def derive(
     """
     operands = {written: columns[own][0] for written, own in expression.columns.items()}
     cells = {written: columns[own][1] for written, own in expression.columns.items()}
+    for written, own in expression.columns.items():
+        if operands[written].type == "text":
+            texts = pd.Series(sorted({t for n, t in expression.compared if n == own}), dtype="str")
+            spelt = texts[~folded(texts).duplicated(keep=False) & texts.isin(cells[written])]
+            operands[written] = replace(operands[written], spellings=spelt.tolist())
     try:
         return _derive(name, expression, operands, cells, count)
     except StudyError:

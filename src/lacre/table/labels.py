@@ -7,8 +7,8 @@ import pandas as pd
 
 from lacre.columns.bounds import bound_values
 from lacre.columns.errors import StudyError, listing
-from lacre.columns.names import fold
-from lacre.columns.numbers import CODE, as_numbers
+from lacre.columns.names import fold, match_names
+from lacre.columns.numbers import CODE, DASH, as_numbers
 from lacre.columns.target import Target, label_key, yes_or_no
 from lacre.columns.text import (
     NOT_AVAILABLE,
@@ -21,6 +21,7 @@ from lacre.columns.text import (
 from lacre.columns.types import decide_type, words_in
 from lacre.columns.values import blank_out
 from lacre.study.schema import Study
+from lacre.table.expressions import parse
 from lacre.table.targets import task_choice
 
 _WRITTEN_FOR_BLANK = {*NOT_AVAILABLE, "?", "..", "...", ":"}
@@ -90,14 +91,43 @@ def require_clear_labels(study: Study, raw: pd.Series, labels: pd.Series) -> Non
             f"whether that is a class. If those rows have no outcome, set data.missing: [{word}]. "
             f"If it is a class, set data.not_missing: [{word}]."
         )
-    if is_number(labels) and not is_number(raw):
-        lost = words_in(
-            blank_out(raw, [*study.missing_in(name), *study.recode.get(name, {})]), labels
+    if not is_number(labels) or is_number(raw):
+        return
+    lost = words_in(blank_out(raw, [*study.missing_in(name), *study.recode.get(name, {})]), labels)
+    if dashes := int(lost.str.match(DASH).sum()):
+        raise StudyError(
+            f"target '{name}' holds a dash in {dashes:,} rows, and nothing shows whether that means "
+            "zero or unknown. Set data.dash to zero or missing."
         )
-        lost = lost[lost.str.contains(r"\d") & ~say_unknown(lost)]
-        if len(lost) > 0.01 * len(raw):
-            raise StudyError(
-                f"target '{name}' holds numbers, but {len(lost):,} cells such as "
-                f"{listing(lost.unique(), 3)} cannot be read as one. Give each a number under "
-                "recode, or list it under data.missing to leave its rows out."
-            )
+    lost = lost[lost.str.contains(r"\d") & ~say_unknown(lost)]
+    if len(lost) > 0.01 * len(raw):
+        raise StudyError(
+            f"target '{name}' holds numbers, but {len(lost):,} cells such as "
+            f"{listing(lost.unique(), 3)} cannot be read as one. Give each a number under "
+            "recode, or list it under data.missing to leave its rows out."
+        )
+
+
+def require_inputs(study: Study, source: pd.DataFrame, labels: pd.Series) -> None:
+    """Stop where the `else` of a derived target takes the rows whose outcome is not known."""
+    sql = study.derive.get(study.target, "")
+    if not re.search(r"(?i)\belse\b|\bif\s*\(", sql) or re.search(
+        r"(?i)\bnull\b|ifnull|coalesce", sql
+    ):
+        return
+    known = [*source, *(w for w in study.expression_words if not match_names([w], source.columns))]
+    names = list(parse(f"derive.{study.target}", sql, known).columns.values())
+    if not names or any(name not in source or name in study.recode for name in names):
+        return
+    invented = labels.notna().to_numpy().copy()
+    for name in names:
+        cells = blank_out(source[name], study.missing_in(name))
+        if cells.dtype == "str" and "'NA'" not in sql:
+            cells = cells.mask(cells.isin(blank_words(study, cells.dropna().unique())[0]))
+        invented &= cells.isna().to_numpy()
+    if invented.any():
+        raise StudyError(
+            f"derive.{study.target} gives a target to {invented.sum():,} rows in which "
+            f"'{names[0]}' is blank. If their outcome is unknown, begin with: case when "
+            f'"{names[0]}" is null then null. Otherwise put their value in place of that last null.'
+        )

@@ -78,6 +78,8 @@ class Reading(Section):
     """The line that holds the column names, counted from 1."""
     last_row: PositiveInt | None = None
     """The last line of the table, counted from 1 like header_row."""
+    first_year: Annotated[int, Field(ge=1700, le=2100)] | None = None
+    """The earliest year that a year of two digits can mean."""
     date_format: str | None = None
     """A strftime pattern such as "%d/%m/%Y"."""
     unpivot: Unpivot | None = None
