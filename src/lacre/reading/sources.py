@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.frozen.dates import naive
 from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.values import blank_out
@@ -31,7 +32,6 @@ from lacre.reading.typed_files import (
     with_named_index,
 )
 from lacre.reading.workbooks import read_workbook
-from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
 from lacre.study.sections.data import Join, Query
 from lacre.table.cleaning import align_names

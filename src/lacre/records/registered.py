@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError
 from lacre.explaining.background import Background
 from lacre.judging.drift import Histogram
 from lacre.library_warnings import data_warnings_hidden
@@ -17,7 +18,6 @@ from lacre.model.model import Model
 from lacre.model.storage import Damaged
 from lacre.records.migrations import pickles
 from lacre.records.migrations.backgrounds import background_from_profile
-from lacre.study.errors import StudyError
 
 # These save and carry a model, but have no part in its answers.
 _CARRIERS = ("mlflow", "cloudpickle", "pydantic")

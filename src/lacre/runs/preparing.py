@@ -34,8 +34,8 @@ from lacre.table.targets import absent_positives, decide_target, target_basis
 from lacre.table.time import timeline_of
 from lacre.tasks.task import task_of
 from lacre.training.backtesting import backtest_periods
-from lacre.training.competitions import competition_of
 from lacre.training.study_checks import named_metrics, vet_for_task, vet_params
+from lacre.training.task_spec import competition_of
 
 
 class Dataset(Record):

@@ -16,10 +16,9 @@ from lacre.model.model import Model
 from lacre.runs.context import Context
 from lacre.runs.prediction_files import beside
 from lacre.training.backtesting import backtest
-from lacre.training.competitions import competition_of
 from lacre.training.planning import allowance
 from lacre.training.refitting import dropped_members, refit
-from lacre.training.task_spec import TaskSpec
+from lacre.training.task_spec import TaskSpec, competition_of
 
 
 @dataclass

@@ -8,6 +8,7 @@ import pandas as pd
 
 from lacre.audit.catalogue import findings_about
 from lacre.audit.live import LiveRecord
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.fingerprints import row_hashes
 from lacre.columns.names import match_names
 from lacre.judging.live import PERIOD_MARGIN, Monitoring, PeriodLive, VersionLive, has_decayed
@@ -25,7 +26,6 @@ from lacre.serving.prediction_log import (
     save_monitoring,
 )
 from lacre.serving.version import OwnRows, study_of_version
-from lacre.study.errors import StudyError, listing
 from lacre.study.schema import Study
 from lacre.table.rows import Decided
 from lacre.table.time import timeline_of

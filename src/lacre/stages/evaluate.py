@@ -27,10 +27,10 @@ from lacre.samples.folds import held_rows
 from lacre.samples.training_rows import TrainingRows
 from lacre.training.candidates import TrainedCandidate, folds_for
 from lacre.training.choosing import ScoredCandidate, rank, score_candidates, with_blends
-from lacre.training.competitions import quota_of
 from lacre.training.planning import allowance
 from lacre.training.prediction_intervals import PredictionInterval, fit_interval
 from lacre.training.refitting import progress_of, refit
+from lacre.training.task_spec import quota_of
 
 
 @dataclass(frozen=True)

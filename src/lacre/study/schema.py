@@ -7,11 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
-from lacre.columns.errors import StudyError
+from lacre.columns.errors import StudyError, did_you_mean
 from lacre.columns.names import Codes
 from lacre.columns.spans import Span, span_of
 from lacre.study.code import Code, set_aside
-from lacre.study.errors import did_you_mean
 from lacre.study.faults import explain
 from lacre.study.formula import parse_formula
 from lacre.study.sections.base import (

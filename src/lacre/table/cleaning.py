@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lacre.columns.errors import StudyError, did_you_mean
 from lacre.columns.numbers import as_numbers
 from lacre.columns.spans import Span, span_of
 from lacre.columns.text import cell_text, match_names
 from lacre.columns.values import blank_out
-from lacre.study.errors import StudyError, did_you_mean
 from lacre.study.language import N_
 from lacre.study.schema import Study
 from lacre.table.building import Built

@@ -8,10 +8,10 @@ import pandas as pd
 
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.keys import key_hashes
+from lacre.columns.target import yes_or_no
 from lacre.columns.text import as_text, by_value, is_date, is_number
 from lacre.columns.types import decide_type
 from lacre.table.forecast import happened
-from lacre.table.labels import yes_or_no
 from lacre.table.steps.derive import Condition
 from lacre.table.windows import Records, Window, taken
 

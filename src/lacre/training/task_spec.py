@@ -1,5 +1,6 @@
 """A study with its target and features decided."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,13 +13,13 @@ from lacre.columns.types import Schema
 from lacre.judging.metrics import METRICS, Metric, metrics_for
 from lacre.judging.scored import Scored
 from lacre.model.design import TargetScale, design
+from lacre.model.ranking import Competition, Quota
 from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
 from lacre.table.conditions import meets
 from lacre.table.time import timeline_of
 from lacre.tasks.task import Task, task_of
-from lacre.training.competitions import competition_of
 from lacre.training.study_checks import named_metrics
 from lacre.training.thresholds import choose_threshold
 
@@ -96,3 +97,19 @@ class TaskSpec:
         return replace(
             scored, threshold=choose_threshold(self.study.threshold, self.metric, scored)
         )
+
+
+def quota_of(study: Study) -> Quota | None:
+    return Quota(study.ranking.top, tuple(study.ranking.per)) if study.ranking else None
+
+
+def competition_of(
+    study: Study, rows: pd.DataFrame, features: Iterable[str], *, each_period: bool = False
+) -> Competition | None:
+    """The groups in which the rows are ranked. Ties fall by the ids, or else by the features."""
+    if (quota := quota_of(study)) is None:
+        return None
+    if each_period and study.time_column:
+        quota = replace(quota, per=tuple(dict.fromkeys([*quota.per, study.time_column])))
+    ids = study.id or dict.fromkeys([*study.entity_columns, *filter(None, [study.time_column])])
+    return quota.competition(rows, rows[list(ids or features)])
