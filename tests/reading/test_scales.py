@@ -152,6 +152,29 @@ def test_stacked_files_have_one_scale(other):
     assert "'share'" in said(stack)["percentages_rescaled"].message
 
 
+@pytest.mark.slow
+def test_a_champion_of_a_csv_file_keeps_its_scale_when_the_source_becomes_a_workbook(home):
+    points = np.random.default_rng(0).integers(1, 100, 300)
+    rows = pd.DataFrame({"n": range(300), "share": [f"{each}%" for each in points]})
+    rows.assign(y=(points + np.arange(300) % 30).tolist()[:290] + [None] * 10).to_csv(
+        "t.csv", index=False
+    )
+    keys = {"name": "shares", "id": "n", "models": ["linear"], "score": {"output": "out.csv"}}
+    lacre.run(study(data={"source": "t.csv"}, **keys))
+    expected = lacre.predict(study(data={"source": "t.csv"}, **keys), rows[290:])[
+        "prediction"
+    ].tolist()
+    with pd.ExcelWriter("t.xlsx", engine="openpyxl") as book:
+        pd.read_csv("t.csv").assign(share=points / 100).to_excel(book, index=False)
+        for cell in book.book.active["B"][1:]:
+            cell.number_format = "0%"
+    moved = study(data={"source": "t.xlsx"}, **keys)
+    assert lacre.predict(moved, "t.xlsx")["prediction"][290:].tolist() == pytest.approx(expected)
+    lacre.score(moved)
+    assert pd.read_csv("out.csv")["prediction"].tolist() == pytest.approx(expected)
+    assert "not clearly better" in " ".join(lacre.run(moved).verdict.reasons)
+
+
 def test_a_stacked_file_of_serials_joins_the_dates_of_the_others():
     saved("day,n\n2020-01-01,1\n", "part1.csv")
     saved("day,n\n43832,2\n", "part2.csv")

@@ -142,7 +142,7 @@ def test_built_columns_use_each_other_in_any_order_after_recoding(rows):
     assert set(steps.inputs({"label": "category"})) == {"party", "n"}
     assert cells(steps.apply(rows[["party", "n"]], PLAIN)[0]["label"]) == ["MDB24", None, None]
     assert made.steps.only(["born"]) is None
-    with pytest.raises(lacre.StudyError, match="cycle: 'q' needs 'p', which needs 'q'"):
+    with pytest.raises(lacre.StudyError, match="cycle: 'p' needs 'q', which needs 'p'"):
         built(rows, derive={"p": "q + 1", "q": "p + n"})
     with pytest.raises(lacre.StudyError, match="derive would make 'N', which is already a column"):
         built(rows, derive={"N": "1"})

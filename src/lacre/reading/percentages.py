@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.numbers import as_numbers, times_ten_to
-from lacre.columns.spelling import Percent
+from lacre.columns.spelling import Percent, Spelling
 from lacre.columns.text import cell_text, is_number, unmistakable
 from lacre.study.limits import COLUMNS
 
@@ -54,6 +54,19 @@ def on_one_scale(parts: list[pd.Series], scales: list[Percent | None]) -> list[p
         for scale, size in zip(scales, sizes, strict=True)
     ]
     return [rescaled(p, power) if other else p for p, other in zip(parts, differ, strict=True)]
+
+
+def as_learned(rows: pd.DataFrame, written: Spelling, learned: Spelling) -> pd.DataFrame:
+    """A study's rows for a model that learned from them when they were in another kind of file."""
+    scales = {name: (written.of(name).percent, learned.of(name).percent) for name in rows}
+    powers: dict[object, int] = {("fraction", "points"): 2, ("points", "fraction"): -2}
+    return rows.assign(
+        **{
+            name: rescaled(rows[name], powers[pair])
+            for name, pair in scales.items()
+            if pair in powers
+        }
+    )
 
 
 def rescaled(column: pd.Series, power: int) -> pd.Series:

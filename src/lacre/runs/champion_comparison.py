@@ -24,6 +24,7 @@ from lacre.judging.result import Finding
 from lacre.judging.rulings import PASS
 from lacre.judging.scored import Scored
 from lacre.model.model import Model
+from lacre.reading.percentages import as_learned
 from lacre.records.gate_store import GateStore
 from lacre.records.moves import Champion
 from lacre.records.registered import Registered
@@ -135,6 +136,7 @@ def _meet(context: Context, registered: Registered, challenger: Challenger) -> _
     fresh = np.flatnonzero(~np.isin(challenger.keys, registered.seen))
     if not len(fresh):
         raise _CannotMeet(_("it learned from, or was chosen on, all of these rows"))
+    rows = as_learned(rows, context.dataset.columns.spelling, model.features.spelling)
     try:
         typed, strange = model.typed(
             model.built(_with_own_history(context, registered, rows.iloc[fresh]), PLAIN), PLAIN

@@ -79,7 +79,7 @@ class BatchPredictor:
         profile = {name: dict(each) for name, each in self.registered.profile.items()}
         self.checked = CheckedModel(self.model, profile, problem_wording())
         self.study = study_of_version(self.registered.study, study)
-        self.own = OwnRows(resolver)
+        self.own = OwnRows(resolver, learned=self.model.features.spelling)
         self.decided = Decided(self.model.target, self.model.axis)
         self.lookups = Lookups(self.study, partial(self.own.sources, self.study), self.decided)
         self.rows = self.problem_rows = self.unpredicted_rows = 0
@@ -211,6 +211,9 @@ class BatchPredictor:
     def problem_count(self) -> list[str]:
         told = N_("{count} of {rows} rows have a problem, which the column `problem` names.")
         return [_(told, count=self.problem_rows, rows=self.rows)] if self.problem_rows else []
+
+    def ranked_by(self) -> list[str]:
+        return [self.model.task.ranked_by()] if self.model.ranking else []
 
     def remarks(self) -> list[str]:
         kinds = self.model.features.kinds

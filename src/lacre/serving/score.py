@@ -79,7 +79,7 @@ def score(predictor: BatchPredictor, run: str, as_of: str | None = None) -> Scor
             report=str(folder / "report.html"),
             outside_training_range=dict(predictor.outside),
             monitoring=monitoring,
-            remarks=[*predictor.noticed, *predictor.problem_count()],
+            remarks=[*predictor.ranked_by(), *predictor.noticed, *predictor.problem_count()],
             findings=[*(monitoring.findings if monitoring else []), *predictor.findings()],
         )
         scoring = _publish(run, scoring, folder)

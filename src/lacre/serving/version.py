@@ -1,11 +1,13 @@
 """A registered version, the study that made it, and that study's rows as they are today."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import pandas as pd
 from ruamel.yaml import YAML
 
+from lacre.columns.spelling import PLAIN, Spelling
+from lacre.reading.percentages import as_learned
 from lacre.reading.request import Resolver
 from lacre.reading.study_sources import read_sources
 from lacre.records.mlflow_client import has_store
@@ -98,6 +100,8 @@ class OwnRows:
 
     resolver: Resolver
     data: pd.DataFrame | None = None
+    learned: Spelling = PLAIN
+    """That of the model for which the rows are read."""
     _sources: list[tuple[Study, Sources]] = field(default_factory=list)
     _built: list[tuple[tuple[Study, Decided], Built]] = field(default_factory=list)
 
@@ -116,7 +120,8 @@ class OwnRows:
 
     def _read(self, study: Study) -> Sources:
         if self.data is not None or study.data.source is not None:
-            return read_sources(study, self.data, self.resolver)
+            read = read_sources(study, self.data, self.resolver)
+            return replace(read, rows=as_learned(read.rows, read.provenance.spelling, self.learned))
         store = StudyStore(study.name)
         latest = store.latest()
         if study.events and latest:

@@ -41,7 +41,7 @@ def predict(
             predict_file(
                 predictor := BatchPredictor(loaded, version, resolve, extras), data, output
             )
-            for remark in predictor.remarks():
+            for remark in [*predictor.ranked_by(), *predictor.remarks()]:
                 screen.say(remark)
             screen.say(
                 _(
