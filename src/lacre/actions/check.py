@@ -37,6 +37,8 @@ class Check(Record):
     findings: list[Finding]
     period: str | None = None
     """In a time split, what one period is."""
+    auto: bool = False
+    """Whether a run will look for more features, which a check does not."""
 
 
 def check_study(
@@ -71,5 +73,6 @@ def check_study(
         features=dataset.features,
         samples=dataset.samples,
         findings=dataset.findings,
+        auto=study.proposes_features,
         period=dataset.axis.calendar.name if dataset.axis else None,
     )

@@ -55,7 +55,7 @@ class _Attempt:
 
     @property
     def keys(self) -> dict[str, Any]:
-        study = dict(_flattened(self.context.study.model_dump(mode="json")))
+        study = dict(_flattened(self.context.written_study.model_dump(mode="json")))
         return study | {"data": self.context.ingested.data_hash[:12]}
 
 

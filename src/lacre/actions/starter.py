@@ -48,6 +48,8 @@ class _Roles:
     id: list[str]
     times: list[str]
     groups: list[str]
+    panel: list[str]
+    """The entity and the time, if together they tell the rows apart."""
 
 
 def write_study(
@@ -104,7 +106,10 @@ def _roles(rows: pd.DataFrame) -> _Roles:
         n for n in repeated if rows[n].dtype.kind != "f" and len(rows) / 20 < rows[n].nunique()
     ]
     return _Roles(
-        next(iter(ids + panels), []), times, [panel[0] for panel in panels[:1]] or named[:3]
+        next(iter(ids + panels), []),
+        times,
+        [panel[0] for panel in panels[:1]] or named[:3],
+        next(iter(panels), []),
     )
 
 
@@ -128,8 +133,14 @@ def _lines(path: Path, data: dict[str, object], prepared: Prepared, roles: _Role
     yield from task.starter_lines(_quoted)
     if roles.id:
         yield f"id: {_quoted(roles.id)}  # likely id: unique to each row"
+    if roles.panel:
+        yield f"entity: {_quoted(roles.panel[0])}  # likely entity: it has one row for each time"
     yield ""
     yield "features:"
+    if roles.panel:
+        yield "  auto: true  # find more features; with the time split below, in the past too"
+    else:
+        yield "  # auto: true  # find more features, such as ratios"
     yield "  include:"
     notes = {
         name: f.code

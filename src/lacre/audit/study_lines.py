@@ -19,13 +19,19 @@ def yaml_list(names: Iterable[str]) -> str:
 
 def excluding(study: Study, columns: list[str]) -> str:
     """A study may give `include` or `exclude` but not both, so the line follows the one it has."""
+    columns = study.as_written(columns)
     if (included := study.features.include) is not None:
-        return f"features: {{include: {yaml_list(n for n in included if n not in columns)}}}"
+        kept = (
+            name for name in included if name not in columns and study.as_written([name]) == [name]
+        )
+        return f"features: {{include: {yaml_list(kept)}}}"
     return f"features: {{exclude: {yaml_list([*study.features.exclude, *columns])}}}"
 
 
 def trusting(study: Study, columns: list[str]) -> str:
-    return f"features: {{trusted: {yaml_list([*study.features.trusted, *columns])}}}"
+    return (
+        f"features: {{trusted: {yaml_list([*study.features.trusted, *study.as_written(columns)])}}}"
+    )
 
 
 def splitting_by(kind: str, columns: list[str]) -> str:

@@ -52,7 +52,8 @@ class Audited:
             *(name for name, (source, _) in study.lag_columns.items() if source == study.target),
             *(name for name, past in study.features.history.items() if past.column == study.target),
         }
-        return [name for name in self.features if name not in known_before]
+        known_before.add(study.target)
+        return [name for name in self.features if not {*study.as_written([name])} <= known_before]
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,8 @@ def check(found: Check) -> Iterator[str]:
         for name, kind in found.columns.items()
     ]
     yield from grid("Columns", ["Name", "Type", "Blanks", "Use"], columns)
+    if found.auto:
+        yield "A run will also look for features of its own (features.auto)."
     sizes: list[list[Cell]] = [
         [ROLES[name], size.rows, size.events] for name, size in found.samples.items()
     ]
@@ -97,6 +99,8 @@ def result(found: Result) -> Iterator[str]:
     if not words.is_ranked(found):
         yield from table_lines(tables.confusion(found))
     yield from finding_lines(found.findings)
+    if found.auto_features:
+        yield f"\n{words.auto_features(found)}"
     yield f"\n{words.final_score(found)}\n{words.plain_score(found)}"
     if found.backtest:
         pooled = words.with_interval(found.backtest.pooled.metrics[found.metric])

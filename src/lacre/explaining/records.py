@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lacre.judging.regression_term import RegressionTerm
-from lacre.judging.result import Estimate, Record
+from lacre.judging.result import AutoGain, Estimate, Record
 
 
 class Importance(Record):
@@ -55,8 +55,9 @@ class Explanations(Record):
     effect_curves: list[EffectCurve] = []
     coefficients: list[Coefficients] = []
     learning_curve: LearningCurve | None = None
+    auto_gain: AutoGain | None = None
     seconds: float = 0.0
-    """Of the fits behind the learning curve."""
+    """Of the fits behind those two."""
 
     def leading(self, count: int) -> list[str]:
         """The columns that the winner rests on most."""

@@ -105,6 +105,25 @@ class SampleSize(Record):
     events: int | None = None
 
 
+class AutoFeature(Record):
+    """A feature that `features.auto` kept."""
+
+    name: str
+    definition: str | dict[str, Any]
+    section: Literal["derive", "features.history"]
+    """Where in a study the definition goes."""
+    made_from: list[str]
+
+
+class AutoGain(Record):
+    """One model's score on the test rows, with the automatic features and without them."""
+
+    candidate: str
+    score: float
+    score_without: float
+    difference: Estimate
+
+
 class Result(Record):
     """What a run found. In a notebook it displays its report."""
 
@@ -140,6 +159,8 @@ class Result(Record):
     study_hash: str
     versions: dict[str, str]
     effects: list[RegressionTerm] = []
+    auto_features: list[AutoFeature] = []
+    auto_gain: AutoGain | None = None
     exploration: bool = False
     column_types: dict[str, str] = {}
     variable_labels: dict[str, str] = {}

@@ -1,5 +1,6 @@
 """The tables on deciding and explaining: the ranking, importance, coefficients and effects."""
 
+import json
 import math
 from dataclasses import dataclass, replace
 
@@ -40,6 +41,7 @@ def explaining_tables(result: Result, details: Details) -> list[Table]:
     tables = [
         _ranking(result, details) if details.curves.groups else None,
         explained.importance and _importance(explained.importance),
+        _auto_features(result),
         _effect_curves(details),
         _coefficients(result, explained.coefficients),
         _standardised(explained.coefficients),
@@ -83,6 +85,15 @@ def _importance(found: Importance) -> Table:
     ]
     rows: list[list[Cell]] = [[*each] for each in importance_estimates(found).items()]
     return Table("importance", _("Permutation importance"), head, rows)
+
+
+def _auto_features(result: Result) -> Table:
+    rows: list[list[Cell]] = [
+        [each.name, each.section, json.dumps(each.definition, ensure_ascii=False)]
+        for each in result.auto_features
+    ]
+    head = [_("Feature"), _("Key in the study"), _("Definition")]
+    return Table("auto_features", _("Automatic features"), head, rows)
 
 
 def _effect_curves(details: Details) -> Table:

@@ -140,6 +140,22 @@ def summary(result: Result) -> str:
     return "\n\n".join([final_score(result), plain_score(result), verdict])[:4000]
 
 
+def auto_features(result: Result) -> str:
+    text = _("Features that Lacre made itself: {count}.", count=len(result.auto_features))
+    if not (gain := result.auto_gain):
+        return text
+    measured = _(
+        "On the test rows, the {metric} of {model} is {ours} with them and {theirs} without, a "
+        "difference of {difference}.",
+        metric=metric_title(result.metric),
+        model=candidate_title(gain.candidate),
+        ours=gain.score,
+        theirs=gain.score_without,
+        difference=with_interval(gain.difference),
+    )
+    return f"{text} {measured}"
+
+
 def methods(result: Result, study: Study) -> str:
     sentences = [
         _(
@@ -159,6 +175,9 @@ def methods(result: Result, study: Study) -> str:
             winner=candidate_title(result.winner),
         ),
     ]
+    if result.auto_features:
+        text = N_("Of the features, {count} were generated and selected on the train rows alone.")
+        sentences.append(_(text, count=len(result.auto_features)))
     if study.resample:
         text = N_(
             "The comparison used {repeats} repeats of {folds}-fold cross-validation, with intervals "

@@ -1,5 +1,6 @@
 """What a task can reach: its run folder, and what earlier tasks left there."""
 
+import io
 from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import replace
@@ -11,6 +12,8 @@ import pandas as pd
 from filelock import FileLock
 from ruamel.yaml import YAML
 
+from lacre.auto_features.gain import SHARE_OF_BUDGET
+from lacre.auto_features.proposal import keys_with, study_with
 from lacre.judging.scored import Scored
 from lacre.learners.memory import return_memory
 from lacre.records import settings
@@ -51,11 +54,25 @@ class Context:
 
     @cached_property
     def study(self) -> Study:
+        """Once `split` is done, it includes the automatic features that were kept."""
+        found = self.dataset.auto_features if self.folder.has_done("split") else []
+        return study_with(self.written_study, found) if found else self.written_study
+
+    @cached_property
+    def written_study(self) -> Study:
         keys = deepcopy(_parsed(self.folder.reading(FROZEN_STUDY).read()))
         # A stored schedule is not checked again, since it may be of a kind that is now refused.
         score = keys.get("score") and {**keys["score"], "schedule": None}
         study = Study(**{**keys, "schedule": None, "score": score})
         return study.model_copy(update={"schedule": keys.get("schedule")})
+
+    def study_of_model(self) -> bytes:
+        """The YAML that a model version keeps, by which it builds its features."""
+        frozen = self.folder.reading(FROZEN_STUDY).read()
+        if not (found := self.dataset.auto_features):
+            return frozen
+        YAML(typ="safe", pure=True).dump(keys_with(_parsed(frozen), found), text := io.BytesIO())
+        return text.getvalue()
 
     @cached_property
     def intent(self) -> manifests.Intent:
@@ -120,7 +137,9 @@ class Context:
     def waiting_time(self, own: float = 0) -> float:
         """The seconds that the budget is charged outside fits. `own` is this task's overhead so far."""
         done = sum(each.overhead for each in [self.split, *self.trained()])
-        return waiting_time(self.study, done + own)
+        search = self.split.search_seconds
+        gain = (self.study.budget or 0) * SHARE_OF_BUDGET * bool(self.dataset.auto_features)
+        return waiting_time(self.study, max(done + own - search, 0)) + search + gain
 
     def start_child(self, name: str, since: float = 0) -> str:
         names = list(self.split.plan.candidates)

@@ -2,6 +2,7 @@
 
 from lacre.audit.catalogue import findings_about
 from lacre.audit.deciding import Decisions
+from lacre.auto_features.gain import gain_on_test
 from lacre.explaining.coefficients import coefficients
 from lacre.explaining.effect_curves import effect_curves
 from lacre.explaining.importance import MOST_NUMBERS_MEASURED, importance
@@ -48,6 +49,11 @@ def explain(
     if spec.study.learning_curve:
         curve, seconds = _learning_curve(context, best, field[best], spent)
         explained = explained.model_copy(update={"learning_curve": curve, "seconds": seconds})
+    if made := {each.name for each in context.dataset.auto_features}:
+        train = learned.head(context.dataset.samples["train"].rows)
+        gain, seconds = gain_on_test(spec, {name: field[name] for name in order}, made, train, test)
+        seconds += explained.seconds
+        explained = explained.model_copy(update={"auto_gain": gain, "seconds": seconds})
     findings = findings_about(explained.learning_curve)
     if best == order[0]:
         return explained, findings

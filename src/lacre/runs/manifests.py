@@ -53,6 +53,8 @@ class SplitManifest(Manifest):
     plan: Plan
     periods: dict[str, tuple[Label, Label]] = {}
     """In a time split, the first and the last period of each sample."""
+    search_seconds: float = 0.0
+    """Spent on `features.auto`."""
 
 
 class TrainManifest(Manifest):

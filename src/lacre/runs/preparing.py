@@ -1,5 +1,6 @@
 """From a study's sources to three typed samples. No choice here rests on a validation row."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +11,15 @@ from lacre.audit.deciding import RankedSamples
 from lacre.audit.subjects import Audited, SampleCounts
 from lacre.audit.table import AbsentPositives, rows_to_audit
 from lacre.audit.time_order import FutureColumns
+from lacre.auto_features.proposal import study_with
+from lacre.auto_features.search import find_features
 from lacre.columns.errors import StudyError
 from lacre.columns.target import Target
 from lacre.columns.time_axis import TimeAxis
 from lacre.columns.types import Schema
 from lacre.explaining.regression import formula_columns, vet_columns
 from lacre.judging.metrics import METRICS
-from lacre.judging.result import SAMPLES, Finding, Record, SampleSize
+from lacre.judging.result import SAMPLES, AutoFeature, Finding, Record, SampleSize
 from lacre.model.row_steps import RowSteps
 from lacre.reading.provenance import Provenance
 from lacre.samples.assignment import Assignment, assign
@@ -26,7 +29,7 @@ from lacre.study.schema import Study
 from lacre.table.building import Built, build
 from lacre.table.cleaning import Cleaned, clean
 from lacre.table.conditions import vet_model_conditions
-from lacre.table.features import choose_features, type_table
+from lacre.table.features import FeatureChoice, TypedTable, choose_features, type_table
 from lacre.table.labels import require_clear_labels, require_inputs
 from lacre.table.rows import Sources
 from lacre.table.steps import builds
@@ -35,7 +38,7 @@ from lacre.table.time import timeline_of
 from lacre.tasks.task import task_of
 from lacre.training.backtesting import backtest_periods
 from lacre.training.study_checks import named_metrics, vet_for_task, vet_params
-from lacre.training.task_spec import competition_of
+from lacre.training.task_spec import TaskSpec, competition_of
 
 
 class Dataset(Record):
@@ -52,6 +55,7 @@ class Dataset(Record):
     findings: list[Finding]
     axis: TimeAxis | None = None
     never_failed: list[str] = []
+    auto_features: list[AutoFeature] = []
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,22 @@ class Prepared:
     assignment: Assignment
     built: Built
     cleaned: Cleaned
+    search_seconds: float
 
 
 def prepare(
-    study: Study, sources: Sources, provenance: Provenance, cleaned: Cleaned | None, ledger: Ledger
+    study: Study,
+    sources: Sources,
+    provenance: Provenance,
+    cleaned: Cleaned | None,
+    ledger: Ledger,
+    *,
+    search: bool = False,
 ) -> Prepared:
-    """Build, deal, type and audit the table. `cleaned` is what the stage `clean` found, if it has run."""
+    """Build, deal, type and audit the table. `cleaned` is what the stage `clean` found, if it has run.
+
+    Only with `search` does `features.auto` add its features, which takes some fitting.
+    """
     # 1. Build the table, and keep the rows that can be learned from.
     earlier = earlier_target(study, ledger)
     built = build(study, sources, earlier)
@@ -105,13 +119,37 @@ def prepare(
     }
 
     # 4. Type the columns and choose the features, from train and test alone.
-    typed = type_table(study, rows, task.stored_labels(labels, truth), seen, provenance.labelled)
-    looked_at = rows_to_audit(seen, truth, target)
-    in_view, in_train = typed.rows.iloc[looked_at], sample[looked_at] == TRAIN
-    choice = choose_features(study, built, in_view, typed.types, provenance.absent)
+    stored, looked_at = task.stored_labels(labels, truth), rows_to_audit(seen, truth, target)
+
+    def typed_and_chosen(built: Built, rows: pd.DataFrame) -> tuple[TypedTable, FeatureChoice]:
+        study = built.own.study
+        typed = type_table(study, rows, stored, seen, provenance.labelled)
+        in_view = typed.rows.iloc[looked_at]
+        return typed, choose_features(study, built, in_view, typed.types, provenance.absent)
+
+    typed, choice = typed_and_chosen(built, rows)
     vet_model_conditions(study, typed.rows, sample == TRAIN)
 
-    # 5. Audit all of it.
+    # 5. Look for more features, in train alone. From here on, the study includes them.
+    found, start = [], time.perf_counter()
+    if search and study.proposes_features:
+        shared = [name for name in choice.features if name not in choice.reserved]
+        spec = TaskSpec(study, target, Schema(typed.types, typed.missing).only(shared), axis)
+        train = np.flatnonzero(sample == TRAIN)
+        found = find_features(spec, built.own, typed.rows, train, cleaned.labelled)
+        if not found and not choice.features:
+            raise StudyError(
+                "no column is left to be a feature, and nothing in the past tells the train rows "
+                "apart. Check that the events come before the rows, and name the same entities."
+            )
+    search_seconds = time.perf_counter() - start
+    if found:
+        study = study_with(study, found)
+        built = build(study, sources, earlier)
+        typed, choice = typed_and_chosen(built, cleaned.among(built.rows))
+
+    # 6. Audit all of it.
+    in_view, in_train = typed.rows.iloc[looked_at], sample[looked_at] == TRAIN
     used = built.own.lineage.behind(
         [*choice.features, *(built.own.where.inputs if built.own.where else [])]
     )
@@ -132,6 +170,8 @@ def prepare(
         cleaned,
     )
     findings += check_deciding(study, target, choice.features, typed.rows, sample, axis)
+    # A row must not lose its prediction to a ratio or a group that its author never asked for.
+    optional = {each.name for each in found if each.section == "derive" or "per" in each.definition}
     dataset = Dataset(
         target=target,
         columns=columns,
@@ -141,9 +181,10 @@ def prepare(
         samples=samples,
         findings=findings,
         axis=axis,
-        never_failed=built.never_failed(cleaned.labelled[seen]),
+        never_failed=[n for n in built.never_failed(cleaned.labelled[seen]) if n not in optional],
+        auto_features=found,
     )
-    return Prepared(dataset, typed.rows, assignment, built, cleaned)
+    return Prepared(dataset, typed.rows, assignment, built, cleaned, search_seconds)
 
 
 def check_deciding(

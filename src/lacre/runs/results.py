@@ -84,6 +84,8 @@ def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) 
         "metric": context.spec.metric.name,
         "threshold": evaluated.leaderboard[0].threshold,
         "features": dataset.features,
+        "auto_features": dataset.auto_features,
+        "auto_gain": evaluated.explanations and evaluated.explanations.auto_gain,
         "column_types": dataset.columns.kinds,
         "variable_labels": ingested.provenance.variable_labels,
         "samples": dataset.samples,

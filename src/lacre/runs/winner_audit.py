@@ -23,7 +23,7 @@ def findings_with_scores(context: Context) -> list[Finding]:
 
 def unused_features(context: Context) -> set[str]:
     used = context.folder.manifest("evaluate", manifests.EvaluateManifest).columns
-    return set(context.dataset.features) - set(used)
+    return set(context.dataset.features) - {*used, *context.study.as_written(used)}
 
 
 def repaired_flaw(earlier: Context, today: Context, findings: list[Finding]) -> Finding | None:

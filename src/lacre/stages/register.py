@@ -18,7 +18,7 @@ from lacre.records.tracking import flat
 from lacre.report.page import pictures_of
 from lacre.report.words import summary
 from lacre.runs import manifests
-from lacre.runs.context import FROZEN_STUDY, Context
+from lacre.runs.context import Context
 from lacre.runs.results import build_result, details_of, log_result, publish_run
 from lacre.side_process import meanwhile
 from lacre.study.language import _
@@ -76,7 +76,7 @@ def _register(context: Context, registry: Registry, result: Result, on_all: bool
     typed = model.typed(rows, PLAIN)[0]
     learned = folder.unpickle("work/profile.pkl") if on_all else profile(typed)
     files["background.json"] = background_of(model, rows).model_dump_json().encode()
-    files["study.yaml"] = folder.reading(FROZEN_STUDY).read()
+    files["study.yaml"] = context.study_of_model()
     final = result.final.metrics[result.metric]
     tags = {"lacre.run": context.run, "verdict": result.verdict.outcome, "winner": result.winner}
     tags |= {"metric": result.metric, "score": "" if final.value is None else repr(final.value)}

@@ -28,7 +28,7 @@ def run(context: Context) -> Manifest:
     )
     while True:
         number, ledger = read_ledger(context.store, sources.rows, provenance.read_by)
-        prepared = prepare(study, sources, provenance, cleaned, ledger)
+        prepared = prepare(study, sources, provenance, cleaned, ledger, search=True)
         # A run that an earlier release began has its rows as that release read them.
         following = prepared.assignment.ledger.with_terms(read_by=provenance.read_by)
         if giver := prepared.assignment.taken_over_from:
@@ -47,7 +47,12 @@ def run(context: Context) -> Manifest:
     dataset = prepared.dataset
     spec = TaskSpec(study, dataset.target, dataset.columns.only(dataset.features))
     plan = make_plan(spec, dataset.samples["train"].rows)
-    return Manifest(layout=dataset, plan=plan, periods=_periods(study, prepared))
+    return Manifest(
+        layout=dataset,
+        plan=plan,
+        periods=_periods(study, prepared),
+        search_seconds=prepared.search_seconds,
+    )
 
 
 def _periods(study: Study, prepared: Prepared) -> dict[str, tuple[Label, Label]]:

@@ -1,7 +1,7 @@
 """A study: what to predict, from which table, and how to judge it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -100,6 +100,7 @@ class Study(Section):
 
     _file: Path | None = PrivateAttr(default=None)
     _text: str | None = PrivateAttr(default=None)
+    _made_from: dict[str, list[str]] = PrivateAttr(default={})
     _code: Code = PrivateAttr(default_factory=Code)
 
     def __init__(self, /, **keys: Any) -> None:
@@ -199,6 +200,11 @@ class Study(Section):
                 yield f"{key} needs a time split: set split.by: time"
         if self.resample and self.time_column:
             yield "resample would mix past and future; in a time split, use backtest"
+        if self.features.auto and (self.resample or self.split.in_sample):
+            yield (
+                "features.auto chooses on the train rows, which resample and split.by: none would "
+                "then score. Run once with a plain split, and paste the features that it keeps"
+            )
         if self.resample and self.split.in_sample:
             yield "resample needs a split; for all rows, set split.sizes: {train: 0.7, test: 0.3}"
 
@@ -269,9 +275,10 @@ class Study(Section):
             "weight": [self.weight] if self.weight else [],
             "split.column": self.split.column,
             "features.include": self.features.include or [],
-            "features.exclude": self.features.exclude,
-            "features.categorical": self.features.categorical,
-            "features.trusted": self.features.trusted,
+            **{
+                key: [name for name in names if self.summed_up(name)[0] is None]
+                for key, names in self.features.marked.items()
+            },
             "features.lags": list(self.features.lags),
             "forecast.known_at": [self.known_at] if self.known_at else [],
             **{
@@ -376,6 +383,24 @@ class Study(Section):
         computed = column in self.derive or column in self.features.history
         computed |= bool(self.outcome) and column == self.target
         return [] if computed else self.data.missing_in(column)
+
+    @property
+    def proposes_history(self) -> bool:
+        auto = self.features.auto
+        return bool(self.time_column and (self.events if auto is None else auto))
+
+    @property
+    def proposes_features(self) -> bool:
+        if self.features.auto is not None:
+            return self.features.auto
+        left_to_lacre = self.models is None and self.features.include is None
+        return self.proposes_history or (
+            left_to_lacre and not (self.resample or self.split.in_sample)
+        )
+
+    def as_written(self, columns: Iterable[str]) -> list[str]:
+        """These columns, with each automatic feature replaced by what it is made from."""
+        return [source for name in columns for source in self._made_from.get(name, [name])]
 
     @property
     def promotion(self) -> str:

@@ -89,6 +89,14 @@ def choose_features(
 ) -> FeatureChoice:
     include, exclude = study.features.include, set(study.features.exclude)
     by_models = {name for model in study.models or [] for name in model.columns}
+    for key, names in study.features.marked.items():
+        for table, column in map(study.summed_up, names):
+            if (
+                table
+                and column
+                and column != (own := built.own.events[table].column_named(key, column))
+            ):
+                raise StudyError(f"{key}: write '{table}.{own}', as the table spells it.")
     never = {study.weight, study.split.sample_column}
     if barred := {*(include or []), *by_models} & never:
         raise StudyError(f"{listing(barred)} is the weight or the sample column, never a feature.")
@@ -111,7 +119,7 @@ def choose_features(
         n for n in by_default if n not in absent and types[n].kind == "text" and _unique(seen[n])
     ]
     shared = {*named, *by_default} - {*lacking, *unique, *near_target}
-    if not shared | by_models:
+    if not shared | by_models and not study.proposes_history:
         raise StudyError("no column is left to be a feature; name some under features.include.")
     features = [name for name in types if name in shared | by_models]
     reserved = [name for name in features if name not in shared] if shared else []

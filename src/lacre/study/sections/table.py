@@ -123,6 +123,9 @@ class Features(Section):
     """For each column, how many periods back to look in the entity's history."""
     history: dict[str, History] = {}
     """New columns that sum up earlier periods, as in coups_last5: {sum: coup, over: 5}."""
+    auto: bool | None = None
+    """Whether Lacre proposes features and keeps those that help. Default: yes with events; or else
+    only those of one row, unless the study gives models or include."""
     select: Select | None = None
     """Keep the fewest columns that do as well: auto, or {max: 5} for five at most."""
     max: PositiveInt | None = None
@@ -143,6 +146,11 @@ class Features(Section):
         if self.include is not None and self.exclude:
             raise ValueError("give include or exclude, not both")
         return self
+
+    @property
+    def marked(self) -> dict[str, list[str]]:
+        """The lists that may also name an event table, or a column of one, by their keys."""
+        return {f"features.{k}": getattr(self, k) for k in ("exclude", "categorical", "trusted")}
 
     @property
     def most_selected(self) -> int | None:

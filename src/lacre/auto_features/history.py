@@ -1,0 +1,258 @@
+"""Proposals that sum up the past: the events of each table, and the table's own earlier rows."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, product, zip_longest
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lacre.auto_features.proposal import Names, sql_name, sql_value
+from lacre.columns.calendar import EvenSteps
+from lacre.columns.spans import DAY, Duration, span_of
+from lacre.columns.spelling import PLAIN
+from lacre.columns.text import is_number
+from lacre.columns.types import Kind, decide_type
+from lacre.judging.result import AutoFeature
+from lacre.study.schema import Study
+from lacre.table.deriving import operand_for
+from lacre.table.events import EventTable
+from lacre.table.rows import StudyRows
+from lacre.table.time import names_periods
+
+Window = int | str | None
+Entry = dict[str, Any]
+
+_LADDER = [
+    Duration.parse(f"{count} {unit}")
+    for unit, counts in {
+        "minute": (1, 5, 15),
+        "hour": (1, 3, 6, 12),
+        "day": (1, 3, 7, 14, 30, 60, 90, 180),
+        "year": (1, 2, 3, 5, 10, 20, 50),
+    }.items()
+    for count in counts
+]
+_CODE = re.compile(r"(?i:(^|[\W_])(id|key|code|cod|c[oó]digo|cd|sku|zip|cep)([\W_]|$))|[a-z]I[dD]$")
+_MOST_EVENTS, _MOST_LEVELS, _MOST_GROUPS, _MANY_PERIODS = 50_000, 6, 3, 50
+
+
+@dataclass
+class _Past:
+    """What there is to sum up in one table."""
+
+    table: str | None
+    """None for the study's own rows."""
+    windows: list[Window]
+    """From short to long, and then None for all of the past."""
+    groups: list[list[str]]
+    numbers: list[str] = field(default_factory=list)
+    """The likeliest to matter come first, here and among the categories."""
+    often_zero: list[str] = field(default_factory=list)
+    categories: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each, its commonest levels, with the condition in SQL that picks each one."""
+    rhythm: list[Entry] = field(default_factory=list)
+    """The summaries that are about the times, or that repeat the outcome's question."""
+
+    def at(self, column: str) -> str:
+        return f"{self.table}.{column}" if self.table else column
+
+    def add(self, study: Study, name: str, cells: pd.Series, kind: Kind) -> None:
+        levels = cells.nunique()
+        if kind == "number" and levels > 1:
+            self.numbers.append(name)
+            self.often_zero += [name] * bool(not is_number(cells) or (cells == 0).mean() > 0.2)
+        few = kind == "number" and 2 < levels <= _MOST_LEVELS
+        if levels > 1 and (few or kind in ("category", "text")):
+            self.categories[name] = _common_levels(study, name, cells)
+
+    def tiers(self) -> list[list[Entry]]:
+        """Plain summaries first, so that a wide table or a short budget loses the least."""
+        windows, numbers = self.windows, [self.at(name) for name in self.numbers]
+        short, middle, long = windows[0], windows[(len(windows) - 1) // 2], windows[-1]
+        first, second, third = [*self.rhythm], [], []
+        for column in numbers:
+            first += [{"last": column}, *_over([middle, long], "mean", column)]
+            first += _over([middle], "sum", column) if self.table else []
+            second += _over(windows, "mean", column)
+            second += _over(windows, "sum", column) if self.table else []
+            for how in ("max", "min", "std", "trend"):
+                third += _over([middle, long], how, column)
+        third += [{"since": self.at(name)} for name in self.often_zero]
+        for name, levels in self.categories.items():
+            column = self.at(name)
+            first += _over([middle, long], "distinct", column)
+            second += _over([short], "distinct", column) + [{"last": column}] * bool(levels)
+            for where in levels.values():
+                rows = self.table or column
+                second += _over([middle, long], "share", rows, where=where)
+                if self.table:
+                    third += [*_over([short, middle], "count", rows, where=where)]
+                    third += [{"since": rows, "where": where}]
+        for per in self.groups:
+            first += _over(windows, "mean", numbers[0], per=per) if numbers else []
+            first += _over(windows[:-1], "count", self.table, per=per) if self.table else []
+            third += [e for n in numbers[1:6] for e in _over([short, middle], "mean", n, per=per)]
+        return [first, second, third]
+
+    def feature(self, entry: Entry, names: Names) -> AutoFeature:
+        (how, what), over, where = next(iter(entry.items())), entry.get("over"), entry.get("where")
+        tested = {
+            sql: (n, level) for n, its in self.categories.items() for level, sql in its.items()
+        }
+        column, level = tested.get(where or "", (None, None))
+        words = [
+            what,
+            *([column] if column and self.table else []),
+            level or "matching" * bool(where),
+        ]
+        words += [{"since": "since_last", "gap": "mean_gap"}.get(how, how)]
+        words += [f"{over} periods" if isinstance(over, int) and over > 1 else over or ""]
+        words += ["period"] * (over == 1)
+        if (per := entry.get("per")) is not None:
+            words += ["per", *per] if per else ["overall"]
+        sources = [self.at(column) if column else what]
+        return AutoFeature(
+            name=names.new(*words), definition=entry, section="features.history", made_from=sources
+        )
+
+
+def _over(windows: list[Window], how: str, what: str, **keys: Any) -> list[Entry]:
+    keys = {key: value for key, value in keys.items() if value is not None}
+    return [{how: what, **({"over": each} if each else {}), **keys} for each in windows]
+
+
+def _common_levels(study: Study, name: str, cells: pd.Series) -> dict[str, str]:
+    operand, cells = operand_for(study, name, cells)
+    if operand.type == "boolean":
+        return {"true": f"{sql_name(name)} = 'true'"}
+    if operand.type != "text" and not is_number(cells):
+        return {}
+    shares = operand.typed(cells, PLAIN).value_counts(normalize=True).sort_index()
+    common = shares[shares >= 0.01].nlargest(1 if len(shares) == 2 else _MOST_LEVELS)
+    short = [level for level in common.index.tolist() if len(str(level)) <= 40]
+    return {sql_value(v).strip("'"): f"{sql_name(name)} = {sql_value(v)}" for v in short}
+
+
+def history_proposals(
+    own: StudyRows, train: np.ndarray, kinds: Mapping[str, Kind], names: Names
+) -> Iterator[AutoFeature]:
+    """From the rows at the positions `train`, and the events before the last of them.
+
+    `kinds` are those of the study's features, the strongest first.
+    """
+    groups = _groups(own, train, kinds)
+    pasts = [_of_events(table, train, groups) for table in own.events.values()]
+    if not own.study.snapshots:
+        pasts.append(_of_own_rows(own, train, kinds, groups))
+    seen = set()
+    for tier in zip(*(past.tiers() for past in pasts), strict=True):
+        turns = zip_longest(*(product([p], its) for p, its in zip(pasts, tier, strict=True)))
+        for past, entry in filter(None, chain.from_iterable(turns)):
+            if (key := repr(entry)) not in seen:
+                seen.add(key)
+                yield past.feature(entry, names)
+
+
+def _groups(own: StudyRows, train: np.ndarray, kinds: Mapping[str, Kind]) -> list[list[str]]:
+    """With few periods, the history of a large group would only be a name for the period."""
+    many = len(np.unique(own.line.periods[train])) >= _MANY_PERIODS
+    entity = own.study.entity
+    named = [*entity * (len(entity) > 1), *(n for n, kind in kinds.items() if kind == "category")]
+    groups = [
+        [name]
+        for name in dict.fromkeys(named)
+        if [name] != entity
+        and not own.lineage.looks_at_other_periods([name])
+        and not own.lineage.tells_target(name)
+        and own[name].iloc[train].nunique() >= (3 if many else 10)
+    ]
+    return groups[:_MOST_GROUPS] + [[]] * (many and bool(entity))
+
+
+def _of_events(table: EventTable, train: np.ndarray, groups: list[list[str]]) -> _Past:
+    study, name, line = table.own.study, table.name, table.own.line
+    if name in study.features.exclude:
+        return _Past(name, [None], [])
+    before = np.flatnonzero(table.kept & (table.instants < line.times.instants[train].max()))
+    some, times = before[:: len(before) // _MOST_EVENTS + 1], table.instants[before]
+    windows = _event_windows(table.own, np.unique(times))
+    past = _Past(name, windows, [per for per in groups if per != [*table.by]])
+    past.rhythm = [{"since": name}, *_over(windows, "count", name), {"since_first": name}]
+    past.rhythm += _over(windows, "distinct", past.at(table.time))
+    past.rhythm += _over(windows[-3::2], "gap", name)
+    asked = None
+    if (outcome := study.outcome) and study.summed_up(outcome.column)[0] == name:
+        asked, where = study.summed_up(outcome.column)[1], outcome.where
+        past.rhythm += _over(
+            windows, outcome.how if asked else "count", outcome.column, where=where
+        )
+        past.rhythm += _over([None], "since", name, where=where)
+    order = pd.Series(table.instants[some]).rank()
+    for column in sorted(table.names, key=lambda each: each != asked):
+        if column in (table.time, *table.by.values()) or past.at(column) in study.features.exclude:
+            continue
+        cells = table.cells(column).iloc[some].reset_index(drop=True)
+        coded = bool(_CODE.search(column)) or past.at(column) in study.features.categorical
+        decided = decide_type(cells)
+        kind = "category" if coded and decided.kind == "number" else decided.kind
+        # A column such as the number of the week only repeats the time.
+        if kind != "number" or not decided.apply(cells).values.rank().corr(order) > 0.98:
+            past.add(table.rows.study, column, cells, kind)
+    return past
+
+
+def _event_windows(own: StudyRows, times: np.ndarray) -> list[Window]:
+    """Windows that grow by equal factors from a part of the horizon to most of the past."""
+    study, axis = own.study, own.line.axis
+    if not axis.scale.dated:
+        return _period_windows(len(times)) if own.line.counts_periods else [None]
+    if len(times) < 2:
+        return [None]
+    step, span = np.diff(times).min(), np.ptp(times)
+    steps = axis.calendar
+    period = steps.length.usual_seconds if isinstance(steps, EvenSteps) else 0
+    stated = study.outcome.within if study.outcome else None
+    reach = span_of(stated) if stated else study.reach
+    horizon = reach.usual_seconds if isinstance(reach, Duration) else (reach or 1) * period
+    least = max(step, horizon / 4, span / 10_000)
+    if horizon and span > 20 * horizon > 100 * DAY:
+        least = max(least, horizon)
+    factor = max(2.0, (span / least) ** (1 / 5))
+    usable = [each for each in _LADDER if 0.9 * step <= each.usual_seconds < span]
+    chosen = {
+        min(usable, key=lambda each: abs(np.log(each.usual_seconds / wanted)))
+        for wanted in least * factor ** np.arange(5)
+        if usable and wanted < span
+    }
+    if isinstance(reach, Duration) and step <= horizon < span:
+        chosen = {reach, *(d for d in chosen if not 0.7 < d.usual_seconds / horizon < 1.4)}
+    return [*(str(each) for each in sorted(chosen, key=lambda d: d.usual_seconds)), None]
+
+
+def _period_windows(periods: int) -> list[Window]:
+    return [*(count for count in (2, 4, 12, 52) if count < periods), None]
+
+
+def _of_own_rows(
+    own: StudyRows, train: np.ndarray, kinds: Mapping[str, Kind], groups: list[list[str]]
+) -> _Past:
+    study, line = own.study, own.line
+    by_period = line.counts_periods and (names_periods(line.axis) or not line.axis.scale.dated)
+    times = np.unique(line.periods[train] if by_period else line.times.instants[train])
+    windows = _period_windows(len(times)) if by_period else _event_windows(own, times)
+    past = _Past(None, windows, groups)
+    # Between moments, only the study can say whether an earlier row's target was known yet.
+    if not study.outcome and (by_period or study.forecast):
+        today = own.today.iloc[train]
+        kind = "number" if own.event or is_number(today) else "category"
+        past.add(study, study.target, today, kind)
+        past.rhythm = _over(windows[-1:], "count", study.target)
+        past.rhythm += _over(windows, "mean", study.target) if kind == "number" else []
+    for name, kind in kinds.items():
+        of_the_row = name != study.now_column and not own.lineage.looks_at_other_periods([name])
+        if study.entity and of_the_row and kind in ("number", "category"):
+            past.add(study, name, own.present(name).iloc[train], kind)
+    return past
