@@ -8,11 +8,11 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 from sqlalchemy import URL
 from support.tables import panel, table
-from support.tasks import REGRESSION
+from support.tasks import BINARY, REGRESSION
 
 import lacre
 from lacre.actions.score import score_study
-from lacre.judging.live import has_decayed
+from lacre.judging.live import has_decayed, judge_decay
 from lacre.judging.metrics import METRICS
 from lacre.judging.scorecards import scorecard
 from lacre.judging.scored import Scored
@@ -93,3 +93,80 @@ def test_chance_is_seldom_called_decay_and_doubled_errors_always_are():
     assert share(1) <= 0.06
     assert share(2) == 1
     assert share(0.5) == 0
+
+
+@pytest.mark.slow
+def test_a_sound_model_has_not_decayed_while_only_the_events_are_known(home, write_study):
+    rows = table(2400).assign(who=range(2400))
+    new, keys = rows.index >= 1200, {"id": "who", "models": ["logistic"], "score": {}}
+
+    def monitored(labels):
+        write_study(rows.assign(y=rows["y"].mask(new, labels)), **keys)
+        return lacre.monitor(path)
+
+    path = write_study(rows.assign(y=rows["y"].mask(new)), **keys)
+    lacre.run(path)
+    lacre.score(path)
+    events = monitored(rows["y"].where(rows["y"] == 1))
+    (version,) = events.versions
+    assert version.metrics["log_loss"].low > version.final.high
+    assert (version.decayed, version.provisional, events.findings) == (False, True, [])
+    assert monitored((1 - rows["y"]).where(rows.index % 2 == 0)).versions[0].decayed
+
+
+def share_decayed(draw, metric, arrives):
+    """Of 40 trials, in which `draw(rng, live)` gives rows and `arrives` picks the known targets."""
+    rng, metric, calls = np.random.default_rng(0), METRICS[metric], []
+    for _ in range(40):
+        final, live = scorecard(draw(rng, False), [metric]).metrics[metric.name], draw(rng, True)
+        known = rng.random(len(live.truth)) < arrives(live.truth)
+        part, waiting = live.take(np.flatnonzero(known)), live.predicted[~known]
+        calls.append(
+            judge_decay(metric, part, scorecard(part, [metric]), waiting, final)["decayed"]
+        )
+    return np.mean(calls)
+
+
+def classes(live_slope=1.5, live_shift=0):
+    def draw(rng, live):
+        x = rng.normal(size=800)
+        told = 1 / (1 + np.exp(1.5 - 1.5 * x))
+        true = 1 / (1 + np.exp(1.5 - live_shift - live_slope * x)) if live else told
+        return Scored(BINARY, (rng.random(800) < true) * 1, np.column_stack([1 - told, told]), 0.5)
+
+    return draw
+
+
+def values(live_noise=1):
+    def draw(rng, live):
+        x = rng.normal(size=800)
+        return Scored(REGRESSION, x + rng.normal(0, live_noise if live else 1, 800), x)
+
+    return draw
+
+
+@pytest.mark.parametrize(
+    ("draw", "metric", "arrives"),
+    [
+        (classes(), "log_loss", lambda y: y),
+        (classes(), "log_loss", lambda y: np.where(y, 1, 0.05)),
+        (classes(), "brier", lambda y: np.where(y, 1, 0.4)),
+        (classes(), "precision", lambda y: np.where(y, 0.1, 1)),
+        (values(), "rmse", lambda y: y > 1.5),
+    ],
+)
+def test_the_order_in_which_targets_arrive_is_not_taken_for_decay(draw, metric, arrives):
+    assert share_decayed(draw, metric, arrives) <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("draw", "metric", "arrives"),
+    [
+        (classes(live_slope=0), "log_loss", lambda y: 0.5),
+        (classes(live_slope=0), "log_loss", lambda y: np.where(y, 1, 0.4)),
+        (classes(live_shift=2), "log_loss", lambda y: 0.95),
+        (values(live_noise=2), "rmse", lambda y: 0.5),
+    ],
+)
+def test_decay_is_found_although_some_targets_wait(draw, metric, arrives):
+    assert share_decayed(draw, metric, arrives) >= 0.85

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,12 @@ from lacre.audit.live import LiveRecord
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.fingerprints import row_hashes
 from lacre.columns.names import match_names
-from lacre.judging.live import PERIOD_MARGIN, Monitoring, PeriodLive, VersionLive, has_decayed
+from lacre.judging.live import PERIOD_MARGIN, Monitoring, PeriodLive, VersionLive, judge_decay
 from lacre.judging.metrics import METRICS
-from lacre.judging.result import Scorecard
 from lacre.records.migrations.ledgers import places_by_earlier_keys
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, now
-from lacre.serving.observer import has_target, live_scorecard
+from lacre.serving.observer import has_target, judge_rows
 from lacre.serving.prediction_log import (
     LoggedBatch,
     LoggedVersion,
@@ -38,12 +38,20 @@ _NO_ROW, _SEVERAL = -1, -2
 
 @dataclass(frozen=True)
 class _Joined:
-    """The predictions that count, each with its row of the source and the time it was made."""
+    """The logged predictions, each with its row of the source and the day it was made."""
 
     rows: np.ndarray
     scores: np.ndarray
-    times: np.ndarray
-    left_out: dict[str, int]
+    days: np.ndarray
+    counted: np.ndarray
+    left_out: dict[str, np.ndarray]
+
+    def waiting_beside(self, chosen: np.ndarray, moments: np.ndarray) -> np.ndarray:
+        """The waiting predictions from the same stretch of time as these. Later ones are not due."""
+        days, own = self.days[chosen], np.where(self.rows < 0, np.nan, moments[self.rows.clip(0)])
+        apart = (self.days < days.min()) | (self.days > days.max())
+        apart |= (own < own[chosen].min()) | (own > own[chosen].max())
+        return self.scores[self.left_out["waiting"] & ~apart]
 
 
 def judge_logged(study: Study, own: OwnRows) -> Monitoring:
@@ -88,35 +96,35 @@ def _judge(
     if built.line:
         known = known & built.line.placed
     joined = _join(batches, _rows_of(batches, built.inputs(columns), study, model.run), known)
-    rows = source.iloc[joined.rows]
+    moments = built.line.times.clock if built.line else np.zeros(len(source))
     task = task_of(model.target)
     metric = METRICS[study.metric or task.default_metric]
     # A score on the very rows that were learned from is no standard for new rows.
     standard = None if study.split.in_sample else model.final
 
-    def card(chosen: np.ndarray) -> Scorecard:
-        if not chosen.any():
-            return Scorecard(rows=0, metrics={})
-        scores = task.from_matrix(joined.scores[chosen])
-        return live_scorecard(study, model.target, rows[chosen], scores, model.threshold)
+    def judged(chosen: np.ndarray, margin: float = 1) -> dict[str, Any]:
+        if not len(chosen):
+            return {"rows": 0, "metrics": {}, "decayed": False}
+        rows, scores = source.iloc[joined.rows[chosen]], task.from_matrix(joined.scores[chosen])
+        scored, card = judge_rows(study, model.target, rows, scores, model.threshold)
+        waiting = task.from_matrix(joined.waiting_beside(chosen, moments))
+        return dict(card) | judge_decay(metric, scored, card, waiting, standard, margin)
 
-    whole = card(np.ones(len(rows), dtype=bool))
+    counted = np.flatnonzero(joined.counted)
+    whole = judged(counted)
+    left_out = {name: int(rows.sum()) for name, rows in joined.left_out.items()}
     version = VersionLive(
-        **dict(whole),
-        **joined.left_out,
-        version=model.version,
-        metric=metric.name,
-        final=model.final,
-        decayed=has_decayed(metric, whole, standard),
+        **whole, **left_out, version=model.version, metric=metric.name, final=model.final
     )
-    periods = []
-    codes, names = _periods(study, rows, joined.times)
-    for code, name in enumerate(names):
-        part = whole if (codes == code).all() else card(codes == code)
-        decayed = has_decayed(metric, part, standard, PERIOD_MARGIN if len(names) > 1 else 1)
-        periods.append(
-            PeriodLive(**dict(part), period=name, version=model.version, decayed=decayed)
+    codes, labels = _periods(study, source.iloc[joined.rows[counted]], joined.days[counted])
+    periods = [
+        PeriodLive(
+            **(judged(counted[codes == code], PERIOD_MARGIN) if len(labels) > 1 else whole),
+            period=label,
+            version=model.version,
         )
+        for code, label in enumerate(labels)
+    ]
     return version, periods
 
 
@@ -151,13 +159,8 @@ def _join(batches: list[LoggedBatch], rows: np.ndarray, known: np.ndarray) -> _J
         "too_late": late,
         "ambiguous": unsure,
     }
-    times = np.concatenate([np.full(len(b.keys), np.datetime64(b.time[:10])) for b in batches])
-    return _Joined(
-        rows[counted],
-        np.concatenate([batch.scores for batch in batches])[counted],
-        times[counted],
-        {name: int(mask.sum()) for name, mask in left_out.items()},
-    )
+    days = np.concatenate([np.full(len(b.keys), np.datetime64(b.time[:10])) for b in batches])
+    return _Joined(rows, np.concatenate([b.scores for b in batches]), days, counted, left_out)
 
 
 def _places(source: pd.DataFrame, names: tuple[str, ...]) -> pd.Series:

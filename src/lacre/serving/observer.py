@@ -13,6 +13,7 @@ from lacre.judging.drift import Drift, drift, tally
 from lacre.judging.live import LiveScores
 from lacre.judging.result import Scorecard
 from lacre.judging.scorecards import scorecard
+from lacre.judging.scored import Scored
 from lacre.records.ledger_store import read_ledger
 from lacre.records.study_store import StudyStore
 from lacre.serving.batch import BatchPredictor, PredictedChunk
@@ -36,9 +37,9 @@ def has_target(study: Study, target: Target, rows: pd.DataFrame) -> np.ndarray:
     return known
 
 
-def live_scorecard(
+def judge_rows(
     study: Study, target: Target, rows: pd.DataFrame, scores: np.ndarray, threshold: float | None
-) -> Scorecard:
+) -> tuple[Scored, Scorecard]:
     """Weighted, clustered and ranked as the final score was, as far as the rows have the columns."""
     weight = study.weight if study.weight in rows else None
     present = study.model_copy(
@@ -51,7 +52,8 @@ def live_scorecard(
     )
     spec = TaskSpec(present, target, Schema({}))
     rows = rows.assign(**{weight: as_numbers(rows[weight])}) if weight else rows
-    return scorecard(spec.scored(rows, scores, threshold), spec.metrics)
+    scored = spec.scored(rows, scores, threshold)
+    return scored, scorecard(scored, spec.metrics)
 
 
 class Observer:
@@ -154,5 +156,5 @@ class Observer:
             return None
         facts, model = pd.concat([part for part, _ in self.known]), self.registered.model
         scores = np.concatenate([part for _, part in self.known])
-        card = live_scorecard(self.study, model.target, facts, scores, model.threshold)
+        card = judge_rows(self.study, model.target, facts, scores, model.threshold)[1]
         return LiveScores(**dict(card), learned_rows=self.learned)
