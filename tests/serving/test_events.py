@@ -66,13 +66,13 @@ def test_raw_events_are_scored_as_of_now_served_by_id_and_judged_when_the_window
         "customers.csv", index=False
     )
     path.write_text(json.dumps(STUDY))
-    publish(events, "2023-06-13")
+    publish(events, "2023-06-12")
     assert lacre.run(path).verdict.outcome == "promoted"
     assert lacre.run(path).unchanged
 
-    assert lacre.score(path).rows == events.query("day <= '2023-06-13'")["customer"].nunique()
+    assert lacre.score(path).rows == events.query("day <= '2023-06-12'")["customer"].nunique()
     first = pd.read_csv("scores.csv", parse_dates=["as_of"])
-    assert set(first["as_of"]) == {pd.Timestamp("2023-06-14")}
+    assert set(first["as_of"]) == {pd.Timestamp("2023-06-13")}
     (live,) = lacre.monitor(path).versions
     assert (live.rows, live.waiting) == (0, len(first))
 

@@ -81,7 +81,7 @@ def versions_table(monitoring: Monitoring) -> Table | None:
         "The live score compares predictions with targets that arrived afterwards. Waiting rows "
         "have no target yet. Rows whose target was known before the prediction are too late to count."
     )
-    if any(map(_provisional, [*monitoring.versions, *monitoring.periods])):
+    if any(map(_provisional, monitoring.versions)) or any(map(_provisional, monitoring.periods)):
         note += " " + _(
             "A provisional score is low, but the targets that have arrived are not typical of the "
             "rows that still wait, and that may be the only reason."

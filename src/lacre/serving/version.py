@@ -6,6 +6,7 @@ from typing import TypeVar
 import pandas as pd
 from ruamel.yaml import YAML
 
+from lacre.columns.errors import StudyError
 from lacre.columns.spelling import PLAIN, Spelling
 from lacre.reading.percentages import as_learned
 from lacre.reading.request import Resolver
@@ -17,7 +18,6 @@ from lacre.records.registry import Registry
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore
 from lacre.runs.frozen_sources import frozen_sources
-from lacre.study.errors import StudyError
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 from lacre.study.sections.data import Data, Join, Reading

@@ -1,8 +1,4 @@
-"""The errors that Lacre raises on purpose, and the wording that they share."""
-
-from lacre.columns.errors import StudyError, did_you_mean, listing
-
-__all__ = ["RunError", "StudyError", "did_you_mean", "listing"]
+"""The error for what is no fault of the study or its data."""
 
 
 class RunError(RuntimeError):

@@ -36,7 +36,7 @@ class Records:
         keys += ranks
         del ranks
         self._cells, cells, order = _ranked(keys)
-        self._order, self.cell = placed[order], np.full(len(times), -1, np.int32)
+        self._order, self.cell = placed[order], np.full(len(times), -1)
         self.cell[placed] = cells
         self._size = len(self._cells)
 
@@ -44,8 +44,7 @@ class Records:
         """Each group's records from `start` up to but not including `end`."""
         base = self._groups.get_indexer(groups) * self._span
         first, last = (
-            np.searchsorted(self._cells, base + np.searchsorted(self._times, edge))
-            for edge in (start, end)
+            _places(self._cells, base + _places(self._times, edge)) for edge in (start, end)
         )
         placed = ~np.isnan(start) & ~np.isnan(end)
         return Window(first, np.where(placed, np.maximum(first, last), first), placed)
@@ -62,6 +61,7 @@ class Records:
         # In the table's own order, so that a sum is rounded as it is among all the records.
         at = np.sort(self._order[_ranges(first, end)])
         few = copy(self)
+        del few._bounds
         few.cell, few._size = np.searchsorted(cells, self.cell[at]), len(cells)
         start, stop = (np.searchsorted(cells, edge) for edge in (window.first, window.end))
         return few, Window(start, stop, window.placed), at
@@ -73,9 +73,9 @@ class Records:
 
     def count(self, window: Window, values: np.ndarray) -> np.ndarray:
         """How many of each window's records have a value."""
-        counts = np.bincount(np.where(np.isnan(values), 0, self.cell + 1), minlength=self._size + 1)
-        counts[0] = 0
-        running = counts.cumsum()
+        running, blank = self._bounds, np.flatnonzero(np.isnan(values))
+        if len(blank := self.cell[blank][self.cell[blank] >= 0]):
+            running = running - np.bincount(blank + 1, minlength=self._size + 1).cumsum()
         return np.where(window.placed, running[window.end] - running[window.first], np.nan)
 
     def distinct(self, window: Window, values: np.ndarray) -> np.ndarray:
@@ -119,10 +119,11 @@ class Records:
 
     def _by_cell(self, values: np.ndarray, how: Reduction) -> np.ndarray:
         usable = ~np.isnan(values) & (self.cell >= 0)
+        cell, values = (self.cell, values) if usable.all() else (self.cell[usable], values[usable])
         if how == "sum":
-            return np.bincount(self.cell[usable], values[usable], self._size) + 0.0
+            return np.bincount(cell, values, self._size).astype(float, copy=False)
         totals = np.full(self._size, np.nan)
-        _REDUCE[how].at(totals, self.cell[usable], values[usable])
+        _REDUCE[how].at(totals, cell, values)
         return totals
 
 
@@ -134,6 +135,12 @@ def _ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     ranks = np.empty(len(values), np.int32)
     ranks[order] = new.cumsum(dtype=np.int32) - 1
     return ordered[new], ranks, order
+
+
+def _places(ordered: np.ndarray, sought: np.ndarray) -> np.ndarray:
+    """As `searchsorted`, which is many times quicker for values that are distinct and in order."""
+    codes, distinct = pd.factorize(sought, sort=True, use_na_sentinel=False)
+    return np.searchsorted(ordered, distinct)[codes]
 
 
 def _ranges(first: np.ndarray, end: np.ndarray) -> np.ndarray:

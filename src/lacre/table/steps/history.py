@@ -71,9 +71,9 @@ class History(Step):
         else:
             unit = 1 if line.counts_periods else days
             values = self._summary.over(records, window, self.own.line.periods, line.periods, unit)
-        ever = records.window(groups, np.full(len(rows), -np.inf), end)
         # To have had no event is an answer, while a row with no past may have a misspelt entity.
-        return Made({self.name: values}, ~window.placed if table else ever.first == ever.end)
+        ever = None if table else records.window(groups, np.full(len(rows), -np.inf), end)
+        return Made({self.name: values}, ever.first == ever.end if ever else ~window.placed)
 
     def _in_events(
         self, rows: "Rows", table: "EventTable"
