@@ -11,10 +11,10 @@ from .api import promote as promote
 from .api import rollback as rollback
 from .api import run as run
 from .api import score as score
+from .columns.errors import StudyError as StudyError
 from .judging.metrics import Metric as Metric
 from .judging.result import Exploration as Exploration
 from .judging.result import Result as Result
 from .learners.learner import Learner as Learner
-from .study.errors import StudyError as StudyError
 from .study.schema import Study as Study
 from .version import __version__ as __version__
