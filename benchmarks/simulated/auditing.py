@@ -29,7 +29,7 @@ def audited(rows, rng, target="y", task="binary", **keys):
 def forest_scores(seen):
     """A forest remembers rows as well as any model does."""
     table = seen.rows[seen.features].apply(
-        lambda column: column if column.dtype.kind in "fi" else pd.factorize(column)[0]
+        lambda column: column if column.dtype.kind in "fi" else pd.factorize(column, sort=True)[0]
     )
     train, test = seen.in_train, ~seen.in_train
     weight = seen.rows[seen.study.weight].to_numpy() if seen.study.weight else np.ones(len(train))
