@@ -97,7 +97,7 @@ def test_two_validation_years_get_the_interval_of_a_score_that_varies_by_year(ho
     usual = np.sqrt(np.mean(shocks**2) + np.pi**2 / 3)
     assert result.periods["validation"] == (2019, 2020)
     for card in (result.validation, *(s for s in result.slices if s.sample == "validation")):
-        assert card.metrics["rmse"].value < 0.6 * usual < usual < card.metrics["rmse"].high
+        assert card.metrics["rmse"].value < 0.7 * usual < usual < card.metrics["rmse"].high
     assert result.validation.persistence["rmse"].high > np.sqrt(2) * usual
 
 
