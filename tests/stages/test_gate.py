@@ -96,9 +96,11 @@ def test_two_validation_years_get_the_interval_of_a_score_that_varies_by_year(ho
     )
     usual = np.sqrt(np.mean(shocks**2) + np.pi**2 / 3)
     assert result.periods["validation"] == (2019, 2020)
-    for card in (result.validation, *(s for s in result.slices if s.sample == "validation")):
-        assert card.metrics["rmse"].value < 0.7 * usual < usual < card.metrics["rmse"].high
-    assert result.validation.persistence["rmse"].high > np.sqrt(2) * usual
+    final = result.validation.metrics["rmse"]
+    assert final.value < 0.6 * usual < usual < final.high
+    halves = [each.metrics for each in result.slices if each.sample == "validation"]
+    for found in (result.validation.persistence, *halves):
+        assert found["rmse"].high > 1.7 * found["rmse"].value
 
 
 def test_a_mistyped_value_in_validation_is_named_in_the_verdict(home):
