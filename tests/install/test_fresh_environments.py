@@ -85,7 +85,7 @@ def test_the_lowest_version_of_each_dependency_runs_a_study_that_uses_them(tmp_p
     )
     for command in (["run", study], ["predict", study, "study.xlsx", "-o", "out.xlsx"]):
         subprocess.run([programs / "lacre", *command], check=True)
-    assert pd.read_excel("out.xlsx")["model_version"].tolist() == [1] * 400
+    assert pd.read_excel("out.xlsx", engine="calamine")["model_version"].tolist() == [1] * 400
     readers = [f"reading/test_{name}.py" for name in ("formats", "surveys", "downloads")]
     pass_in(tmp_path / "env", *readers, "actions/test_alerts.py")
 

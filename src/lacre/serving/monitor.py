@@ -25,7 +25,7 @@ from lacre.serving.prediction_log import (
     logged_versions,
     save_monitoring,
 )
-from lacre.serving.version import OwnRows, study_of_version
+from lacre.serving.version import OwnRows, lacks_metric, study_of_version
 from lacre.study.schema import Study
 from lacre.table.rows import Decided
 from lacre.table.time import timeline_of
@@ -99,8 +99,9 @@ def _judge(
     moments = built.line.times.clock if built.line else np.zeros(len(source))
     task = task_of(model.target)
     metric = METRICS[study.metric or task.default_metric]
+    final = None if lacks_metric(model.study) else model.final
     # A score on the very rows that were learned from is no standard for new rows.
-    standard = None if study.split.in_sample else model.final
+    standard = None if study.split.in_sample else final
 
     def judged(chosen: np.ndarray, margin: float = 1) -> dict[str, Any]:
         if not len(chosen):
@@ -114,7 +115,7 @@ def _judge(
     whole = judged(counted)
     left_out = {name: int(rows.sum()) for name, rows in joined.left_out.items()}
     version = VersionLive(
-        **whole, **left_out, version=model.version, metric=metric.name, final=model.final
+        **whole, **left_out, version=model.version, metric=metric.name, final=final
     )
     codes, labels = _periods(study, source.iloc[joined.rows[counted]], joined.days[counted])
     periods = [

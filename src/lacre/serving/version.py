@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 
 from lacre.columns.errors import StudyError
 from lacre.columns.spelling import PLAIN, Spelling
+from lacre.judging.metrics import METRICS
 from lacre.reading.percentages import as_learned
 from lacre.reading.request import Resolver
 from lacre.reading.study_sources import read_sources
@@ -57,6 +58,8 @@ def study_of_version(stored: str | None, today: Study) -> Study:
     if stored is None:
         return today
     keys = YAML(typ="safe", pure=True).load(stored)
+    if keys.get("metric") and lacks_metric(stored):
+        del keys["metric"]
     made = Study(**{**keys, "name": today.name, "schedule": None, "score": None, "notify": None})
     events = {n: _with_joins_moved(each, today.events.get(n)) for n, each in made.events.items()}
     data = _with_joins_moved(made.data, today.data)
@@ -73,6 +76,12 @@ def _with_joins_moved(made: Joining, today: Joining | None) -> Joining:
     # How far a list of events is complete is a fact about today's file.
     until: dict[str, object] = {"until": today.until} if isinstance(today, Events) else {}
     return _moved(made, today).model_copy(update={"join": joins, **until})
+
+
+def lacks_metric(stored: str | None) -> bool:
+    """Whether a stored study's metric was a function, which this program has not been given."""
+    name = stored and YAML(typ="safe", pure=True).load(stored).get("metric")
+    return bool(name and name not in METRICS)
 
 
 def _moved(made: Source, today: Source | None) -> Source:
