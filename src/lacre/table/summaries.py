@@ -9,7 +9,7 @@ import pandas as pd
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.keys import key_hashes
 from lacre.columns.target import yes_or_no
-from lacre.columns.text import as_text, by_value, is_date, is_number
+from lacre.columns.text import as_text, by_value, is_date, is_number, say_unknown
 from lacre.columns.types import decide_type
 from lacre.table.forecast import happened
 from lacre.table.steps.derive import Condition
@@ -74,7 +74,7 @@ def _as_amounts(key: str, column: str, cells: pd.Series) -> np.ndarray:
         return decided.apply(cells).values.to_numpy()
     if not is_date(cells):
         answers = by_value(as_text(cells), lambda words: words.map(yes_or_no).astype(float))
-        if answers.count() >= 0.9 * cells.count():
+        if answers.count() >= max(1, 0.9 * cells[~say_unknown(as_text(cells))].count()):
             return answers.to_numpy()
     found = as_text(cells).dropna().unique()
     raise StudyError(
