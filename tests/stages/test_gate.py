@@ -99,8 +99,8 @@ def test_two_validation_years_get_the_interval_of_a_score_that_varies_by_year(ho
     final = result.validation.metrics["rmse"]
     assert final.value < 0.6 * usual < usual < final.high
     halves = [each.metrics for each in result.slices if each.sample == "validation"]
-    for found in (result.validation.persistence, *halves):
-        assert found["rmse"].high > 1.7 * found["rmse"].value
+    assert [found["rmse"].high > 1.7 * found["rmse"].value for found in halves] == [True, True]
+    assert result.validation.persistence["rmse"].high > np.sqrt(2) * usual
 
 
 def test_a_mistyped_value_in_validation_is_named_in_the_verdict(home):
