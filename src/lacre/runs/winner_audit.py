@@ -7,6 +7,7 @@ import pandas as pd
 
 from lacre.audit.catalogue import findings_about, holding, will_be_retold
 from lacre.audit.subjects import Audited, AuditedScores
+from lacre.judging.metrics import METRICS
 from lacre.judging.result import Finding
 from lacre.runs import manifests
 from lacre.runs.context import Context
@@ -34,6 +35,9 @@ def repaired_flaw(earlier: Context, today: Context, findings: list[Finding]) -> 
     """
     if not earlier.folder.has_done("evaluate") or earlier.study.split.in_sample:
         return None
+    if earlier.study.metric and earlier.study.metric not in METRICS:
+        # It was a function, which this program has not been given.
+        earlier.study = earlier.study.model_copy(update={"metric": None})
     used = set(today.dataset.features) - unused_features(today)
     unused = unused_features(earlier)
     same_rules = earlier.ingested.study_hash == today.ingested.study_hash
