@@ -25,7 +25,7 @@ def test_the_page_on_events(real, home):
     follow("docs/events.md")
 
     bought = pd.read_csv("cdnow.txt", sep=r"\s+", parse_dates=["date"])
-    rows = final_rows("shop.yaml").query("as_of == '1998-04-01'")
+    rows = final_rows("shop.yaml").query("as_of >= '1998-04-01'")
     again = set(bought["customer_id"][bought["date"].between("1998-04-01", "1998-06-29")])
     assert set(rows["customer_id"][rows["buys_again"]].astype(int)) == again
     scored = pd.read_csv("likely_buyers.csv")
