@@ -10,6 +10,7 @@ from lacre.learners.deadline import Deadline
 from lacre.samples.folds import Fold, held_rows
 
 _ALIKE = 0.995
+_ERRORS_FOR_MORE = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,28 +34,30 @@ class Chooser:
     def choose(self, given: Columns, offered: Columns, bar: Bar, deadline: Deadline) -> list[int]:
         """The places of the columns that are worth adding to those `given`, the best first."""
         places = _distinct(given, offered)
-        if not places or deadline.left <= 0:
+        if not places or (deadline.left <= 0 and any(given.names)):
             return []
-        offered, most, folds, orders = offered.only(places), max(bar.counts), [], []
-        ranking = deadline.share(0.4)
+        offered, most, ranking = offered.only(places), max(bar.counts), deadline.share(0.4)
+        folds: list[Fold] = []
+        orders: list[list[int]] = []
         for fold in reversed(self.folds):
             if not folds or ranking.left > 0:
                 folds.append(fold)
                 orders.append(self._order(given, offered, fold.fit, most))
-        plain = self.probe.losses([given] * len(folds), folds)
+        plain, held = self.probe.losses([given] * len(folds), folds), held_rows(folds)
         best, count, trying = plain, 0, deadline.share(0.7)
         for tried in bar.counts:
             losses = self.probe.losses([given + offered.only(o[:tried]) for o in orders], folds)
-            if losses.sum() < best.sum():
+            if self._gains(best, losses, held, _ERRORS_FOR_MORE):
                 best, count = losses, tried
             if tried >= len(offered) or trying.left <= 0:
                 break
-        if not self._is_clear(plain, best, held_rows(folds), bar):
-            # With no feature at all there would be no model, and so no verdict to say that.
-            count = 0 if any(given.names) else 1
-        if count and deadline.left > 0:
+        if best.sum() > (1 - bar.share) * plain.sum() or not self._gains(
+            plain, best, held, bar.errors
+        ):
+            return []
+        if deadline.left > 0:
             orders[0] = self._order(given, offered, np.arange(len(self.clusters)), most)
-        return [places[each] for each in orders[0][:count]] or places[:count]
+        return [places[each] for each in orders[0][:count]]
 
     def _order(self, given: Columns, offered: Columns, rows: np.ndarray, most: int) -> list[int]:
         """The booster and the line take turns to pick."""
@@ -64,10 +67,12 @@ class Chooser:
         picks = (each for pair in zip_longest(by_booster, by_line) for each in pair)
         return [each for each in dict.fromkeys(picks) if each is not None]
 
-    def _is_clear(self, before: np.ndarray, after: np.ndarray, held: np.ndarray, bar: Bar) -> bool:
+    def _gains(
+        self, before: np.ndarray, after: np.ndarray, held: np.ndarray, errors: float
+    ) -> bool:
         gains = before - after
         error = np.linalg.norm(np.bincount(self.clusters[held], gains - gains.mean()))
-        return bool(gains.sum() > max(bar.errors * error, bar.share * before.sum()))
+        return bool(gains.sum() > errors * error)
 
 
 def _distinct(given: Columns, offered: Columns) -> list[int]:

@@ -1,9 +1,9 @@
 """Proposals that sum up the past: the events of each table, and the table's own earlier rows."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, product, zip_longest
+from itertools import chain, islice, product, zip_longest
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,7 @@ _LADDER = [
     for count in counts
 ]
 _CODE = re.compile(r"(?i:(^|[\W_])(id|key|code|cod|c[oó]digo|cd|sku|zip|cep)([\W_]|$))|[a-z]I[dD]$")
+_MOST_PROPOSALS = 500
 _MOST_EVENTS, _MOST_LEVELS, _MOST_GROUPS, _MANY_PERIODS = 50_000, 6, 3, 50
 
 
@@ -49,7 +50,8 @@ class _Past:
     """From short to long, and then None for all of the past."""
     groups: list[list[str]]
     numbers: list[str] = field(default_factory=list)
-    """The likeliest to matter come first, here and among the categories."""
+    leading: list[str] = field(default_factory=list)
+    """The number that the study asks about, if this table has it."""
     often_zero: list[str] = field(default_factory=list)
     categories: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each, its commonest levels, with the condition in SQL that picks each one."""
@@ -68,11 +70,22 @@ class _Past:
         if levels > 1 and (few or kind in ("category", "text")):
             self.categories[name] = _common_levels(study, name, cells)
 
+    def essentials(self) -> list[Entry]:
+        """What an analyst would write first: how often, how lately, and the same in each group."""
+        entries = [*self.rhythm]
+        for per in self.groups:
+            entries += _over(self.windows[:-1], "count", self.table, per=per) if self.table else []
+            for name in self.leading:
+                entries += _over(self.windows, "mean", self.at(name), per=per)
+        return entries
+
     def tiers(self) -> list[list[Entry]]:
         """Plain summaries first, so that a wide table or a short budget loses the least."""
         windows, numbers = self.windows, [self.at(name) for name in self.numbers]
         short, middle, long = windows[0], windows[(len(windows) - 1) // 2], windows[-1]
-        first, second, third = [*self.rhythm], [], []
+        first: list[Entry] = []
+        second: list[Entry] = []
+        third: list[Entry] = []
         for column in numbers:
             first += [{"last": column}, *_over([middle, long], "mean", column)]
             first += _over([middle], "sum", column) if self.table else []
@@ -91,10 +104,8 @@ class _Past:
                 if self.table:
                     third += [*_over([short, middle], "count", rows, where=where)]
                     third += [{"since": rows, "where": where}]
-        for per in self.groups:
-            first += _over(windows, "mean", numbers[0], per=per) if numbers else []
-            first += _over(windows[:-1], "count", self.table, per=per) if self.table else []
-            third += [e for n in numbers[1:6] for e in _over([short, middle], "mean", n, per=per)]
+        for per, column in product(self.groups if self.table else [], numbers[:4]):
+            third += _over(windows[: 4 : 1 + (len(numbers) > 2)], "mean", column, per=per)
         return [first, second, third]
 
     def feature(self, entry: Entry, names: Names) -> AutoFeature:
@@ -138,22 +149,28 @@ def _common_levels(study: Study, name: str, cells: pd.Series) -> dict[str, str]:
 
 def history_proposals(
     own: StudyRows, train: np.ndarray, kinds: Mapping[str, Kind], names: Names
-) -> Iterator[AutoFeature]:
-    """From the rows at the positions `train`, and the events before the last of them.
+) -> tuple[list[AutoFeature], list[AutoFeature]]:
+    """The essential proposals, and the others.
 
+    They rest on the rows at the positions `train`, and on the events before the last of those.
     `kinds` are those of the study's features, the strongest first.
     """
     groups = _groups(own, train, kinds)
     pasts = [_of_events(table, train, groups) for table in own.events.values()]
     if not own.study.snapshots:
         pasts.append(_of_own_rows(own, train, kinds, groups))
-    seen = set()
-    for tier in zip(*(past.tiers() for past in pasts), strict=True):
-        turns = zip_longest(*(product([p], its) for p, its in zip(pasts, tier, strict=True)))
+    seen: set[str] = set()
+
+    def in_turns(lists: Sequence[list[Entry]]) -> Iterator[AutoFeature]:
+        turns = zip_longest(*(product([p], its) for p, its in zip(pasts, lists, strict=True)))
         for past, entry in filter(None, chain.from_iterable(turns)):
-            if (key := repr(entry)) not in seen:
-                seen.add(key)
+            if repr(entry) not in seen:
+                seen.add(repr(entry))
                 yield past.feature(entry, names)
+
+    essential = list(in_turns([past.essentials() for past in pasts]))
+    others = chain.from_iterable(map(in_turns, zip(*(past.tiers() for past in pasts), strict=True)))
+    return essential, list(islice(others, _MOST_PROPOSALS))
 
 
 def _groups(own: StudyRows, train: np.ndarray, kinds: Mapping[str, Kind]) -> list[list[str]]:
@@ -190,6 +207,7 @@ def _of_events(table: EventTable, train: np.ndarray, groups: list[list[str]]) ->
             windows, outcome.how if asked else "count", outcome.column, where=where
         )
         past.rhythm += _over([None], "since", name, where=where)
+        past.leading = [asked] if asked else []
     order = pd.Series(table.instants[some]).rank()
     for column in sorted(table.names, key=lambda each: each != asked):
         if column in (table.time, *table.by.values()) or past.at(column) in study.features.exclude:
@@ -250,7 +268,9 @@ def _of_own_rows(
         kind = "number" if own.event or is_number(today) else "category"
         past.add(study, study.target, today, kind)
         past.rhythm = _over(windows[-1:], "count", study.target)
-        past.rhythm += _over(windows, "mean", study.target) if kind == "number" else []
+        if kind == "number":
+            past.rhythm += [{"last": study.target}, *_over(windows, "mean", study.target)]
+            past.leading = [study.target]
     for name, kind in kinds.items():
         of_the_row = name != study.now_column and not own.lineage.looks_at_other_periods([name])
         if study.entity and of_the_row and kind in ("number", "category"):

@@ -25,11 +25,12 @@ from lacre.samples.splits import split_of
 from lacre.table.rows import Rows, StudyRows
 from lacre.training.task_spec import TaskSpec
 
-# The past is often all that there is to go by. A row's own columns are with the learners already,
-# so what is made of them needs clear evidence.
-_FOR_HISTORY = Bar(counts=(4, 10, 25, 60), errors=1.0, share=0.002)
+# The more proposals there are, and the less the learners need them, the clearer the evidence must be.
+_FOR_ESSENTIALS = Bar(counts=(3, 8, 20), errors=1.0, share=0.002)
+_FOR_SUMMARIES = Bar(counts=(4, 12, 40), errors=2.0, share=0.002)
+_FOR_THEIR_RATIOS = Bar(counts=(2, 6), errors=2.0, share=0.003)
 _FOR_ONE_ROW = Bar(counts=(2, 6), errors=3.0, share=0.01)
-_MOST_PROPOSALS, _MOST_NUMBERS = 600, 60
+_MOST_NUMBERS = 60
 _FEWEST_ROWS, _MOST_ROWS, _MOST_ROWS_FOR_ONE_ROW = 200, 30_000, 8_000
 _ROWS_PER_SECOND = 1_500
 
@@ -90,11 +91,18 @@ class _Search:
 
     def in_the_past(self, train: np.ndarray, deadline: Deadline) -> list[AutoFeature]:
         own = self.own
-        proposed = history_proposals(own, train, self._by_strength(), self.names)
-        features = list(islice(proposed, _MOST_PROPOSALS))
-        trial = StudyRows(study_with(self.study, features), lambda: own.sources, own.earlier)
-        rows = Rows(trial, own.given.iloc[self.positions], PLAIN)
-        kept = self._keep(_computed(rows, features, deadline.share(0.5)), _FOR_HISTORY, deadline)
+        essential, others = history_proposals(own, train, self._by_strength(), self.names)
+        study = study_with(self.study, essential + others)
+        trial = StudyRows(study, lambda: own.sources, own.earlier)
+        rows, early = Rows(trial, own.given.iloc[self.positions], PLAIN), deadline.share(0.3)
+        kept = self._keep(_computed(rows, essential, early), _FOR_ESSENTIALS, early)
+        rest = [each for each in essential + others if each not in kept]
+        computed = _computed(rows, rest, deadline.share(0.5))
+        kept += self._keep(computed, _FOR_SUMMARIES, deadline)
+        if not kept and not self.kinds:
+            # With no feature there would be no model, and so no verdict to say that nothing helps.
+            varied = (each for each in essential if rows[each.name].nunique() > 1)
+            return list(islice(varied, 1))
         for name in (each.name for each in kept if is_number(rows[each.name])):
             self.kinds[name], self.cells[name] = "number", rows[name]
         return kept
@@ -109,7 +117,9 @@ class _Search:
         behind = {each.name: each.made_from for each in history}
         return [
             each.model_copy(update={"made_from": list(dict.fromkeys(sources))})
-            for each in self._keep(proposals, _FOR_ONE_ROW, deadline)
+            for each in self._keep(
+                proposals, _FOR_THEIR_RATIOS if history else _FOR_ONE_ROW, deadline
+            )
             for sources in [[s for name in each.made_from for s in behind.get(name, [name])]]
         ]
 
@@ -133,7 +143,7 @@ class _Search:
 def _computed(rows: Rows, features: list[AutoFeature], deadline: Deadline) -> Iterator[Proposal]:
     """As many as there is time for, without those that the study could not ask for by hand."""
     for number, feature in enumerate(features):
-        if deadline.left <= 0 and number >= 20:
+        if deadline.left <= 0 and number >= 12:
             return
         with suppress(StudyError):
             cells = rows[feature.name]
