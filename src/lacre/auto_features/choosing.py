@@ -10,7 +10,6 @@ from lacre.learners.deadline import Deadline
 from lacre.samples.folds import Fold, held_rows
 
 _ALIKE = 0.995
-_ERRORS_FOR_MORE = 0.5
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,9 @@ class Bar:
     """The gain, in its standard errors."""
     share: float
     """The gain, as a share of the loss."""
+    slack: float = 0.0
+    """By how many standard errors a larger set may trail the best, and be kept all the same. The
+    final model has more rows than a fold, and so has a use for more features."""
 
 
 @dataclass(frozen=True)
@@ -44,17 +46,18 @@ class Chooser:
                 folds.append(fold)
                 orders.append(self._order(given, offered, fold.fit, most))
         plain, held = self.probe.losses([given] * len(folds), folds), held_rows(folds)
-        best, count, trying = plain, 0, deadline.share(0.7)
-        for tried in bar.counts:
-            losses = self.probe.losses([given + offered.only(o[:tried]) for o in orders], folds)
-            if self._gains(best, losses, held, _ERRORS_FOR_MORE):
-                best, count = losses, tried
-            if tried >= len(offered) or trying.left <= 0:
+        losses, trying = {}, deadline.share(0.7)
+        for count in bar.counts:
+            losses[count] = self.probe.losses(
+                [given + offered.only(o[:count]) for o in orders], folds
+            )
+            if count >= len(offered) or trying.left <= 0:
                 break
-        if best.sum() > (1 - bar.share) * plain.sum() or not self._gains(
-            plain, best, held, bar.errors
-        ):
+        best = min(losses.values(), key=np.sum)
+        worthwhile = best.sum() < (1 - bar.share) * plain.sum()
+        if not (worthwhile and self._gains(plain, best, held, bar.errors)):
             return []
+        count = max(n for n, its in losses.items() if not self._gains(its, best, held, bar.slack))
         if deadline.left > 0:
             orders[0] = self._order(given, offered, np.arange(len(self.clusters)), most)
         return [places[each] for each in orders[0][:count]]

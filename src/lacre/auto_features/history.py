@@ -21,6 +21,7 @@ from lacre.table.deriving import operand_for
 from lacre.table.events import EventTable
 from lacre.table.rows import StudyRows
 from lacre.table.time import names_periods
+from lacre.tasks.task import rounded
 
 Window = int | str | None
 Entry = dict[str, Any]
@@ -53,6 +54,8 @@ class _Past:
     leading: list[str] = field(default_factory=list)
     """The number that the study asks about, if this table has it."""
     often_zero: list[str] = field(default_factory=list)
+    high: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each number with a long tail, which a mean follows too far, what counts as high."""
     categories: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each, its commonest levels, with the condition in SQL that picks each one."""
     rhythm: list[Entry] = field(default_factory=list)
@@ -66,6 +69,11 @@ class _Past:
         if kind == "number" and levels > 1:
             self.numbers.append(name)
             self.often_zero += [name] * bool(not is_number(cells) or (cells == 0).mean() > 0.2)
+            if is_number(cells) and levels > 20 and cells.skew() > 2:
+                edge = sql_value(rounded(np.array([cells.quantile(0.75)]), 2)[0])
+                self.high[name] = {
+                    f"above {edge}".replace("-", "minus "): f"{sql_name(name)} > {edge}"
+                }
         few = kind == "number" and 2 < levels <= _MOST_LEVELS
         if levels > 1 and (few or kind in ("category", "text")):
             self.categories[name] = _common_levels(study, name, cells)
@@ -93,6 +101,9 @@ class _Past:
             second += _over(windows, "sum", column) if self.table else []
             for how in ("max", "min", "std", "trend"):
                 third += _over([middle, long], how, column)
+        for name, high in self.high.items():
+            for where in high.values():
+                second += _over(windows[::2], "share", self.table or name, where=where)
         third += [{"since": self.at(name)} for name in self.often_zero]
         for name, levels in self.categories.items():
             column = self.at(name)
@@ -110,9 +121,8 @@ class _Past:
 
     def feature(self, entry: Entry, names: Names) -> AutoFeature:
         (how, what), over, where = next(iter(entry.items())), entry.get("over"), entry.get("where")
-        tested = {
-            sql: (n, level) for n, its in self.categories.items() for level, sql in its.items()
-        }
+        picks = [*self.categories.items(), *self.high.items()]
+        tested = {sql: (name, level) for name, its in picks for level, sql in its.items()}
         column, level = tested.get(where or "", (None, None))
         words = [
             what,
@@ -196,7 +206,10 @@ def _of_events(table: EventTable, train: np.ndarray, groups: list[list[str]]) ->
     before = np.flatnonzero(table.kept & (table.instants < line.times.instants[train].max()))
     some, times = before[:: len(before) // _MOST_EVENTS + 1], table.instants[before]
     windows = _event_windows(table.own, np.unique(times))
-    past = _Past(name, windows, [per for per in groups if per != [*table.by]])
+    # Only an entity has one group: the weather at an airport belongs to no airline.
+    by = [*table.by]
+    fitting = [per for per in groups if by == study.entity or {*per} <= {*table.names}]
+    past = _Past(name, windows, [per for per in fitting if per != by])
     past.rhythm = [{"since": name}, *_over(windows, "count", name), {"since_first": name}]
     past.rhythm += _over(windows, "distinct", past.at(table.time))
     past.rhythm += _over(windows[-3::2], "gap", name)

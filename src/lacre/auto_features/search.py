@@ -26,8 +26,8 @@ from lacre.table.rows import Rows, StudyRows
 from lacre.training.task_spec import TaskSpec
 
 # The more proposals there are, and the less the learners need them, the clearer the evidence must be.
-_FOR_ESSENTIALS = Bar(counts=(3, 8, 20), errors=1.0, share=0.002)
-_FOR_SUMMARIES = Bar(counts=(4, 12, 40), errors=2.0, share=0.002)
+_FOR_ESSENTIALS = Bar(counts=(4, 12), errors=1.0, share=0.002, slack=1.0)
+_FOR_SUMMARIES = Bar(counts=(5, 15, 40), errors=2.0, share=0.002, slack=1.5)
 _FOR_THEIR_RATIOS = Bar(counts=(2, 6), errors=2.0, share=0.003)
 _FOR_ONE_ROW = Bar(counts=(2, 6), errors=3.0, share=0.01)
 _MOST_NUMBERS = 60
