@@ -1,16 +1,123 @@
-"""Free text as numbers, by way of its runs of letters."""
+"""Free text as numbers, by way of its words and its runs of letters.
 
+A model knows each n-gram by its hash, so the way in which texts are cut and hashed never changes.
+"""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
+
+# In a script without spaces each sign counts as a word, and so each pair of signs as a phrase.
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?:(?![{_UNSPACED}])[\w\u0300-\u036f\u0900-\u0dff])+|[^\s\ufe0f\u200d]")
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_LONGEST_RUN = 5
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How often each text holds each n-gram."""
+
+    matrix: sparse.csr_array
+    hashes: np.ndarray
+    """Of the n-gram in each column, in rising order."""
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    hashes: np.ndarray
+    idf: np.ndarray
+
+    def weigh(self, counts: Counts) -> sparse.csr_array:
+        """Sublinear TF-IDF of the known n-grams, in rows of length 1."""
+        _both, theirs, ours = np.intersect1d(counts.hashes, self.hashes, True, True)
+        known = counts.matrix[:, theirs]
+        places = ours.astype(known.indices.dtype)[known.indices]
+        values = (1 + np.log(known.data)) * self.idf[places]
+        sizes = np.diff(known.indptr)
+        squares = np.add.reduceat(values**2, known.indptr[:-1][sizes > 0], dtype=float)
+        values /= np.repeat(np.sqrt(squares).astype(np.float32), sizes[sizes > 0])
+        return sparse.csr_array((values, places, known.indptr), (len(sizes), len(self.hashes)))
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    """Words and pairs of words, beside the runs of one to five letters inside them."""
+
+    words: Vocabulary
+    letters: Vocabulary
+
+    def transform(self, texts: pd.Series) -> sparse.csr_array:
+        return self.weigh(*count_ngrams(texts))
+
+    def weigh(self, words: Counts, letters: Counts) -> sparse.csr_array:
+        return sparse.hstack([self.words.weigh(words), self.letters.weigh(letters)], "csr")
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case. A punctuation mark or an emoji is a word too."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
+
+
+def count_ngrams(texts: pd.Series) -> tuple[Counts, Counts]:
+    """Of words, and of letters. What stands between two spaces recurs, so it is cut up only once."""
+    split = pc.utf8_split_whitespace(pa.array(texts.tolist(), pa.large_string()))
+    coded = split.flatten().dictionary_encode()
+    pieces = [unicodedata.normalize("NFKC", each).lower() for each in coded.dictionary.to_pylist()]
+    piece, row = coded.indices.to_numpy(), pc.list_parent_indices(split).to_numpy()
+    letters = _count_runs(pieces)
+    in_texts = _tally(row, piece, (len(texts), len(pieces)))
+    words = _count_words(pieces, piece, row, len(texts))
+    return words, Counts(in_texts @ letters.matrix, letters.hashes)
+
+
+def _count_words(pieces: list[str], piece: np.ndarray, row: np.ndarray, rows: int) -> Counts:
+    """Without their accents, which people often leave out. The runs of letters keep them."""
+    bare = (_ACCENTS.sub("", unicodedata.normalize("NFD", each)) for each in pieces)
+    found = [[zlib.crc32(word.encode()) for word in _WORD.findall(each)] for each in bare]
+    in_order = pa.array(found, pa.large_list(pa.uint64())).take(piece)
+    words, row = in_order.flatten().to_numpy(), row[pc.list_parent_indices(in_order).to_numpy()]
+    together = row[1:] == row[:-1]
+    pairs = (words[:-1] * _MIXER + words[1:])[together]
+    return _counted([row, row[1:][together]], [words, pairs], rows)
+
+
+def _count_runs(pieces: list[str]) -> Counts:
+    padded = [f" {each} " if each else "" for each in pieces]
+    signs = np.frombuffer("".join(padded).encode("utf-32-le"), np.uint32).astype(np.uint64)
+    piece = np.repeat(np.arange(len(padded)), [len(each) for each in padded])
+    rows, hashes, running = [piece[signs != 32]], [signs[signs != 32]], signs
+    for extra in range(1, _LONGEST_RUN):
+        running = running[:-1] * _MIXER + signs[extra:]
+        inside = piece[:-extra] == piece[extra:]
+        rows.append(piece[extra:][inside])
+        hashes.append(running[inside])
+    return _counted(rows, hashes, len(pieces))
+
+
+def _counted(rows: Iterable[np.ndarray], hashes: Iterable[np.ndarray], count: int) -> Counts:
+    columns, distinct = pd.factorize(np.concatenate([*hashes]), sort=True)
+    return Counts(_tally(np.concatenate([*rows]), columns, (count, len(distinct))), distinct)
+
+
+def _tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    places = rows.astype(np.int32), columns.astype(np.int32)
+    return sparse.csr_array((np.ones(len(rows), np.float32), places), shape)
 
 
 @dataclass(frozen=True)
 class LetterGrams:
-    """TF-IDF of the runs of letters inside words: a sparse row of length 1 for each text."""
+    """TF-IDF of the runs of letters inside words, as models of formats 1 and 2 read a text."""
 
     grams: list[str]
     idf: np.ndarray
