@@ -61,24 +61,25 @@ _PENALISED = Tuning(
     most_rows=200_000,
     screens=False,
     random=False,
+    reads_ngrams=True,
 )
+_LINEAR: Params = {"tuning": _PENALISED, "additive": True, "reads_ngrams": True}
 
 _BUILT_IN = [
     Learner("baseline", ANY, no_parameters),
     Learner("blend", ANY, no_parameters),
     Learner(
-        "logistic", CLASSES, _sklearn(*_LOGISTIC, max_iter=2000), tuning=_PENALISED, additive=True
+        "logistic", CLASSES, _sklearn(*_LOGISTIC, max_iter=2000), **_LINEAR
     ),
     Learner(
         "linear",
         ANY,
         _sklearn(*_LOGISTIC, "LinearRegression", max_iter=2000),
         "contrasts",
-        tuning=_PENALISED,
-        additive=True,
+        **_LINEAR,
     ),
     Learner(
-        "ridge", ANY, _sklearn(*_LOGISTIC, "Ridge", max_iter=2000), tuning=_PENALISED, additive=True
+        "ridge", ANY, _sklearn(*_LOGISTIC, "Ridge", max_iter=2000), **_LINEAR
     ),
     Learner("elastic_net", ANY, _sklearn(*_LOGISTIC, "ElasticNet", **_ELASTIC), additive=True),
     Learner("lda", CLASSES, _sklearn(*_DISCRIMINANT), "contrasts", additive=True),
@@ -104,6 +105,8 @@ _BUILT_IN = [
         rows_within=lambda seconds: 2000 + 4000 * seconds,
     ),
     _self_tuning("additive", "curves", "straight", share=0.4, most_rows=100_000, random=False),
+    _self_tuning("text_bayes", "text", "scaled", random=False, logs=False, reads_ngrams=True),
+    _self_tuning("text_embedding", "text", "smooth", random=False, reads_ngrams=True),
     _booster_variant("lightgbm", "shallow", share=0.8),
     _booster_variant("lightgbm", "deep", share=1.6),
     _booster_variant("catboost", "deep", share=3.0),

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.preprocessing import StandardScaler, TargetEncoder
 
 from lacre.learners.learner import Inputs
+from lacre.learners.text import fit_ngrams, fit_opinions
 from lacre.model.encoder import (
     Block,
     Branches,
@@ -24,25 +25,29 @@ from lacre.model.encoder import (
     cells_in,
     joined,
 )
-from lacre.model.ngrams import Components, LetterGrams
 from lacre.samples.training_rows import TrainingRows
 from lacre.tasks import task_with
 
 # How many levels a category may have before its mean target stands in for the rest of them.
 _ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12}
 _ONE_HOT |= {"smooth": 40, "squashed": 40, "straight": 40}
-_TEXT_COMPONENTS = 16
 _ROWS_AT_ONCE = 60_000
 
 
 def encode(
-    rows: TrainingRows, inputs: Inputs, seed: int, *, scale: bool = True
+    rows: TrainingRows, inputs: Inputs, seed: int, *, scale: bool = True, ngrams: bool = False
 ) -> tuple[Encoder, np.ndarray]:
-    """A fitted encoder, and the rows' own matrix with any target encoding cross-fitted."""
+    """A fitted encoder, and the rows' own matrix with all that saw the target cross-fitted.
+
+    With `ngrams`, free text keeps every n-gram, and makes the matrix sparse.
+    """
     plan = _Plan(rows, inputs, seed, scale and inputs not in ("trees", "native"))
-    chains = [*plan.categories(), *plan.numbers(), *plan.dates(), *plan.texts()]
+    words, vectors = ([*plan.ngrams()], [*plan.embeddings()]) if ngrams else ([], [])
+    chains = [*plan.categories(), *plan.numbers(), *plan.dates()]
+    chains += [*words, *vectors] if ngrams else plan.opinions()
     categories = len(plan.named("category")) if inputs == "native" else 0
-    encoder = Encoder([Block(each.columns, each.transforms) for each in chains], categories)
+    widths = (sum(each.values.shape[1] for each in part) for part in (words, vectors))
+    encoder = Encoder([Block(each.columns, each.transforms) for each in chains], categories, *widths)
     return encoder, joined([each.values for each in chains], len(rows))
 
 
@@ -139,11 +144,25 @@ class _Plan:
             chain.add(DateParts(["year", "month", "day", *hour, "total_seconds", "weekday"]))
             yield self._scaled(self._filled(chain, median=True))
 
-    def texts(self) -> Iterator[_Chain]:
-        for chain in map(self._start, self.named("text")):
-            if chain.values.nunique() > 1:
-                chain.add(*_fit_grams(chain.values))
-                yield self._scaled(chain.add(*_fit_components(chain.values, self.seed)))
+    def ngrams(self) -> Iterator[_Chain]:
+        for chain in map(self._start, self._texts()):
+            if chain.add(*fit_ngrams(chain.values, self.rows.classes)).values.shape[1]:
+                yield chain
+
+    def embeddings(self) -> Iterator[_Chain]:
+        if encoder := self.rows.encoder:
+            yield from (self._start(name).add(encoder) for name in self._texts())
+
+    def opinions(self) -> Iterator[_Chain]:
+        for name in self._texts():
+            for embedded in (False, True)[: 1 + bool(self.rows.encoder)]:
+                transforms, values = fit_opinions(self.rows, name, embedded)
+                chain = _Chain(name, values)
+                chain.transforms += transforms
+                yield self._scaled(chain)
+
+    def _texts(self) -> list[str]:
+        return [name for name in self.named("text") if self.rows.features[name].nunique() > 1]
 
     def _start(self, columns: list[str] | str) -> _Chain:
         return _Chain(columns, cells_in(self.rows.features, columns))
@@ -201,26 +220,3 @@ def _fit_means(codes: np.ndarray, rows: TrainingRows, seed: int) -> tuple[Target
     )
     cross_fitted = means.fit_transform(codes, rows.truth)
     return TargetMeans.of(means.categories_, means.encodings_, means.target_mean_), cross_fitted
-
-
-def _fit_grams(texts: pd.Series) -> tuple[LetterGrams, Any]:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    counter = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4))
-    weights = counter.fit_transform(texts).astype(np.float32)
-    return LetterGrams(counter.get_feature_names_out().tolist(), counter.idf_), weights
-
-
-def _fit_components(weights: Any, seed: int) -> tuple[Components, np.ndarray]:
-    """Latent semantic analysis, scaled to a total variance of 1."""
-    from sklearn.decomposition import TruncatedSVD
-
-    if min(weights.shape) > _TEXT_COMPONENTS:
-        svd = TruncatedSVD(_TEXT_COMPONENTS, random_state=seed)
-        values, loadings = svd.fit_transform(weights), np.ascontiguousarray(svd.components_.T)
-    else:
-        loadings = np.eye(weights.shape[1], min(weights.shape[1], _TEXT_COMPONENTS), dtype="f4")
-        values = weights @ loadings
-    spread = float(np.sqrt(np.nanvar(values, axis=0).sum()))
-    spread = spread if spread > 1e-6 else 1.0
-    return Components(loadings, spread), np.asfortranarray(values / np.float32(spread))

@@ -88,7 +88,7 @@ def fit(
     columns, encoder, matrix = policy.encode(table, positions, seed)
     train, held = policy.rows(matrix, outputs.encoded(targets.truth), targets.weight), None
     del matrix
-    return_memory(train.matrix.nbytes)
+    return_memory(train.matrix.data.nbytes)
     if watch is not None:
         watched = encoder.transform(watch.features)
         held = policy.rows(watched, truth := outputs.encoded(watch.truth), watch.weight)
@@ -96,6 +96,7 @@ def fit(
             held = held.take(truth >= 0)
     classes = len(outputs.present)
     request = FitRequest(train, held, policy.setting, classes, encoder.categories, seed, deadline)
+    request = replace(request, ngrams=encoder.ngrams, embedded=encoder.embedded, groups=targets.group)
     try:
         made = policy.estimate(request)
     except StudyError:

@@ -37,6 +37,8 @@ class Tuning:
     """Whether fits with different seeds differ, and so are worth averaging."""
     by_default: bool = False
     """Whether a listed model with no params is tuned without `tune: true`."""
+    reads_ngrams: bool = False
+    """Whether it takes free text as a sparse matrix. The others get a linear model's opinion."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Learner:
     """Whether it adds up one straight line for each column, and so can use nothing else."""
     variant_of: str | None = None
     """The learner that the leaderboard names, if this one is that one with other defaults."""
+    reads_ngrams: bool = False
+    """As in `Tuning`. Without params, it is then fitted with a penalty that suits the text."""
 
     def load(self) -> None:
         importlib.import_module(self.library)

@@ -13,6 +13,7 @@ from lacre.learners.fitting import Estimate
 from lacre.learners.learner import Learner, Params
 from lacre.learners.outputs import plain_outputs
 from lacre.learners.request import EncodedRows, FitRequest, Setting
+from lacre.learners.text import listed_text_linear
 from lacre.model.encoder import Encoder
 from lacre.model.predictors import Outputs
 from lacre.samples.training_rows import TrainingRows
@@ -46,7 +47,14 @@ class AsListed:
         self, table: TrainingRows, positions: np.ndarray, seed: int
     ) -> tuple[list[str], Encoder, np.ndarray]:
         rows = table if len(positions) == len(table) else table.take(positions)
-        return list(rows.kinds), *encode(rows, self.learner.inputs, seed, scale=self.scale)
+        inputs = self.learner.inputs
+        # Least squares has no penalty, without which it would learn every text by heart.
+        ngrams = self.learner.reads_ngrams and (self._is_plain or inputs != "contrasts")
+        return list(rows.kinds), *encode(rows, inputs, seed, scale=self.scale, ngrams=ngrams)
+
+    @property
+    def _is_plain(self) -> bool:
+        return self.scale and not self.params
 
     def rows(self, matrix: np.ndarray, truth: np.ndarray, weight: np.ndarray | None) -> EncodedRows:
         return EncodedRows(matrix, truth, weight)
@@ -54,6 +62,9 @@ class AsListed:
     def estimate(self, request: FitRequest) -> Estimate:
         from sklearn.utils.validation import has_fit_parameter
 
+        if (request.ngrams or request.embedded) and self._is_plain:
+            unpenalised = self.learner.inputs == "contrasts" and not request.classes
+            return Estimate(listed_text_linear(request, 1e-3 if unpenalised else 1.0), {})
         train, least = request.train, self.learner.least_per_class
         estimator = self.learner.build(request.task, self.params, request.seed)
         if train.weight is not None and not has_fit_parameter(estimator, "sample_weight"):

@@ -22,6 +22,8 @@ _LEARNERS = {
     "catboost_deep": "catboost_deep",
 }
 PORTFOLIO = [Listed(name=name, learner=learner, tune=True) for name, learner in _LEARNERS.items()]
+TEXT_PORTFOLIO = [Listed(learner=name, tune=True) for name in ("text_bayes", "text_embedding")]
+_MANY_CLASSES = 10
 _FOR_LONG_BUDGETS = ("additive", "lightgbm_deep", "mlp_wide", "catboost_deep")
 _FIRST_TO_GO = ("extra_trees", "catboost", "lightgbm_extra", "mlp")
 
@@ -49,3 +51,10 @@ def portfolio_shares(rows: int, columns: int, budget: float | None) -> dict[str,
         if name in shares and seconds * tunings[name].cells_per_second < rows * columns / 8:
             del shares[name]
     return shares
+
+
+def with_text(shares: dict[str, float], alone: bool, classes: int, embed: bool) -> dict[str, float]:
+    """The members for a table with free text. If it is `alone`, its opinion leaves trees no work."""
+    own = {"text_bayes": 1.0, **({"text_embedding": 1.5} if embed else {}), "linear": 4.0}
+    suited = () if alone else ("extra_trees", "mlp") if classes > _MANY_CLASSES else shares
+    return own | {name: share for name, share in shares.items() if name in suited and name not in own}

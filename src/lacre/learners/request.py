@@ -37,6 +37,10 @@ class FitRequest:
     deadline: Deadline
     growth: float = 1.0
     """These rows, as a multiple of those that the setting was found on."""
+    ngrams: int = 0
+    embedded: int = 0
+    """Of a sparse matrix: how many columns are n-grams, and how many after those are embeddings."""
+    groups: np.ndarray | None = None
 
     @property
     def rows(self) -> int:

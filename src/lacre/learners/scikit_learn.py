@@ -12,6 +12,7 @@ import numpy as np
 from lacre.learners.boosting import FOR_GROWING, Grown
 from lacre.learners.learner import Params, refuse_unknown
 from lacre.learners.request import FitRequest, Setting
+from lacre.learners.text import text_linear
 from lacre.model.forest import Forest
 from lacre.model.linear import Linear
 from lacre.tasks import FEWEST_CLASSES
@@ -94,11 +95,13 @@ def fit_histogram_booster(model: Any, request: FitRequest) -> Grown:
 
 def tuned_linear(request: FitRequest) -> tuple[Any, Setting]:
     """A penalised linear model, with the penalty that does best on the watched rows."""
+    if request.ngrams or request.embedded:
+        return text_linear(request)
     from sklearn.linear_model import LogisticRegression, Ridge
 
     model = LogisticRegression(warm_start=True, max_iter=100) if request.classes else Ridge()
     best: tuple[float, Any, float] = (np.inf, None, 0.0)
-    for penalty in _PENALTIES if request.watch else [request.setting["penalty"]]:
+    for penalty in _PENALTIES if request.watch else [request.setting.get("penalty", 4.0)]:
         start = request.deadline.now()
         model.set_params(**({"C": 1 / penalty} if request.classes else {"alpha": 5 * penalty}))
         model.fit(request.train.matrix, request.train.truth, request.train.weight)

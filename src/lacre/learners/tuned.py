@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from lacre.learners.deadline import Deadline, OutOfTime
-from lacre.learners.encoding import encode_in_parts
+from lacre.learners.encoding import encode, encode_in_parts
 from lacre.learners.fitting import Estimate
 from lacre.learners.learner import Tuning
 from lacre.learners.memory import return_memory
@@ -17,6 +18,7 @@ from lacre.model.predictors import Outputs
 from lacre.samples.training_rows import TrainingRows
 
 _FEWEST_ROWS = 200
+_CELLS_A_TEXT = 50
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,14 @@ class Tuned:
             table = table.only(screened(table, positions))
         elif is_wide(table) and inputs == "smooth":
             inputs = "squashed"  # ranking thousands of columns would take longer than the fit
+        if self.tuning.reads_ngrams and table.has_text:
+            return list(table.kinds), *encode(table.take(positions), inputs, seed, ngrams=True)
         return list(table.kinds), *encode_in_parts(table, positions, inputs, seed)
 
     def rows(self, matrix: np.ndarray, truth: np.ndarray, weight: np.ndarray | None) -> EncodedRows:
         weight = None if weight is None else weight / weight.mean()
+        if sparse.issparse(matrix):
+            return EncodedRows(matrix.astype(np.float32, copy=False), truth, weight)
         return EncodedRows(np.ascontiguousarray(matrix, np.float32), truth, weight)
 
     def estimate(self, request: FitRequest) -> Estimate:
@@ -68,7 +74,8 @@ def _sample(
 ) -> np.ndarray:
     if (seconds := deadline.left) <= 0:
         raise OutOfTime
-    most = min(tuning.most_rows, seconds * tuning.cells_per_second / len(table.kinds))
+    cells = sum(_CELLS_A_TEXT if kind == "text" else 1 for kind in table.kinds.values())
+    most = min(tuning.most_rows, seconds * tuning.cells_per_second / cells)
     if tuning.rows_within:
         most = min(most, tuning.rows_within(seconds))
     most = int(max(most, _FEWEST_ROWS))

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from lacre.model.design import capped
 
@@ -34,6 +35,9 @@ class Encoder:
     blocks: list[Block]
     categories: int
     """For `native` inputs: how many of the first columns are category codes."""
+    ngrams: int = 0
+    embedded: int = 0
+    """Of a sparse matrix: how many columns are n-grams, and how many after those are embeddings."""
 
     def transform(self, features: pd.DataFrame) -> np.ndarray:
         return joined([block.transform(features) for block in self.blocks], len(features))
@@ -162,7 +166,11 @@ def cells_in(features: pd.DataFrame, columns: list[str] | str) -> Any:
     return features[columns] if isinstance(columns, str) else features[columns].to_numpy()
 
 
-def joined(parts: list[np.ndarray], rows: int) -> np.ndarray:
+def joined(parts: list[Any], rows: int) -> np.ndarray:
+    """Sparse, if any part is."""
+    if any(map(sparse.issparse, parts)):
+        parts = [p if sparse.issparse(p) else sparse.csr_array(capped(p * 1.0, _LARGEST)) for p in parts]
+        return parts[0] if len(parts) == 1 else sparse.hstack(parts, "csr")
     return capped(np.hstack(parts, dtype=float), _LARGEST) if parts else np.empty((rows, 0))
 
 

@@ -8,6 +8,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -22,6 +23,7 @@ _WORD = re.compile(rf"(?:(?![{_UNSPACED}])[\w\u0300-\u036f\u0900-\u0dff])+|[^\s\
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_RUN = 5
+_MOST_REMEMBERED = 20_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,23 @@ class Vocabulary:
 
 
 @dataclass(frozen=True)
+class Opinions:
+    """What some linear models make of a text. Among classes, each one's lead over its best rival."""
+
+    coefficients: np.ndarray
+    """A row for each column and a last one for the intercept; `each` columns for each model."""
+    each: int
+
+    def transform(self, matrix: sparse.csr_array | np.ndarray) -> np.ndarray:
+        scores = (matrix @ self.coefficients[:-1] + self.coefficients[-1]).astype(float)
+        if self.each == 1:
+            return scores
+        by_model = scores.reshape(len(scores), -1, self.each)
+        second, best = np.split(np.sort(by_model)[..., -2:], 2, axis=2)
+        return (by_model - np.where(by_model == best, second, best)).reshape(scores.shape)
+
+
+@dataclass(frozen=True)
 class Ngrams:
     """Words and pairs of words, beside the runs of one to five letters inside them."""
 
@@ -70,8 +89,13 @@ def words_of(text: str) -> list[str]:
 
 
 def count_ngrams(texts: pd.Series) -> tuple[Counts, Counts]:
-    """Of words, and of letters. What stands between two spaces recurs, so it is cut up only once."""
-    split = pc.utf8_split_whitespace(pa.array(texts.tolist(), pa.large_string()))
+    """Of words, and of letters. The members of a blend read the same texts in turn."""
+    return (_count_again if len(texts) <= _MOST_REMEMBERED else _count)(tuple(texts.tolist()))
+
+
+def _count(texts: tuple[str, ...]) -> tuple[Counts, Counts]:
+    """What stands between two spaces recurs, so it is cut up only once."""
+    split = pc.utf8_split_whitespace(pa.array(texts, pa.large_string()))
     coded = split.flatten().dictionary_encode()
     pieces = [unicodedata.normalize("NFKC", each).lower() for each in coded.dictionary.to_pylist()]
     piece, row = coded.indices.to_numpy(), pc.list_parent_indices(split).to_numpy()
@@ -79,6 +103,9 @@ def count_ngrams(texts: pd.Series) -> tuple[Counts, Counts]:
     in_texts = _tally(row, piece, (len(texts), len(pieces)))
     words = _count_words(pieces, piece, row, len(texts))
     return words, Counts(in_texts @ letters.matrix, letters.hashes)
+
+
+_count_again = lru_cache(maxsize=2)(_count)
 
 
 def _count_words(pieces: list[str], piece: np.ndarray, row: np.ndarray, rows: int) -> Counts:

@@ -5,6 +5,7 @@ model's own packages and nothing else. Only a field marked `may_pickle` can hold
 """
 
 import datetime
+import hashlib
 import importlib
 import json
 import math
@@ -76,6 +77,7 @@ class _Writer:
         self.pickle, self.arrays = pickle, bytearray()
         self.files: dict[str, bytes | bytearray] = {}
         self.classes: set[type] = set()
+        self.starts: dict[bytes, int] = {}
 
     def encode(self, value: Any, suffix: str = ".bin") -> Any:
         kind = type(value)
@@ -120,9 +122,12 @@ class _Writer:
     def _array(self, array: np.ndarray) -> list[Any]:
         if array.dtype.kind in "OVT":
             raise TypeError(f"a model cannot hold an array of {array.dtype}")
-        self.arrays += bytes(-len(self.arrays) % _ALIGNMENT)
-        order, start = "F" if np.isfortran(array) else "C", len(self.arrays)
-        self.arrays += array.tobytes("A")
+        order, content = "F" if np.isfortran(array) else "C", array.tobytes("A")
+        # The members of a blend repeat large arrays, such as a text's vocabulary.
+        if (start := self.starts.get(key := hashlib.sha256(content).digest())) is None:
+            self.arrays += bytes(-len(self.arrays) % _ALIGNMENT)
+            start = self.starts[key] = len(self.arrays)
+            self.arrays += content
         return [list(array.shape), array.dtype.str, start, order]
 
 

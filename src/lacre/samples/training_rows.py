@@ -7,6 +7,7 @@ import pandas as pd
 
 from lacre.columns.types import Kind
 from lacre.model.ranking import Competition
+from lacre.model.sentences import SentenceEncoder
 from lacre.tasks.regression import RegressionTask
 from lacre.tasks.task import Task
 
@@ -28,6 +29,7 @@ class TrainingRows:
     meets: dict[str, np.ndarray] = field(default_factory=dict)
     """For each listed model's `where`, which rows meet it."""
     competition: Competition | None = None
+    encoder: SentenceEncoder | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -36,6 +38,10 @@ class TrainingRows:
     def classes(self) -> int:
         """How many a learner has to tell apart; 0 for values."""
         return len(self.task.classes)
+
+    @property
+    def has_text(self) -> bool:
+        return "text" in self.kinds.values()
 
     def head(self, count: int) -> "TrainingRows":
         return self.take(slice(count))
