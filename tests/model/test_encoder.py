@@ -45,24 +45,13 @@ def test_target_means_are_those_of_scikit_learn(classes):
     np.testing.assert_array_equal(ours[:, -theirs.shape[1] :], theirs)
 
 
-@pytest.mark.filterwarnings("ignore:The matrix shape")
-@pytest.mark.parametrize("count", [5, 200])
-def test_dates_and_text_are_those_of_skrub(count):
-    from skrub import DatetimeEncoder, StringEncoder
+def test_dates_are_those_of_skrub():
+    from skrub import DatetimeEncoder
 
     rng = np.random.default_rng(0)
-    words = ["a", "é", "Ação", "AÇÃO!", "İs", "dog\t", "dogs\u00a0bark", "\n", "1,5"]
-    texts = pd.Series([" ".join(rng.choice(words, n % 6)) for n in range(300)], name="text")
     days = pd.Series(pd.to_datetime(rng.integers(-(10**9), 10**9, 300), unit="s"), name="day")
-    features = pd.concat([days.mask(days.index % 7 == 0), texts], axis=1)
-    features.loc[299, "text"] = "unseen entirely"
-    rows = TrainingRows(features, {"day": "date", "text": "text"}, np.zeros(300)).head(count)
-    theirs = [
-        encoder.fit(rows.features[name]).transform(features[name])
-        for name, encoder in (
-            ("day", DatetimeEncoder(add_weekday=True)),
-            ("text", StringEncoder(16, random_state=0)),
-        )
-    ]
+    features = days.mask(days.index % 7 == 0).to_frame()
+    rows = TrainingRows(features, {"day": "date"}, np.zeros(300)).head(200)
+    theirs = DatetimeEncoder(add_weekday=True).fit(rows.features["day"]).transform(features["day"])
     ours = encode(rows, "native", 0)[0].transform(features)
-    np.testing.assert_allclose(ours, np.hstack(theirs), atol=1e-5)
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)

@@ -13,7 +13,7 @@ from support.tables import awkward, study, table
 
 import lacre
 from lacre.model.encoder import DateParts, FillBlanks, Levels
-from lacre.model.ngrams import Components
+from lacre.model.ngrams import Ngrams
 from lacre.model.probes import make_probes
 from lacre.records.registry import Registry
 
@@ -68,7 +68,7 @@ def probed():
     return model, typed, make_probes(model, typed)
 
 
-@pytest.mark.parametrize("part", [DateParts, FillBlanks, Levels, Components])
+@pytest.mark.parametrize("part", [DateParts, FillBlanks, Levels, Ngrams])
 def test_the_probes_notice_a_change_in_any_kind_of_column(probed, part, monkeypatch):
     model, _typed, probes = probed
     assert probes.hold_for(model)

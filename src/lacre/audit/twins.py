@@ -11,6 +11,7 @@ from lacre.audit.catalogue import Notice, check, once_per_subject
 from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
 from lacre.audit.points import coordinates
 from lacre.audit.subjects import Audited, AuditedScores
+from lacre.audit.texts import copied_texts
 from lacre.columns.fingerprints import mix
 from lacre.samples.splits import split_of
 from lacre.study.language import N_, _, percent
@@ -22,6 +23,7 @@ from lacre.study.language import N_, _, percent
 CLOSENESS = {4: 0.4, 10: 0.1, 100: 0.1}
 NEIGHBOURS = 30
 LEAST_SHARE = 0.1
+_LEAST_COPIED = 0.05
 _FIRST_LOOK, _MOST_ROWS, _CELLS_AT_ONCE = 150, 2000, 4_000_000
 
 _REMEDY = N_(
@@ -117,11 +119,15 @@ def find_twins(seen: Audited) -> Twins | None:
     train, test = np.flatnonzero(seen.in_train), np.flatnonzero(~seen.in_train)
     if split_of(seen.study).forward or len(train) < 2 * NEIGHBOURS or len(test) < 10:
         return None
-    if not (blocks := list(coordinates(seen).values())):
-        return None
-    rng, points = np.random.default_rng(0), np.hstack(blocks)
+    rng = np.random.default_rng(0)
     examined = rng.permutation(len(test))[:_MOST_ROWS]
     rows = test[examined]
+    if (copied := copied_texts(seen, train, rows)).sum() >= max(10, _LEAST_COPIED * len(rows)):
+        # Texts that recur with unrelated targets are stock phrases, and the score will show it.
+        return Twins(examined, copied, 0.0)
+    if not (blocks := list(coordinates(seen).values())):
+        return None
+    points = np.hstack(blocks)
     target = seen.task.outcomes(seen.truth)
     if not _copies(points, target, train, rows[:_FIRST_LOOK], slack=2):
         return None

@@ -18,6 +18,7 @@ from lacre.columns.frames import cells_of, frame_of
 from lacre.columns.names import Missing, missing_in
 from lacre.columns.numbers import CODE, DASH, LONE_FOOTNOTE, as_numbers, times_ten_to
 from lacre.columns.periods import only_look_like_months
+from lacre.columns.prose import words_per_text
 from lacre.columns.spelling import PLAIN as PLAIN
 from lacre.columns.spelling import Spelling as Spelling
 from lacre.columns.text import (
@@ -248,7 +249,7 @@ def _kind(column: pd.Series) -> Kind:
         dates = as_dates(text[known]).notna().to_numpy()
         if dates.any() and mostly(dates, cells[known]) and not only_look_like_months(text[known]):
             return "date"
-    words = text.str.count(" ").mean() + 1
+    words = words_per_text(text)
     unique = len(text) >= max(10, UNIQUE_SHARE * cells.sum())
     varied = len(text) > max(100, 0.2 * cells.sum()) and words >= 2
     return "text" if unique or varied or (words >= 6 and len(text) > 100) else "category"

@@ -8,6 +8,7 @@ rows; the last takes a few more predictions for each row, and only the leading c
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ import pandas as pd
 from lacre.columns.types import Kind
 from lacre.explaining.background import Background, Link, Marginal, as_feature, as_plain, averages
 from lacre.explaining.variations import varied
+from lacre.explaining.words import leading_words
 from lacre.library_warnings import data_warnings_hidden
 from lacre.model.design import design
 from lacre.model.model import Model
@@ -23,6 +25,7 @@ from lacre.tasks.task import task_of
 
 _PREDICTIONS_A_ROW = 24
 _CONTEXTS = 16
+_TEXTS_AT_ONCE = 100
 _CELLS_AT_ONCE = 4_000_000
 
 
@@ -76,14 +79,34 @@ class Reasoner:
     def reasons(
         self, typed: pd.DataFrame, count: int, progress: Callable[[int], None] | None = None
     ) -> pd.DataFrame:
-        """The columns `reason_1`, `reason_1_effect` and so on, the largest effect first."""
+        """The columns `reason_1`, `reason_1_effect` and so on, the largest effect first.
+
+        A model that reads text also has `reason_1_words`, for the reasons that are texts.
+        """
         effects = self.effects(typed, progress).to_numpy()
         order = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :count]
         names, columns = pd.array(list(self.kinds), dtype="str"), {}
         for number, places in enumerate(order.T, 1):
             columns[f"reason_{number}"] = names[places]
             columns[f"reason_{number}_effect"] = effects[np.arange(len(typed)), places]
+            if "text" in self.kinds.values():
+                columns[f"reason_{number}_words"] = self._words(typed, places, effects)
         return pd.DataFrame(columns, index=typed.index)
+
+    def _words(self, typed: pd.DataFrame, places: np.ndarray, effects: np.ndarray) -> Any:
+        features, found = design(self.model.features, typed), np.full(len(typed), None)
+        for place, (name, kind) in enumerate(self.kinds.items()):
+            rows = np.flatnonzero((places == place) & (kind == "text"))
+            for start in range(0, len(rows), _TEXTS_AT_ONCE):
+                some = features.iloc[part := rows[start : start + _TEXTS_AT_ONCE]]
+                with data_warnings_hidden():
+                    linked = self.link.predict(self.model.predictor, some)
+                    codes, signs = (
+                        self.model.task.explained_class(linked),
+                        np.sign(effects[part, place]),
+                    )
+                    found[part] = leading_words(self._quickly, some, name, codes, signs)
+        return pd.array(found, dtype="str")
 
     def effects(
         self, typed: pd.DataFrame, progress: Callable[[int], None] | None = None

@@ -68,9 +68,7 @@ _LINEAR: Params = {"tuning": _PENALISED, "additive": True, "reads_ngrams": True}
 _BUILT_IN = [
     Learner("baseline", ANY, no_parameters),
     Learner("blend", ANY, no_parameters),
-    Learner(
-        "logistic", CLASSES, _sklearn(*_LOGISTIC, max_iter=2000), **_LINEAR
-    ),
+    Learner("logistic", CLASSES, _sklearn(*_LOGISTIC, max_iter=2000), **_LINEAR),
     Learner(
         "linear",
         ANY,
@@ -78,9 +76,7 @@ _BUILT_IN = [
         "contrasts",
         **_LINEAR,
     ),
-    Learner(
-        "ridge", ANY, _sklearn(*_LOGISTIC, "Ridge", max_iter=2000), **_LINEAR
-    ),
+    Learner("ridge", ANY, _sklearn(*_LOGISTIC, "Ridge", max_iter=2000), **_LINEAR),
     Learner("elastic_net", ANY, _sklearn(*_LOGISTIC, "ElasticNet", **_ELASTIC), additive=True),
     Learner("lda", CLASSES, _sklearn(*_DISCRIMINANT), "contrasts", additive=True),
     Learner("qda", CLASSES, _from("scikit_learn", "build_qda"), "contrasts", least_per_class=2),
@@ -106,7 +102,6 @@ _BUILT_IN = [
     ),
     _self_tuning("additive", "curves", "straight", share=0.4, most_rows=100_000, random=False),
     _self_tuning("text_bayes", "text", "scaled", random=False, logs=False, reads_ngrams=True),
-    _self_tuning("text_embedding", "text", "smooth", random=False, reads_ngrams=True),
     _booster_variant("lightgbm", "shallow", share=0.8),
     _booster_variant("lightgbm", "deep", share=1.6),
     _booster_variant("catboost", "deep", share=3.0),

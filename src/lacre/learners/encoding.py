@@ -47,7 +47,9 @@ def encode(
     chains += [*words, *vectors] if ngrams else plan.opinions()
     categories = len(plan.named("category")) if inputs == "native" else 0
     widths = (sum(each.values.shape[1] for each in part) for part in (words, vectors))
-    encoder = Encoder([Block(each.columns, each.transforms) for each in chains], categories, *widths)
+    encoder = Encoder(
+        [Block(each.columns, each.transforms) for each in chains], categories, *widths
+    )
     return encoder, joined([each.values for each in chains], len(rows))
 
 

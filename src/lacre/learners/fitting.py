@@ -96,7 +96,9 @@ def fit(
             held = held.take(truth >= 0)
     classes = len(outputs.present)
     request = FitRequest(train, held, policy.setting, classes, encoder.categories, seed, deadline)
-    request = replace(request, ngrams=encoder.ngrams, embedded=encoder.embedded, groups=targets.group)
+    request = replace(
+        request, ngrams=encoder.ngrams, embedded=encoder.embedded, groups=targets.group
+    )
     try:
         made = policy.estimate(request)
     except StudyError:

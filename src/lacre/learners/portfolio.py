@@ -1,6 +1,7 @@
 """The models that a study gets when it lists none, and which of them suit a table."""
 
 import math
+from collections.abc import Collection
 
 from lacre.learners.catalogue import LEARNERS
 from lacre.study.sections.models import Listed
@@ -22,7 +23,7 @@ _LEARNERS = {
     "catboost_deep": "catboost_deep",
 }
 PORTFOLIO = [Listed(name=name, learner=learner, tune=True) for name, learner in _LEARNERS.items()]
-TEXT_PORTFOLIO = [Listed(learner=name, tune=True) for name in ("text_bayes", "text_embedding")]
+TEXT_PORTFOLIO = [Listed(learner="text_bayes", tune=True)]
 _MANY_CLASSES = 10
 _FOR_LONG_BUDGETS = ("additive", "lightgbm_deep", "mlp_wide", "catboost_deep")
 _FIRST_TO_GO = ("extra_trees", "catboost", "lightgbm_extra", "mlp")
@@ -53,8 +54,12 @@ def portfolio_shares(rows: int, columns: int, budget: float | None) -> dict[str,
     return shares
 
 
-def with_text(shares: dict[str, float], alone: bool, classes: int, embed: bool) -> dict[str, float]:
-    """The members for a table with free text. If it is `alone`, its opinion leaves trees no work."""
-    own = {"text_bayes": 1.0, **({"text_embedding": 1.5} if embed else {}), "linear": 4.0}
-    suited = () if alone else ("extra_trees", "mlp") if classes > _MANY_CLASSES else shares
-    return own | {name: share for name, share in shares.items() if name in suited and name not in own}
+def with_text(shares: dict[str, float], alone: bool, classes: int) -> dict[str, float]:
+    """The members for a table with free text. If it is `alone`, it leaves trees little to find."""
+    own = {"text_bayes": 1.0, "linear": 4.0}
+    suited: Collection[str] = ("lightgbm_shallow",) * (classes <= 2)
+    if not alone:
+        suited = ("extra_trees", "mlp") if classes > _MANY_CLASSES else shares
+    return own | {
+        name: share for name, share in shares.items() if name in suited and name not in own
+    }

@@ -51,14 +51,18 @@ def leanings(rows: EncodedRows, classes: int) -> np.ndarray:
     For a value, it is how far the rows that hold the n-gram lie from the mean, shrunk likewise.
     """
     matrix: Any = rows.matrix
-    holds = sparse.csr_array((np.ones_like(matrix.data), matrix.indices, matrix.indptr), matrix.shape)
+    holds = sparse.csr_array(
+        (np.ones_like(matrix.data), matrix.indices, matrix.indptr), matrix.shape
+    )
     weight = np.ones(len(rows.truth)) if rows.weight is None else rows.weight / rows.weight.mean()
     if not classes:
         centred = rows.truth - np.average(rows.truth, weights=weight)
         return ((holds.T @ (weight * centred)) / (holds.T @ weight + _SMOOTHING))[:, None]
-    members = sparse.csr_array((weight, (np.arange(len(weight)), rows.truth)), (len(weight), classes))
+    members = sparse.csr_array(
+        (weight, (np.arange(len(weight)), rows.truth)), (len(weight), classes)
+    )
     counts = (holds.T @ members.astype(holds.dtype)).toarray()
-    shares = (counts.sum(axis=0) + 1) / (counts.sum() + classes)
+    shares = (counts.sum(axis=0) + 1) / (counts.sum() + classes + 1)
     others = np.maximum(counts.sum(axis=1, keepdims=True) - counts, 0)
     ratios = np.log(counts / shares + _SMOOTHING) - np.log(others / (1 - shares) + _SMOOTHING)
     return ratios[:, classes == 2 :]
@@ -74,7 +78,9 @@ class _TextRegression:
         train, self.request = request.train, request
         self.first = train.matrix.shape[1] - request.ngrams - request.embedded
         self.centre = 0 if request.classes else np.average(train.truth, weights=train.weight)
-        self.solver = SparseRegression(replace(train, truth=train.truth - self.centre), request.classes)
+        self.solver = SparseRegression(
+            replace(train, truth=train.truth - self.centre), request.classes
+        )
         lean = np.abs(leanings(_ngram_part(request), request.classes)).mean(axis=1) ** 1.5
         floor = 0.1 if request.classes else 0.5
         spread = floor + (1 - floor) * lean / max(lean.sum() / max(len(lean), 1), 1e-30)
@@ -110,7 +116,9 @@ def text_linear(request: FitRequest, penalty: float = 4.0) -> tuple[Linear, Sett
         gain = np.inf if best is None else best[0] - loss
         if gain > 0:
             best = loss, parts, {"variance": variance, **setting}
-        if (variance >= 4 and gain < 0.003) or request.deadline.left < request.deadline.now() - start:
+        if (
+            variance >= 4 and gain < 0.003
+        ) or request.deadline.left < request.deadline.now() - start:
             break
     assert best is not None
     return _combined(best[1], best[2], model.centre), best[2]
@@ -125,7 +133,9 @@ def listed_text_linear(request: FitRequest, penalty: float) -> Linear:
         trial = replace(request, train=train.take(some[fit]), watch=train.take(some[held]))
         found.append(text_linear(trial, penalty)[1])
     found.sort(key=lambda each: each["variance"] * each["text"] ** 2)
-    return text_linear(replace(request, setting=found[len(found) // 2] if found else {}), penalty)[0]
+    return text_linear(replace(request, setting=found[len(found) // 2] if found else {}), penalty)[
+        0
+    ]
 
 
 def text_bayes(request: FitRequest) -> tuple[Linear, Setting]:
@@ -148,23 +158,6 @@ def text_bayes(request: FitRequest) -> tuple[Linear, Setting]:
     return _combined([text, prior], setting, centre), setting
 
 
-def text_embedding(request: FitRequest) -> tuple[Linear, Setting]:
-    """A linear model that knows a text by its embedding alone."""
-    if not request.embedded:
-        raise Unsuitable("it needs features.embed")
-    width = request.train.matrix.shape[1]
-    end = width - request.embedded
-    kept = np.r_[: end - request.ngrams, end:width]
-    train, watch = (
-        rows and replace(rows, matrix=rows.matrix[:, kept]) for rows in (request.train, request.watch)
-    )
-    assert train is not None
-    narrow, setting = text_linear(replace(request, train=train, watch=watch, ngrams=0))
-    coefficients = np.zeros((*narrow.coef_.shape[:-1], width), np.float32)
-    coefficients[..., kept] = narrow.coef_
-    return Linear(coefficients, narrow.intercept_), setting
-
-
 def _ngram_part(request: FitRequest) -> EncodedRows:
     matrix = request.train.matrix
     end = matrix.shape[1] - request.embedded
@@ -173,15 +166,21 @@ def _ngram_part(request: FitRequest) -> EncodedRows:
     return replace(request.train, matrix=part if request.ngrams else sparse.csr_array(part))
 
 
-def _calibrated(parts: list[np.ndarray], request: FitRequest, centre: float) -> tuple[float, Setting]:
+def _calibrated(
+    parts: list[np.ndarray], request: FitRequest, centre: float
+) -> tuple[float, Setting]:
     """The logarithm of the watched loss, and the multiples of the two parts that give it."""
     watch = request.watch
     assert watch is not None
     scores = np.array([scores_of(watch.matrix, part) for part in parts], float)
     if request.classes == 2:
         scores = np.concatenate([np.zeros_like(scores), scores], axis=2)
-    weight = np.ones(len(watch.truth)) if watch.weight is None else watch.weight / watch.weight.mean()
-    truth = np.eye(request.classes)[watch.truth] if request.classes else watch.truth[:, None] - centre
+    weight = (
+        np.ones(len(watch.truth)) if watch.weight is None else watch.weight / watch.weight.mean()
+    )
+    truth = (
+        np.eye(request.classes)[watch.truth] if request.classes else watch.truth[:, None] - centre
+    )
 
     def loss(times: np.ndarray) -> tuple[float, np.ndarray]:
         """Summed over the rows, with its slope."""

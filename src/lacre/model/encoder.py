@@ -169,7 +169,9 @@ def cells_in(features: pd.DataFrame, columns: list[str] | str) -> Any:
 def joined(parts: list[Any], rows: int) -> np.ndarray:
     """Sparse, if any part is."""
     if any(map(sparse.issparse, parts)):
-        parts = [p if sparse.issparse(p) else sparse.csr_array(capped(p * 1.0, _LARGEST)) for p in parts]
+        parts = [
+            p if sparse.issparse(p) else sparse.csr_array(capped(p * 1.0, _LARGEST)) for p in parts
+        ]
         return parts[0] if len(parts) == 1 else sparse.hstack(parts, "csr")
     return capped(np.hstack(parts, dtype=float), _LARGEST) if parts else np.empty((rows, 0))
 

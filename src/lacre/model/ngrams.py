@@ -17,9 +17,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from lacre.columns.prose import UNSPACED
+
 # In a script without spaces each sign counts as a word, and so each pair of signs as a phrase.
-_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"(?:(?![{_UNSPACED}])[\w\u0300-\u036f\u0900-\u0dff])+|[^\s\ufe0f\u200d]")
+_WORD = re.compile(rf"(?:(?![{UNSPACED}])[\w\u0300-\u036f\u0900-\u0dff])+|[^\s\ufe0f\u200d]")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_RUN = 5
@@ -86,6 +87,23 @@ class Ngrams:
 def words_of(text: str) -> list[str]:
     """In lower case. A punctuation mark or an emoji is a word too."""
     return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
+
+
+def without_word(text: str, word: str) -> str:
+    """`word` is one of `words_of`."""
+    text = unicodedata.normalize("NFKC", text)
+    return " ".join(
+        _WORD.sub(lambda found: "" if found[0].lower() == word else found[0], text).split()
+    )
+
+
+def holders_of(texts: pd.Series) -> tuple[np.ndarray, sparse.csc_array]:
+    """The distinct words, and a matrix that says which texts hold each."""
+    found = [dict.fromkeys(words_of(text)) for text in texts.tolist()]
+    codes, words = pd.factorize(np.array([*chain.from_iterable(found)], object))
+    ends = np.cumsum([0, *map(len, found)])
+    holds = sparse.csr_array((np.ones(len(codes)), codes, ends), (len(found), len(words)))
+    return words, holds.tocsc()
 
 
 def count_ngrams(texts: pd.Series) -> tuple[Counts, Counts]:

@@ -101,7 +101,9 @@ def _loaded(encoder: SentenceEncoder) -> Any:
 
     local = Path(encoder.name).is_absolute()
     if local and _checksum(Path(encoder.name)) != encoder.revision:
-        raise StudyError(f"the encoder in {encoder.name} is not the one that the model learned with.")
+        raise StudyError(
+            f"the encoder in {encoder.name} is not the one that the model learned with."
+        )
     try:
         return SentenceTransformer(encoder.name, revision=None if local else encoder.revision)
     except (OSError, ValueError) as error:

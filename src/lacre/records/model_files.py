@@ -17,6 +17,7 @@ from lacre.model.boosters import BoosterFile
 from lacre.model.loader import PYTHON
 from lacre.model.model import Model
 from lacre.model.probes import make_probes
+from lacre.model.sentences import LIBRARIES, SentenceEncoder
 from lacre.study.code import pickle_with_code
 
 # Never Lacre itself: a package of that name in an index is a stranger's.
@@ -39,6 +40,7 @@ class ModelWriter:
         kinds = storage.write(model, folder, self._pickle)
         self._needed += _packages({k.library for k in kinds if issubclass(k, BoosterFile)})
         self._needed += ["duckdb"] * bool(model.steps and model.steps.uses_sql)
+        self._needed += LIBRARIES * (SentenceEncoder in kinds)
         stored = storage.read(folder, pickle.loads)
         probes = make_probes(stored, typed)
         # Another package's estimator may answer at random, and then has no answers to keep.
@@ -54,13 +56,18 @@ class ModelWriter:
 
     @property
     def requirements(self) -> list[str]:
-        pinned = [f"{name}=={version(name)}" for name in self._needed + _packages(self._pickled)]
+        pinned = [f"{name}=={_public(name)}" for name in self._needed + _packages(self._pickled)]
         return list(dict.fromkeys([*pinned, *filter(None, [self.extension])]))
 
     def _pickle(self, estimator: object) -> bytes:
         content = cloudpickle.dumps(estimator) if self.extension else pickle_with_code(estimator)
         self._pickled |= _modules_in(content)
         return content
+
+
+def _public(package: str) -> str:
+    """Its version without a build's label, such as torch's +cpu, which no index has."""
+    return version(package).partition("+")[0]
 
 
 def _modules_in(content: bytes) -> set[str]:

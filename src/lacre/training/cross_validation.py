@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from lacre.learners.deadline import Deadline, Unsuitable, side_by_side
 from lacre.learners.fitting import Fit
@@ -71,9 +72,7 @@ def tune(
         raise Unsuitable("no fold holds two different targets to learn from")
     settled = replace(
         recipe,
-        setting={
-            k: float(np.median([fit.setting[k] for fit in learned])) for k in learned[0].setting
-        },
+        setting=pd.DataFrame([fit.setting for fit in learned], dtype=float).median().to_dict(),
         rows=float(np.mean([fit.rows for fit in learned])),
         seconds=float(np.mean([fit.seconds for fit in learned])) if deadline.limited else 0.0,
     )

@@ -2,11 +2,13 @@
 
 from lacre.judging.result import Record
 from lacre.learners.catalogue import LEARNERS
-from lacre.learners.portfolio import is_long, portfolio_shares
+from lacre.learners.portfolio import is_long, portfolio_shares, with_text
 from lacre.study.schema import Study
 from lacre.study.sections.models import Listed
 from lacre.training.lineup import blends, fitted_models, is_tuned, own_models, portfolio_models
 from lacre.training.task_spec import TaskSpec
+
+_COLUMNS_A_TEXT = 50
 
 
 class Plan(Record):
@@ -23,8 +25,10 @@ def make_plan(spec: TaskSpec, rows: int) -> Plan:
     parts, folds = (5, 5) if rows < 100_000 else (rows // 25_000 + 1, 2)
     if portfolio := portfolio_models(study):
         suited = portfolio_shares(rows, columns, study.budget)
+        if "text" in (kinds := set(spec.features.kinds.values())):
+            suited = with_text(suited, kinds == {"text"}, len(spec.target.classes))
         shares |= {portfolio[name].name: share for name, share in suited.items()}
-        parts, folds = _folds(rows, columns, study.budget)
+        parts, folds = _folds(rows, columns + _COLUMNS_A_TEXT * ("text" in kinds), study.budget)
     return Plan(candidates={"baseline": 0.0, **shares}, parts=parts, folds=folds)
 
 
