@@ -11,12 +11,30 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from simulated import challenges, faults, intervals, periods, ranges, real_tables, standards
+from simulated import (
+    challenges,
+    faults,
+    intervals,
+    null_results,
+    periods,
+    ranges,
+    real_tables,
+    standards,
+)
 from threadpoolctl import threadpool_limits
 
 PARTS = {
     module.__name__.rpartition(".")[2]: module.measure
-    for module in (intervals, periods, ranges, challenges, standards, faults, real_tables)
+    for module in (
+        intervals,
+        periods,
+        ranges,
+        challenges,
+        standards,
+        null_results,
+        faults,
+        real_tables,
+    )
 }
 
 

@@ -13,6 +13,7 @@ from lacre.judging.live import Monitoring, Scoring
 from lacre.judging.result import Estimate, Finding, Result
 from lacre.report import scoring as live_tables
 from lacre.report import tables, words
+from lacre.report.groups import seats_in_words
 from lacre.report.tables import Cell, Table
 from lacre.study.language import _, number
 from lacre.table.cleaning import REASONS
@@ -99,9 +100,13 @@ def result(found: Result) -> Iterator[str]:
     if not words.is_ranked(found):
         yield from table_lines(tables.confusion(found))
     yield from finding_lines(found.findings)
+    if found.equivalence:
+        yield f"\n{words.equivalence(found)}"
     if found.auto_features:
         yield f"\n{words.auto_features(found)}"
     yield f"\n{words.final_score(found)}\n{words.plain_score(found)}"
+    if found.lists:
+        yield seats_in_words(found)
     if found.backtest:
         pooled = words.with_interval(found.backtest.pooled.metrics[found.metric])
         yield f"{_('Backtest')}, {_('All periods').lower()}: {pooled}."

@@ -1,6 +1,8 @@
 """Whether one model is better than another, or than chance, on the same rows, and by how much."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from scipy.special import ndtri
@@ -49,21 +51,25 @@ def _margin(spread: Spread, level: float, skew: float) -> float:
     return (spread.quantile(1 - level) + lean) * spread.error
 
 
-def beats_shuffles(metric: Metric, scored: Scored) -> bool:
-    """Whether the predictions beat 95% of their own shuffles. Entities move as blocks."""
-    rows = len(scored.truth)
-    shuffles = SHUFFLES if rows <= 20_000 else SHUFFLES_OF_MANY_ROWS
-    allowed = round(LEVEL * (shuffles + 1)) - 1
-    units = np.arange(rows)
+def shuffled_merits(metric: Metric, scored: Scored) -> Iterator[float]:
+    """The merit of the predictions under one shuffle after another. Entities move as blocks."""
+    units = np.arange(len(scored.truth))
     if scored.entity is not None:
         units = np.unique(scored.entity, return_inverse=True)[1]
     scored, units = scored.take(np.argsort(units, kind="stable")), np.sort(units)
-    merit, rng = metric.merit_of(scored), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
+    while True:
+        order = np.argsort(rng.permutation(units[-1] + 1)[units], kind="stable")
+        yield metric.merit_of(replace(scored, predicted=scored.predicted[order]))
+
+
+def beats_shuffles(metric: Metric, scored: Scored) -> bool:
+    """Whether the predictions beat 95% of their own shuffles."""
+    shuffles = SHUFFLES if len(scored.truth) <= 20_000 else SHUFFLES_OF_MANY_ROWS
+    allowed, merit = round(LEVEL * (shuffles + 1)) - 1, metric.merit_of(scored)
     if not np.isfinite(merit):
         return False
-    for _shuffle in range(shuffles):
-        order = np.argsort(rng.permutation(units[-1] + 1)[units], kind="stable")
-        shuffled = metric.merit_of(replace(scored, predicted=scored.predicted[order]))
+    for shuffled in islice(shuffled_merits(metric, scored), shuffles):
         allowed -= shuffled >= merit - 1e-9 * abs(merit)
         if allowed < 0:
             return False

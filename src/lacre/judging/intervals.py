@@ -1,6 +1,7 @@
 """95% intervals. docs/method.md gives the reasoning and the measured coverage."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from lacre.judging.jackknife import ENOUGH_PERIODS, Jackknife, Spread
 from lacre.judging.metrics import Metric
@@ -20,7 +21,8 @@ def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
     return max(0.0, (centre - half) / shrink), min(1.0, (centre + half) / shrink)
 
 
-def estimate(metric: Metric, scored: Scored, jackknife: Jackknife) -> Estimate:
+def estimate(metric: Metric, scored: Scored, jackknife: Jackknife, level: float = 0.95) -> Estimate:
+    upper = (1 + level) / 2
     value = metric.value(scored)
     if not np.isfinite(value):
         return Estimate(value=None, reason=_(metric.undefined))
@@ -30,8 +32,8 @@ def estimate(metric: Metric, scored: Scored, jackknife: Jackknife) -> Estimate:
     if not (trials and independent) or jackknife.periods:
         spread = jackknife.spread_of(metric)
     if trials and independent and not (spread and spread.shocks):
-        bounds, few = wilson(value, trials), False
-    elif found := _bounds(metric, value, spread, scored, trials, jackknife.units):
+        bounds, few = wilson(value, trials, float(ndtri(upper))), False
+    elif found := _bounds(metric, value, spread, scored, trials, jackknife.units, upper):
         bounds, few = (
             found,
             scored.effective_rows < ENOUGH_EVENTS or jackknife.units < ENOUGH_ENTITIES,
@@ -55,6 +57,7 @@ def _bounds(
     scored: Scored,
     trials: int | None,
     units: int,
+    upper: float,
 ) -> tuple[float, float] | None:
     if metric.scale in ("unit", "signed_unit"):
         floor = 0.0 if metric.scale == "unit" else -1.0
@@ -63,17 +66,18 @@ def _bounds(
         share = (value - floor) / (1 - floor)
         if not 1e-12 < share < 1 - 1e-12:
             # A perfect score shows no spread, yet a few rows do not prove perfection.
-            low, high = wilson(share, min(trials or max(scored.effective_rows, 1), units))
+            count = min(trials or max(scored.effective_rows, 1), units)
+            low, high = wilson(share, count, float(ndtri(upper)))
         elif not spread.error:
             return value, value
         else:
             # As many independent trials as would leave a proportion this uncertain.
             effective = share * (1 - share) / (spread.error / (1 - floor)) ** 2
-            low, high = wilson(share, effective, spread.quantile(0.975))
+            low, high = wilson(share, effective, spread.quantile(upper))
         return floor + low * (1 - floor), floor + high * (1 - floor)
     if spread is None:
         return None
-    half = spread.quantile(0.975) * spread.error
+    half = spread.quantile(upper) * spread.error
     size = 1 - value if metric.scale == "up_to_one" else value
     if metric.scale == "real" or size <= 0:
         return value - half, value + half

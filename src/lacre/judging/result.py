@@ -57,6 +57,37 @@ class Slice(Scorecard):
     column: str
     value: str | None
     sample: str
+    difference: dict[str, Estimate] = {}
+    """Each metric minus that of the other rows. The intervals hold for all slices at once."""
+
+
+class ListSeats(Record):
+    """One list in one group of a ranking."""
+
+    group: str
+    name: str | None
+    rows: int
+    expected: Estimate
+    """With a 90% interval."""
+    selected: int
+    persistence: int | None
+    """How many of its rows the ranking by the last known target selects."""
+    won: int
+
+
+class Equivalence(Record):
+    """The answer to "is any signal smaller than `bound`?"."""
+
+    outcome: Literal["absent", "present", "undecided"]
+    p: float
+    """The share of shuffles of the predictions that follow the target as closely."""
+    detectable: float
+    """The least signal that these rows would find four times in five."""
+    metric: str
+    bound: float
+    chance: float
+    signal: Estimate
+    """The model's score. The high end allows for the signal that a model fails to learn."""
 
 
 class ValidationScores(Scorecard):
@@ -159,6 +190,8 @@ class Result(Record):
     study_hash: str
     versions: dict[str, str]
     effects: list[RegressionTerm] = []
+    equivalence: Equivalence | None = None
+    lists: list[ListSeats] = []
     auto_features: list[AutoFeature] = []
     auto_gain: AutoGain | None = None
     exploration: bool = False

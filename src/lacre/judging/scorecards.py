@@ -4,17 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from lacre.columns.text import as_text
 from lacre.judging.intervals import estimate
 from lacre.judging.jackknife import Jackknife
 from lacre.judging.metrics import METRICS, Metric
-from lacre.judging.result import ClassScore, Estimate, Label, Scorecard, Slice
+from lacre.judging.result import ClassScore, Estimate, Label, Scorecard
 from lacre.judging.scored import Scored
 from lacre.tasks.binary import YES_OR_NO
-
-MOST_SLICES = 50
 
 
 def estimates(
@@ -58,30 +54,6 @@ def _one_class(scored: Scored, history: Scored | None, code: int, label: Label) 
         past = history and against_rest(history, metrics[0])
         found |= estimates(against_rest(scored, metrics[0]), metrics, past)
     return ClassScore(label=label, rows=int((scored.truth == code).sum()), metrics=found)
-
-
-def slices(
-    scored: Scored,
-    by: pd.DataFrame,
-    sample: str,
-    metrics: list[Metric],
-    history: Scored | None = None,
-) -> list[Slice]:
-    """A scorecard for each of the commonest values of each column.
-
-    `by` has the rows of `history`, if there is one.
-    """
-    cards = []
-    for name in by:
-        every, values = pd.factorize(as_text(by[name]), use_na_sentinel=False, sort=True)
-        codes = every[-len(scored.truth) :]
-        present, counts = np.unique(codes, return_counts=True)
-        for code in np.sort(present[np.argsort(-counts, kind="stable")[:MOST_SLICES]]):
-            past = history and history.part(every == code)
-            card = scorecard(scored.part(codes == code), metrics, past, per_class=False)
-            value = None if pd.isna(values[code]) else values[code]
-            cards.append(Slice(**dict(card), column=name, value=value, sample=sample))
-    return cards
 
 
 def coverage(scored: Scored, low: np.ndarray, high: np.ndarray) -> Estimate:

@@ -78,6 +78,8 @@ class Scored:
         rivals, places = self.competition, self.competition.places
         constant = len(self.score) and not np.ptp(self.score)
         selected = places / rivals.sizes if constant else 1.0 * (rivals.rank(self.score) <= places)
+        if rivals.rule:
+            return Selection(selected, rivals.rank(self.truth) <= places)
         return Selection(selected, self.task.hits(self.truth, rivals.group, places))
 
     @property

@@ -1,5 +1,7 @@
 """Why a model did not beat the baseline: too few rows to tell, or enough rows and no signal."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from lacre.judging.formulas import ratio
@@ -35,7 +37,7 @@ def _correlation(scored: Scored, weights: np.ndarray) -> np.ndarray:
     return ratio(xy - mean_x * mean_y, np.sqrt(np.abs((xx - mean_x**2) * (yy - mean_y**2))))
 
 
-_CORRELATION = Metric(
+CORRELATION = Metric(
     "correlation",
     (),
     True,
@@ -45,24 +47,45 @@ _CORRELATION = Metric(
 )
 
 
-def signal_in_words(scored: Scored) -> str:
-    """What the rows show of the link between these predictions and the target."""
-    jackknife = Jackknife(scored)
+@dataclass(frozen=True)
+class Signal:
+    """How closely some predictions follow the target, with a 95% interval."""
+
+    metric: Metric
+    chance: float
+    value: float
+    low: float
+    high: float
+    error: float
+    """The standard error of a score near chance."""
+    event_share: float | None
+
+
+def signal_in(scored: Scored) -> Signal:
+    jackknife, share = Jackknife(scored), None
     # With resample, each row stands here once for each repeat.
     once = jackknife.units / len(scored.truth) if scored.overlap > 1 else 1
     rows = once * len(scored.truth)
     if scored.classes:
-        metric, chance, weak = METRICS["roc_auc"], 0.5, WEAK_AUC
+        metric, chance = METRICS["roc_auc"], 0.5
         events = max(rows - once * np.bincount(scored.truth).max(), 0.5)
-        luck = Z * np.sqrt((1 / events + 1 / max(rows - events, 0.5)) / 12)
+        error, share = np.sqrt((1 / events + 1 / max(rows - events, 0.5)) / 12), events / rows
     else:
-        metric, chance, weak, luck = _CORRELATION, 0.0, WEAK_CORRELATION, Z / np.sqrt(rows)
-    found = estimate(metric, scored, jackknife)
+        metric, chance, error = CORRELATION, 0.0, 1 / np.sqrt(rows)
+    found, luck = estimate(metric, scored, jackknife), Z * error
     low, high = found.low, found.high
     if low is None or high is None or low == high:
         # Predictions that do not vary show no spread, however few the rows are.
         low, high = max(chance - luck, 2 * chance - 1), chance + luck
+    value = chance if found.value is None else found.value
+    error = max(error, (high - low) / (2 * Z))
     # Nor do a few rows, on which the model happened to do badly, show that it has no signal.
-    high = min(max(high, chance + luck), 1)
-    text = _ABSENT if high < weak else _PRESENT if low > chance else _UNKNOWN
-    return _(text, metric=title(metric), low=float(low), high=float(high), chance=chance)
+    high = min(max(high, value, chance + luck), 1)
+    return Signal(metric, chance, value, float(low), float(high), float(error), share)
+
+
+def signal_in_words(scored: Scored) -> str:
+    """What the rows show of the link between these predictions and the target."""
+    found, weak = signal_in(scored), WEAK_AUC if scored.classes else WEAK_CORRELATION
+    text = _ABSENT if found.high < weak else _PRESENT if found.low > found.chance else _UNKNOWN
+    return _(text, metric=title(found.metric), low=found.low, high=found.high, chance=found.chance)

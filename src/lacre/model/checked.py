@@ -51,7 +51,7 @@ class CheckedModel:
         predictions = rows.predictions
         if model.ranking:
             groups = model.ranking.competition(rows.built, model.identity(rows.built, rows.typed))
-            ranks = groups.columns(model.task.score(model.task.predicted_in(predictions)))
+            ranks = model.rank_columns(groups, model.task.predicted_in(predictions))
             predictions = with_ranks(predictions, ranks, "problem")
         return predictions.set_axis(raw.index)
 

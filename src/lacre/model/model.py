@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,9 @@ from lacre.model.design import TargetScale, design
 from lacre.model.error_size import ErrorSize
 from lacre.model.predictors import Predictor, predict_in_parts
 from lacre.model.problems import Problem
-from lacre.model.ranking import Quota
+from lacre.model.ranking import Competition, Quota
 from lacre.model.row_steps import RowSteps, TodaysValue
+from lacre.model.seats import SeatForecast
 from lacre.tasks.task import Task, task_of
 
 
@@ -42,6 +44,7 @@ class Model:
     """In a forecast, how far beyond a row's own period its target lies."""
     never_failed: tuple[str, ...] = ()
     """The built columns that every row of train and test had. Without one, a row is not predicted."""
+    seats: SeatForecast | None = None
 
     @property
     def task(self) -> Task:
@@ -121,6 +124,13 @@ class Model:
         found = match_names(self.id_columns, built.columns)
         whole = self.id_columns and len(found) == len(self.id_columns)
         return built[list(found.values())] if whole else typed
+
+    def rank_columns(self, rivals: Competition | None, predicted: np.ndarray) -> dict[str, Any]:
+        """`rank` and `selected` and, with `lists`, the chances of a seat."""
+        if rivals is None:
+            return {}
+        score = self.task.score(predicted)
+        return rivals.columns(score) | (self.seats.columns(rivals, score) if self.seats else {})
 
     def scores(self, typed: pd.DataFrame) -> np.ndarray:
         """Probabilities, or values in the target's units."""

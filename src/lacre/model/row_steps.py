@@ -1,4 +1,4 @@
-"""`recode` and `derive`: the steps that need one row only, and so travel inside the model."""
+"""`recode`, `derive` and `features.groups`: the steps that need no source, which a model carries."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from lacre.columns.keys import find_among
+from lacre.columns.keys import find_among, group_hashes
 from lacre.columns.names import Codes, match_names
 from lacre.columns.text import as_text, cell_text, is_date, is_number, plain_dtype
+from lacre.columns.time_axis import TimeAxis, Timeline
 from lacre.columns.types import PLAIN, ColumnType, Kind, Spelling
 from lacre.columns.values import blank_out
 from lacre.model.problems import Cause, Problem
@@ -148,7 +149,55 @@ class TodaysValue:
         return Made.whole(self.name, columns[self.target])
 
 
-RowStep = Recoding | Derivation | TodaysValue
+@dataclass(frozen=True)
+class GroupSummary:
+    """Among the rows that are sent together, those of one group and one period."""
+
+    name: str
+    how: str
+    column: Operand
+    per: list[Operand]
+    axis: TimeAxis | None
+
+    @property
+    def operands(self) -> dict[str, Operand]:
+        found = [self.column, *self.per]
+        if axis := self.axis:
+            found.append(Operand(axis.column, "date" if axis.scale.dates else "number"))
+        return {each.column: each for each in found}
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(self.operands)
+
+    def transform(
+        self, columns: Columns, count: int, spelling: Spelling, among: np.ndarray | None = None
+    ) -> Made:
+        """A row whose group is not fully named, or that is not `among` those that count, is blank."""
+
+        def typed(operand: Operand) -> pd.Series:
+            return operand.typed(columns[operand.column], spelling).reset_index(drop=True)
+
+        keys = pd.DataFrame({each.column: typed(each) for each in self.per}, pd.RangeIndex(count))
+        if axis := self.axis:
+            line = Timeline(axis, axis.scale.read(columns[axis.column], spelling))
+            keys[axis.column] = line.periods if line.counts_periods else line.times.instants
+        named = keys.notna().all(axis=1).to_numpy() & (True if among is None else among)
+        cells = typed(self.column)
+        values = (cells.notna() if self.how == "count" else cells).astype(float)[named]
+        groups = values.groupby(group_hashes(keys, list(keys))[named])
+        if self.how == "rank":
+            found = groups.rank(method="min", ascending=False)
+        elif self.how == "mean":
+            found = groups.transform("mean")
+        else:
+            found = groups.transform("sum", min_count=1)
+        if self.how == "share":
+            found = values / found.where(found != 0)
+        return Made.whole(self.name, found.reindex(keys.index))
+
+
+RowStep = Recoding | Derivation | TodaysValue | GroupSummary
 
 
 @dataclass(frozen=True)
@@ -165,6 +214,10 @@ class RowSteps:
     def uses_sql(self) -> bool:
         return any(isinstance(step, Derivation) for step in self.steps)
 
+    @property
+    def summaries(self) -> list[GroupSummary]:
+        return [step for step in self.steps if isinstance(step, GroupSummary)]
+
     def inputs(self, kinds: Mapping[str, Kind], given: Collection[str] = ()) -> dict[str, Kind]:
         """The raw columns behind these features. Rows may be `given` with `<target>_now` made."""
         return self._trace(kinds, given)[1]
@@ -179,7 +232,7 @@ class RowSteps:
                 continue
             if isinstance(step, Recoding):
                 needed[step.name] = step.kind
-            elif isinstance(step, Derivation):
+            elif isinstance(step, Derivation | GroupSummary):
                 del needed[step.name]
                 for operand in step.operands.values():
                     needed.setdefault(operand.column, operand.kind)

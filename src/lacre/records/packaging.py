@@ -14,6 +14,7 @@ from lacre.judging.live import problem_wording
 from lacre.model.bundle import copy_code
 from lacre.model.formats import MODEL_FORMAT
 from lacre.model.model import Model
+from lacre.model.seats import SEAT_COLUMNS
 from lacre.records.model_files import ModelWriter
 from lacre.records.pyfunc import save_pyfunc
 from lacre.version import __version__
@@ -55,5 +56,6 @@ def packaged(
 def _outputs(model: Model) -> dict[str, str]:
     """Each column of a prediction, with MLflow's name for its type."""
     names = {bool: "boolean", int: "long", float: "double", str: "string"}
-    ranks = {"rank": int, "selected": bool} if model.ranking else {}
+    ranks: dict[str, type] = {"rank": int, "selected": bool} if model.ranking else {}
+    ranks |= dict.fromkeys(SEAT_COLUMNS if model.seats else (), float)
     return {column: names[kind] for column, kind in (model.task.output_types | ranks).items()}

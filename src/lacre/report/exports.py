@@ -15,6 +15,7 @@ from lacre.report.details import Details
 from lacre.report.explaining_plots import explaining_plots
 from lacre.report.explaining_tables import CoefficientTable, explaining_tables
 from lacre.report.figure import Plot
+from lacre.report.groups import group_plots, group_tables
 from lacre.report.plots import score_plots
 from lacre.report.tables import Cell, Table, headline, score_tables
 from lacre.report.words import interval
@@ -24,11 +25,12 @@ from lacre.study.language import number
 def every_table(result: Result, details: Details, metrics: list[str]) -> dict[str, Table]:
     """The report's tables, with `metrics` as the leaderboard's columns."""
     tables = [*score_tables(result, details, metrics), *explaining_tables(result, details)]
+    tables += group_tables(result)
     return {table.name: table for table in tables}
 
 
 def every_plot(result: Result, details: Details) -> list[Plot]:
-    return [*score_plots(result, details), *explaining_plots(result, details)]
+    return [*score_plots(result, details), *explaining_plots(result, details), *group_plots(result)]
 
 
 _LATEX = {

@@ -36,6 +36,15 @@ _INTRODUCTIONS = {
         "A slice is the set of rows that share one value of a column. Slices show whether the "
         "model does worse for some of them. With few rows, the intervals are wide."
     ),
+    "slice_differences": N_(
+        "Among many slices, one would stand out by luck alone. So these intervals are widened "
+        "until, for each metric, all of them hold together 95 times in 100."
+    ),
+    "seats": N_(
+        "A list's expected seats are the sum of its rows' chances of a seat. The interval allows "
+        "for a list doing better or worse as a whole, by as much as lists did in the rows that "
+        "chose the model."
+    ),
     "backtest": N_(
         "A backtest replays history: the model learns from the past, predicts the next period, and "
         "moves on. The periods after the choice are the fairest evidence."

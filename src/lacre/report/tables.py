@@ -10,8 +10,10 @@ from lacre.audit.sample_sizes import ROLES
 from lacre.columns.text import cell_text
 from lacre.judging.metrics import RANKING_METRICS
 from lacre.judging.result import Estimate, Result, Scorecard, Slice
+from lacre.judging.slices import ERROR_RATES
 from lacre.report.details import Details
 from lacre.report.words import (
+    SIGNALS,
     candidate_title,
     capital,
     final_rows,
@@ -161,27 +163,41 @@ def per_class(result: Result) -> Table | None:
     )
 
 
-def slices(result: Result) -> Table | None:
+def shown_slices(result: Result) -> list[Slice]:
+    """Those of the final rows. Numbers go by size, and other values keep the order of their text."""
     shown = [each for each in result.slices if each.sample == result.slices[0].sample]
-    if not shown:
-        return None
-    names, columns = headline(result, 4), list(dict.fromkeys(each.column for each in shown))
+    columns = list(dict.fromkeys(each.column for each in shown))
 
     def place(each: Slice) -> tuple[int, bool, float]:
-        """Numbers go by size, and other values keep the order of their text."""
         size = re.fullmatch(r"-?\d+(\.\d+)?(e[+-]\d+)?", each.value or "")
         return columns.index(each.column), each.value is None, float(size[0] if size else "inf")
 
-    def value(each: Slice) -> str:
-        kind = result.column_types.get(each.column)
-        return _("(blank)") if each.value is None else value_title(each.value, kind)
+    return sorted(shown, key=place)
 
+
+def slice_title(result: Result, each: Slice) -> str:
+    kind = result.column_types.get(each.column)
+    return _("(blank)") if each.value is None else value_title(each.value, kind)
+
+
+def slices(result: Result) -> Table | None:
+    if not (shown := shown_slices(result)):
+        return None
+    names = [*headline(result, 4), *(name for name in ERROR_RATES if name in shown[0].metrics)]
     return Table(
         "slices",
         _("Scores by slice on {rows}", rows=final_rows(result)),
         [_("Column"), _("Value"), _("Rows"), *_heads(names)],
-        [[s.column, value(s), s.rows, *_cells(s, names)] for s in sorted(shown, key=place)],
+        [[s.column, slice_title(result, s), s.rows, *_cells(s, names)] for s in shown],
     )
+
+
+def equivalence(result: Result) -> Table | None:
+    if not (found := result.equivalence):
+        return None
+    head = [_("Outcome"), capital(metric_title(found.metric)), _("Bound"), "p", _("Detectable")]
+    row: list[Cell] = [_(SIGNALS[found.outcome]), found.signal, found.bound]
+    return Table("equivalence", _("Is there a signal?"), head, [[*row, found.p, found.detectable]])
 
 
 def backtest(result: Result) -> Table | None:
@@ -255,5 +271,6 @@ def score_tables(result: Result, details: Details, metrics: list[str]) -> list[T
         *(samples(result), leaderboard(result, metrics), final_scores(result), confusion(result)),
         *(per_class(result), slices(result), backtest(result), worst_errors(result, details)),
         variable_labels(result),
+        equivalence(result),
     ]
     return [table for table in tables if table]

@@ -8,12 +8,26 @@ from lacre.columns.text import cell_text
 from lacre.judging.metrics import METRICS, RANKING_METRICS
 from lacre.judging.result import Estimate, Result
 from lacre.judging.rulings import title
+from lacre.judging.signal import CORRELATION
+from lacre.judging.slices import ERROR_RATES
 from lacre.samples.splits import split_of
 from lacre.study.language import N_, _, locale, number, percent, punctuate
 from lacre.study.schema import Study
 from lacre.tasks.task import Task, task_named
 
 OUTCOMES = {"promoted": N_("Promoted"), "held": N_("Held"), "rejected": N_("Rejected")}
+SIGNALS = {"absent": N_("absent"), "present": N_("present"), "undecided": N_("undecided")}
+_ANSWERS = {
+    "absent": N_("Any signal is smaller than the study's bound, which is {metric} {bound}."),
+    "present": N_(
+        "There is a signal, and the rows do not show it to be smaller than the study's bound, "
+        "which is {metric} {bound}."
+    ),
+    "undecided": N_(
+        "These rows cannot tell whether there is a signal as large as the study's bound, which is "
+        "{metric} {bound}."
+    ),
+}
 _OWN_NAMES = {"baseline": N_("baseline"), "persistence": N_("persistence")}
 
 
@@ -30,7 +44,8 @@ def metric_meaning(name: str) -> str:
 
 
 def metric_title(name: str) -> str:
-    return title(METRICS.built_in[name]) if name in METRICS.built_in else name
+    known = METRICS.built_in | ERROR_RATES | {CORRELATION.name: CORRELATION}
+    return title(known[name]) if name in known else name
 
 
 def candidate_title(name: str) -> str:
@@ -107,6 +122,23 @@ def beside_persistence(text: str, result: Result) -> str:
     return f"{text} {_(sentence, share=percent(theirs))}"
 
 
+def equivalence(result: Result) -> str:
+    """The answer to the study's `equivalence`; nothing if it has none."""
+    if not (found := result.equivalence):
+        return ""
+    answer = _(_ANSWERS[found.outcome], metric=metric_title(found.metric), bound=found.bound)
+    evidence = _(
+        "The signal is {signal}, where chance gives {chance}. Shuffled predictions do as well "
+        "with probability {p}. The weakest signal that these rows would find four times in five "
+        "is {detectable}.",
+        signal=with_interval(found.signal),
+        chance=found.chance,
+        p=found.p,
+        detectable=found.detectable,
+    )
+    return f"{answer} {evidence}"
+
+
 def final_score(result: Result) -> str:
     return _(
         "{metric} on {rows}: {ours}; baseline: {theirs}.",
@@ -137,7 +169,8 @@ def question(result: Result) -> str:
 def summary(result: Result) -> str:
     """The description of a model version."""
     verdict = f"{_(OUTCOMES[result.verdict.outcome])}: {' '.join(result.verdict.reasons)}"
-    return "\n\n".join([final_score(result), plain_score(result), verdict])[:4000]
+    parts = [equivalence(result), final_score(result), plain_score(result), verdict]
+    return "\n\n".join(filter(None, parts))[:4000]
 
 
 def auto_features(result: Result) -> str:

@@ -132,7 +132,7 @@ def _load(registry: Registry, version: int) -> Registered:
 
 
 def _meet(context: Context, registered: Registered, challenger: Challenger) -> _Meeting:
-    model, rows = registered.model, challenger.rows
+    model, rows = _taking_groups(context, registered.model), challenger.rows
     fresh = np.flatnonzero(~np.isin(challenger.keys, registered.seen))
     if not len(fresh):
         raise _CannotMeet(_("it learned from, or was chosen on, all of these rows"))
@@ -160,6 +160,17 @@ def _meet(context: Context, registered: Registered, challenger: Challenger) -> _
         replace(ours, predicted=predicted, threshold=threshold),
         challenger.baseline.take(places),
     )
+
+
+def _taking_groups(context: Context, model: Model) -> Model:
+    """A summary that today's study makes too is taken as made, since rows without a target count."""
+    ours = context.dataset.steps.summaries if context.dataset.steps else []
+    if model.steps is None or not ours:
+        return model
+    made = [replace(each, axis=None) for each in ours]
+    taken = [each for each in model.steps.summaries if replace(each, axis=None) in made]
+    steps = [step for step in model.steps.steps if not any(step is each for each in taken)]
+    return replace(model, steps=replace(model.steps, steps=steps))
 
 
 def _with_own_history(context: Context, registered: Registered, rows: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from lacre.judging.comparison import compare
-from lacre.judging.result import SAMPLES, LeaderboardRow
+from lacre.judging.equivalence import Learning, equivalence
+from lacre.judging.result import SAMPLES, Equivalence, LeaderboardRow
 from lacre.judging.scorecards import confusion, scorecard
 from lacre.judging.scored import Scored
 from lacre.records.tracking import flat
@@ -92,6 +93,13 @@ def log_leaderboard(context: Context, leaderboard: list[LeaderboardRow]) -> None
             context.tracker.log_text(child, "\n".join(done.features), "features.txt")
         if not done:
             context.tracker.end(child, "FINISHED")
+
+
+def equivalence_of(context: Context, scored: Scored, learned: float) -> Equivalence | None:
+    """`learned` is the number of rows from which the model behind these scores learned."""
+    if not (bound := context.study.equivalence):
+        return None
+    return equivalence(scored, *bound.stated, Learning.of(learned, context.spec.features))
 
 
 def persistence_scores(context: Context, spec: TaskSpec, sample: str) -> Scored | None:

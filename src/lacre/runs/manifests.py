@@ -5,9 +5,11 @@ from lacre.judging.curves import Curves
 from lacre.judging.result import (
     FORMAT,
     BacktestScores,
+    Equivalence,
     Finding,
     Label,
     LeaderboardRow,
+    ListSeats,
     Record,
     Slice,
     ValidationScores,
@@ -82,6 +84,8 @@ class EvaluateManifest(Manifest):
     worst: list[dict[str, str]]
     seconds: float
     """Of all the fitting so far."""
+    equivalence: Equivalence | None = None
+    lists: list[ListSeats] = []
 
 
 class ValidateManifest(Manifest):
@@ -94,6 +98,8 @@ class ValidateManifest(Manifest):
     verdict: Verdict
     seconds: float
     regression: Regression | None = None
+    equivalence: Equivalence | None = None
+    lists: list[ListSeats] = []
 
 
 class RegisterManifest(Manifest):

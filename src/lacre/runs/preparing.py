@@ -225,5 +225,17 @@ def vet_deciding(study: Study, target: Target, features: list[str], rows: pd.Dat
                 f"{key} needs a number or two classes, and '{target.name}' has "
                 f"{len(target.classes)} classes. Name the ones that count under positive."
             )
+    if study.ranking and study.ranking.rule and target.classes:
+        raise StudyError(
+            f"ranking.rule shares seats by votes, but '{target.name}' holds classes. Make the "
+            "votes the target, or leave rule out and keep lists."
+        )
+    if bound := study.equivalence:
+        fitting = [n for n in ("roc_auc", "r2") if task_of(target).is_among(METRICS[n].tasks)]
+        if ("roc_auc" if bound.roc_auc else "r2") not in fitting:
+            hint = f" Give the bound as {fitting[0]}." if fitting else ""
+            raise StudyError(
+                f"equivalence: {bound.stated[0]} does not apply to a {target.task} target.{hint}"
+            )
     if study.effects:
         vet_columns(rows[formula_columns(study.effects, features)])

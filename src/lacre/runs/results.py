@@ -46,6 +46,8 @@ def build_result(
         refit="all" if validated.refitted_on_all else evaluated.refitted,
         validation=validated.final,
         slices=[*validated.slices, *evaluated.slices],
+        equivalence=validated.equivalence or evaluated.equivalence,
+        lists=validated.lists or evaluated.lists,
         backtest=validated.backtest,
         effects=validated.regression.terms if validated.regression else [],
         findings=merged(context.dataset.findings, evaluated.findings, validated.findings),
@@ -62,6 +64,8 @@ def build_exploration(context: Context) -> Exploration:
         label=context.intent.label,
         refit=evaluated.refitted,
         slices=evaluated.slices,
+        equivalence=evaluated.equivalence,
+        lists=evaluated.lists,
         backtest=None,
         findings=merged(
             context.dataset.findings, evaluated.findings, findings_with_scores(context)
@@ -128,6 +132,8 @@ def log_result(context: Context, result: Result) -> None:
         metrics |= flat("validation", final.metrics | covered) | {"validation_looks": final.looks}
         metrics |= flat("validation_baseline", {result.metric: final.baseline[result.metric]})
         metrics |= flat("validation_persistence", final.persistence or {})
+    if found := result.equivalence:
+        metrics |= {"equivalence_p": found.p, "equivalence_detectable": found.detectable}
     if result.backtest:
         metrics |= flat("backtest", result.backtest.pooled.metrics)
     params = result.model_dump(
@@ -152,6 +158,7 @@ def log_result(context: Context, result: Result) -> None:
         "model_version": result.model_version,
         "findings": codes,
     }
+    tags |= {"equivalence": found.outcome} if found else {}
     context.tracker.log(result.mlflow_run_id, metrics, params, tags)
     label = getattr(result, "label", None) or context.run
     name = f"{outcome}{' (in-sample)' * in_sample}: {result.winner}, {label}"

@@ -102,7 +102,7 @@ class BatchPredictor:
 
     @property
     def shown_columns(self) -> list[str]:
-        groups = self.model.ranking.per if self.model.ranking else ()
+        groups = self.model.ranking.shown if self.model.ranking else ()
         return [*self.model.id_columns, *groups, *self.extras.carry]
 
     def score(self, chunk: Chunk) -> PredictedChunk:
@@ -167,7 +167,7 @@ class BatchPredictor:
         if model.ranking:
             competition = model.ranking.competition(_stacked(groups), _stacked(identities))
             predictions = with_ranks(
-                predictions, competition.columns(model.task.score(scores)), "model_version"
+                predictions, model.rank_columns(competition, scores), "model_version"
             )
             rank = predictions["rank"].to_numpy(dtype=float, na_value=np.inf)
             keys = [rank, _natural_order(competition.labels)[competition.group]]

@@ -1,6 +1,6 @@
 """Applying a registered model to rows that may have no target."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
@@ -56,11 +56,19 @@ def chunks_of(
         verbatim=predictor.shown_columns,
     )
     words = {fold(name) for name in model.id_columns if name not in typed_ids}
-    for table in _tables(predictor, source, folder, request):
-        predictor.noticed.update(dict.fromkeys(f.message for f in findings_about(table.provenance)))
-        written = table.rows[[]] if table.verbatim is None else table.verbatim
+
+    def parts() -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        for table in _tables(predictor, source, folder, request):
+            findings = findings_about(table.provenance)
+            predictor.noticed.update(dict.fromkeys(each.message for each in findings))
+            yield table.rows, table.rows[[]] if table.verbatim is None else table.verbatim
+
+    read: Iterable[Iterable[pd.DataFrame]] = parts()
+    if predictor.study.features.groups:  # a group's rows may lie anywhere in the file
+        read = [[pd.concat(each, ignore_index=True) for each in zip(*read, strict=True)]]
+    for rows, written in read:
         restored = {name: _restored(written[name]) for name in written if fold(name) not in words}
-        yield Chunk(table.rows, written.assign(**restored))
+        yield Chunk(rows, written.assign(**restored))
 
 
 def _tables(

@@ -11,16 +11,22 @@ from lacre.audit.fitting import CandidateFit, SkippedRefit, WinnerChoices
 from lacre.audit.subjects import WinnerScores
 from lacre.columns.errors import StudyError
 from lacre.judging.curves import curves
+from lacre.judging.lists import seat_forecast, seats_by_list
 from lacre.judging.result import Finding
-from lacre.judging.scorecards import slices
 from lacre.judging.scored import Scored
+from lacre.judging.slices import slices
 from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.model.model import Model
 from lacre.model.predictors import Predictor, one_fit_each
 from lacre.runs.context import Context
 from lacre.runs.earlier_periods import keep_earlier_periods
 from lacre.runs.explanations import explain
-from lacre.runs.leaderboard import log_leaderboard, write_leaderboard
+from lacre.runs.leaderboard import (
+    equivalence_of,
+    log_leaderboard,
+    persistence_scores,
+    write_leaderboard,
+)
 from lacre.runs.manifests import EvaluateManifest as Manifest
 from lacre.runs.prediction_files import worst_errors
 from lacre.samples.folds import held_rows
@@ -65,18 +71,28 @@ def _evaluate(context: Context) -> Manifest:
     columns = _columns(context, winner)
     leaderboard = write_leaderboard(context, field, order, rows)
     folder.pickle("work/selection.pkl", (winner.scored, baseline.scored))
-    if winner is baseline and len(order) > 1:
-        folder.pickle("work/runner_up.pkl", field[order[1]].scored)
+    best = field[order[1]] if winner is baseline and len(order) > 1 else winner
+    if best is not winner:
+        folder.pickle("work/runner_up.pkl", best.scored)
     keep_earlier_periods(context, positions, winner, baseline)
     findings += _about_winner(context, winner, train)
 
     seconds = sum(done.seconds for done in context.trained())
     waiting = context.waiting_time(time.thread_time() - start)
     last = _refit(context, winner.trained, baseline.trained, both, seconds + waiting)
-    folder.pickle("work/sealed.pkl", _model(context, winner, last.winner, train, positions))
+    seats = seat_forecast(winner.scored)
+    sealed = replace(_model(context, winner, last.winner, train, positions), seats=seats)
+    folder.pickle("work/sealed.pkl", sealed)
     folder.pickle("work/baseline.pkl", _model(context, baseline, last.baseline, train, positions))
     folder.pickle("work/recipe.pkl", winner.trained.recipe)
     seconds += last.seconds
+    if study.equivalence and best is not winner:
+        # The baseline shows no signal whatever the rows hold, so the best real model is asked.
+        second = _refit(context, best.trained, baseline.trained, both, seconds + waiting)
+        folder.pickle("work/second.pkl", _model(context, best, second.winner, train, positions))
+        seconds += second.seconds
+    learned = len(both) * (1 - 1 / study.resample.folds) if study.resample else len(train)
+    last_known = persistence_scores(context, spec, "test") if seats else None
 
     explained, found = explain(context, field, order, last.winner, columns, both, seconds)
     by = pd.concat([rows[study.slices]] * (len(winner.scored.truth) // len(rows)))
@@ -87,6 +103,8 @@ def _evaluate(context: Context) -> Manifest:
         findings=[*findings, *findings_about(last.skipped), *found],
         slices=slices(winner.scored, by, context.choosing[-1], spec.metrics),
         curves=curves(winner.scored),
+        equivalence=equivalence_of(context, best.scored, learned),
+        lists=seats_by_list(winner.scored, seats, last_known),
         explanations=explained,
         worst=worst_errors(spec, rows, winner.scored, explained.leading(3)),
         seconds=seconds + explained.seconds,

@@ -9,9 +9,11 @@ from lacre.audit.far_values import ScoredRows
 from lacre.audit.final_scores import FinalScores, JudgedScores
 from lacre.columns.types import PLAIN
 from lacre.judging.curves import Curves, curves
-from lacre.judging.result import Estimate, Finding, Slice, ValidationScores, Verdict
-from lacre.judging.scorecards import coverage, estimates, scorecard, slices
+from lacre.judging.lists import seats_by_list
+from lacre.judging.result import Equivalence, Estimate, Finding, Slice, ValidationScores, Verdict
+from lacre.judging.scorecards import coverage, estimates, scorecard
 from lacre.judging.scored import Scored
+from lacre.judging.slices import slices
 from lacre.judging.verdict import Evidence, judge
 from lacre.model.model import Model
 from lacre.records.ledger_store import record_look
@@ -21,7 +23,7 @@ from lacre.runs.context import Context
 from lacre.runs.earlier_periods import history_of
 from lacre.runs.explanations import conclude
 from lacre.runs.frozen_sources import as_inputs
-from lacre.runs.leaderboard import persistence_scores
+from lacre.runs.leaderboard import equivalence_of, persistence_scores
 from lacre.runs.prediction_files import beside
 from lacre.runs.refits import after_verdict
 from lacre.runs.winner_audit import findings_with_scores, unused_features
@@ -58,7 +60,8 @@ def run(context: Context) -> Manifest:
     predictions = model.predictions(model.typed(rows, PLAIN)[0])
     if len(rows):
         judged = _final(context, spec, model, rows, predictions, looks)
-        predictions = predictions.assign(**judged.scored.rank_columns)
+        ranks = model.rank_columns(judged.scored.competition, judged.scored.predicted)
+        predictions = predictions.assign(**ranks)
     else:
         scored, baseline = context.chosen_scores()
         choosing, best = context.choosing, evaluated.leaderboard[0]
@@ -78,6 +81,8 @@ def run(context: Context) -> Manifest:
         final=judged.final,
         slices=judged.slices,
         curves=judged.curves,
+        equivalence=_equivalence(context, spec, judged, refitted=evaluated.refitted),
+        lists=seats_by_list(judged.scored, model.seats, judged.persistence) if len(rows) else [],
         findings=[*findings, *advice, *refits.findings],
         verdict=verdict,
         regression=regression,
@@ -85,6 +90,20 @@ def run(context: Context) -> Manifest:
         refitted_on_all=refits.refitted_on_all,
         seconds=refits.seconds,
     )
+
+
+def _equivalence(
+    context: Context, spec: TaskSpec, judged: _Judged, *, refitted: bool
+) -> Equivalence | None:
+    """If the baseline won, it is the best of the other candidates that is scored."""
+    if not (judged.final and context.study.equivalence):
+        return None
+    scored, sizes = judged.scored, context.dataset.samples
+    if context.folder.reading("work/second.pkl").exists():
+        second: Model = context.folder.unpickle("work/second.pkl")
+        scores = second.scores(second.typed(judged.rows, PLAIN)[0])
+        scored = replace(scored, predicted=spec.task.adopt(scores, second.task))
+    return equivalence_of(context, scored, sizes["train"].rows + refitted * sizes["test"].rows)
 
 
 def _about_scores(context: Context, spec: TaskSpec, model: Model, judged: _Judged) -> list[Finding]:

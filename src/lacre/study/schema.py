@@ -25,6 +25,7 @@ from lacre.study.sections.base import (
 )
 from lacre.study.sections.data import Data, Query, Reading
 from lacre.study.sections.deciding import (
+    Bound,
     Ranking,
     StatedRegression,
     deciding_columns,
@@ -89,6 +90,7 @@ class Study(Section):
     slices: OneOrMore[str] = []
     gate: Gate = Field(default_factory=Gate)
     ranking: Ranking | None = None
+    equivalence: Bound | None = None
     effects: StatedRegression | None = None
     """A regression stated in advance, as in "elected ~ incumbent + age"."""
     learning_curve: bool = False
@@ -205,6 +207,16 @@ class Study(Section):
                 "features.auto chooses on the train rows, which resample and split.by: none would "
                 "then score. Run once with a plain split, and paste the features that it keeps"
             )
+        if self.equivalence and self.split.in_sample:
+            yield "equivalence needs rows that the model has not seen; use resample or a split"
+        kept_whole = self.time_column or self.split.in_sample
+        for name, group in {}.items() if kept_whole else self.features.groups.items():
+            if not (self.split.column and set(self.split.column) <= set(group.per)):
+                yield (
+                    f"features.groups.{name} would carry the sealed rows' values into train, since "
+                    "the split cuts its groups. Split by time, or by a column that is under its "
+                    f"per, as in split: {{by: group, column: {(group.per or ['district'])[0]}}}"
+                )
         if self.resample and self.split.in_sample:
             yield "resample needs a split; for all rows, set split.sizes: {train: 0.7, test: 0.3}"
 
@@ -296,6 +308,10 @@ class Study(Section):
                 f"events.{name}.by": list(each.keys(self.entity))
                 for name, each in self.events.items()
             },
+            **{
+                f"features.groups.{name}": [group.column, *group.per]
+                for name, group in self.features.groups.items()
+            },
             "data.missing": self.data.missing_columns,
             "recode": list(self.recode),
             "clean.keep": list(self.clean.keep),
@@ -381,6 +397,7 @@ class Study(Section):
         if column == self.now_column:
             return self.missing_in(self.target)
         computed = column in self.derive or column in self.features.history
+        computed |= column in self.features.groups
         computed |= bool(self.outcome) and column == self.target
         return [] if computed else self.data.missing_in(column)
 

@@ -100,7 +100,8 @@ class TaskSpec:
 
 
 def quota_of(study: Study) -> Quota | None:
-    return Quota(study.ranking.top, tuple(study.ranking.per)) if study.ranking else None
+    asked = study.ranking
+    return Quota(asked.top, tuple(asked.per), asked.lists, asked.rule) if asked else None
 
 
 def competition_of(

@@ -1,9 +1,9 @@
 """The keys that turn predictions into a choice of rows, and into a paper's regression table."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveInt, field_validator
+from pydantic import AfterValidator, Field, PositiveInt, field_validator, model_validator
 
 from lacre.study.formula import parse_formula
 from lacre.study.sections.base import OneOrMore, Section
@@ -14,6 +14,18 @@ class Ranking(Section):
     """How many rows to select: a count, a share such as 0.1, or a column of counts."""
     per: OneOrMore[str] = []
     """The columns that form the groups within which rows compete."""
+    lists: str | None = None
+    """The column that names each row's list or party, whose seats are then added up."""
+    rule: Literal["dhondt", "sainte_lague"] | None = None
+    """With a target of votes, how the seats are shared among the lists."""
+
+    @model_validator(mode="after")
+    def _lists_compete(self) -> Self:
+        if self.rule and not self.lists:
+            raise ValueError("rule shares the seats among lists; name their column under lists")
+        if self.lists in self.per:
+            raise ValueError(f"lists compete within a group, so take '{self.lists}' out of per")
+        return self
 
     @field_validator("top", mode="before")
     @classmethod
@@ -30,7 +42,29 @@ class Ranking(Section):
 
     @property
     def columns(self) -> list[str]:
-        return [*self.per, *([self.top] if isinstance(self.top, str) else [])]
+        top = self.top if isinstance(self.top, str) else None
+        return [*self.per, *filter(None, [self.lists, top])]
+
+
+class Bound(Section):
+    """The least signal that would matter. The study asks whether any signal is smaller."""
+
+    roc_auc: Annotated[float, Field(gt=0.5, lt=1)] | None = None
+    """For a target of classes."""
+    correlation: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """For a target of numbers: between it and the predictions."""
+    r2: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The square of that correlation."""
+
+    @model_validator(mode="after")
+    def _one_bound(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError("give one of roc_auc, correlation and r2, as in {roc_auc: 0.6}")
+        return self
+
+    @property
+    def stated(self) -> tuple[str, float]:
+        return next(iter(self.model_dump(exclude_none=True).items()))
 
 
 def _well_formed(text: str) -> str:

@@ -81,6 +81,37 @@ class History(Section):
         return str(getattr(self, self.how))
 
 
+class Group(Section):
+    """A summary of a column over the rows of one group and one period."""
+
+    count: str | None = None
+    """How many of them have a value in this column."""
+    sum: str | None = None
+    mean: str | None = None
+    rank: str | None = None
+    """The row's own place among them, with 1 for the highest value."""
+    share: str | None = None
+    """The row's own value divided by their sum."""
+    per: OneOrMore[str] = []
+    """The columns that form the groups."""
+
+    @model_validator(mode="after")
+    def _one_summary(self) -> Self:
+        if len(self.model_dump(exclude={"per"}, exclude_none=True)) != 1:
+            raise ValueError(
+                "give one of count, sum, mean, rank and share, as in {count: name, per: party}"
+            )
+        return self
+
+    @property
+    def how(self) -> str:
+        return next(iter(self.model_dump(exclude={"per"}, exclude_none=True)))
+
+    @property
+    def column(self) -> str:
+        return str(getattr(self, self.how))
+
+
 class Forecast(Section):
     """How far beyond a row's own period its target lies."""
 
@@ -123,6 +154,8 @@ class Features(Section):
     """For each column, how many periods back to look in the entity's history."""
     history: dict[str, History] = {}
     """New columns that sum up earlier periods, as in coups_last5: {sum: coup, over: 5}."""
+    groups: dict[str, Group] = {}
+    """New columns that sum up a row's group, as in list_size: {count: name, per: party}."""
     auto: bool | None = None
     """Whether Lacre proposes features and keeps those that help. Default: yes with events; or else
     only those of one row, unless the study gives models or include."""
