@@ -53,12 +53,13 @@ def seats(result: Result) -> Table | None:
     ruled = result.lists[0].persistence is not None
     rows: list[list[Cell]] = [
         [
-            *(_list_title(each), each.group or _("All rows"), each.rows, each.expected),
+            *(_list_title(each), each.group or _("All rows"), each.expected.value),
+            *(int(each.expected.low or 0), int(each.expected.high or 0)),
             *(each.selected, *[each.persistence] * ruled, each.won),
         ]
         for each in result.lists
     ]
-    head = [_("List"), _("Group"), _("Rows"), _("Expected seats"), _("Selected")]
+    head = [_("List"), _("Group"), _("Expected seats"), _("Low end"), _("High end"), _("Selected")]
     head += [*[capital(candidate_title("persistence"))] * ruled, _("Seats won")]
     title = _("Seats by list on {rows}", rows=final_rows(result))
     return Table("seats", title, head, rows, seats_in_words(result))
@@ -94,7 +95,9 @@ def group_plots(result: Result) -> Iterator[Plot]:
     for number, name in enumerate(_compared(result), 1):
         draw = partial(_difference_plot, [each.difference[name] for each in shown], labels)
         title = _("Difference in {metric}", metric=metric_title(name))
-        yield listing_plot(f"slice_differences_{number}", title, draw, labels, caption)
+        yield listing_plot(
+            f"slice_differences_{number}", title, draw, labels, caption * (number == 1)
+        )
     groups = list(dict.fromkeys(each.group for each in result.lists))
     for number, group in enumerate(groups[-_MOST_CONTESTS:], 1):
         lists = [e for e in result.lists if e.group == group and (e.won or e.expected.high)]

@@ -183,7 +183,8 @@ def slice_title(result: Result, each: Slice) -> str:
 def slices(result: Result) -> Table | None:
     if not (shown := shown_slices(result)):
         return None
-    names = [*headline(result, 4), *(name for name in ERROR_RATES if name in shown[0].metrics)]
+    rates = [name for name in ERROR_RATES if name in shown[0].metrics]
+    names = [*headline(result, 3 if rates else 4), *rates]
     return Table(
         "slices",
         _("Scores by slice on {rows}", rows=final_rows(result)),
