@@ -26,7 +26,14 @@ def few_events(counts: SampleCounts) -> Iterator[Notice]:
     for name in ("validation",) if counts.resampled else ("test", "validation"):
         size = counts.samples[name]
         count = size.rows if size.events is None else min(size.events, size.rows - size.events)
-        if size.rows and count < FEW_EVENTS:
+        if counts.censored:
+            if size.rows and (count := size.events or 0) < FEW_EVENTS:
+                message = N_(
+                    "Only {count} spells of the {sample} sample were seen to end, so its scores "
+                    "are uncertain."
+                )
+                yield Notice(_(message, sample=_(ROLES[name]), count=count))
+        elif size.rows and count < FEW_EVENTS:
             message = (
                 N_("The {sample} sample has only {count} rows, so its scores are uncertain.")
                 if size.events is None

@@ -72,6 +72,7 @@ class SampleCounts:
     samples: dict[str, SampleSize]
     resampled: bool
     in_sample: bool
+    censored: bool = False
 
 
 @dataclass(frozen=True)

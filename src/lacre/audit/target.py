@@ -31,7 +31,7 @@ _WEIGHT_REMEDY = N_(
     ),
 )
 def rare_classes(seen: Audited) -> Iterator[Notice]:
-    if not seen.target.classes:
+    if seen.task.label_kind != "category":
         return
     counts = seen.task.outcomes(seen.truth[seen.in_train]).sum(axis=0)
     if rare := [label for label, n in zip(seen.target.classes, counts, strict=True) if n < 10]:
@@ -84,7 +84,8 @@ def scores_without_weights(scores: AuditedScores) -> Iterator[Notice]:
     if not (name := _weight_set_by_target(scores.seen)):
         return
     weighted, plain = scores.test, replace(scores.test, weight=None)
-    shown = dict.fromkeys(["precision" if plain.classes else "r2", scores.metric.name])
+    easy = "precision" if plain.task.label_kind == "category" else plain.task.skill_metric
+    shown = dict.fromkeys([easy, scores.metric.name])
     both = [
         _(
             "On the test rows, the winner's {metric} is {weighted} with the weights and {plain} "

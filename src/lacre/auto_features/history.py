@@ -276,7 +276,7 @@ def _of_own_rows(
     windows = _period_windows(len(times)) if by_period else _event_windows(own, times)
     past = _Past(None, windows, groups)
     # Between moments, only the study can say whether an earlier row's target was known yet.
-    if not study.outcome and (by_period or study.forecast):
+    if not (study.outcome or study.event) and (by_period or study.forecast):
         today = own.today.iloc[train]
         kind = "number" if own.event or is_number(today) else "category"
         past.add(study, study.target, today, kind)

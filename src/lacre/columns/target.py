@@ -31,6 +31,8 @@ class Target:
     """In the order of their codes; for a binary task the positive class is second."""
     merged: list[Label] = field(default_factory=list)
     """The raw values that count as "positive", when several do."""
+    event: str | None = None
+    """For durations: the column that says whether each spell has ended."""
 
     def merge(self, labels: pd.Series) -> pd.Series:
         """Raw labels as "positive" and "other", if the study merges classes."""
@@ -73,6 +75,12 @@ def yes_or_no(label: object) -> bool | None:
     """A survey's code may stand before the answer, as in "2 - No"."""
     key = re.sub(r"^\d+ ?[-.:=)] ?(?=[^\W\d])", "", label_key(label))
     return True if key in YES else False if key in NO else None
+
+
+def endings(cells: pd.Series) -> np.ndarray:
+    """1 where a spell has ended, 0 where it is still open, and NaN for any other cell."""
+    codes, distinct = pd.factorize(cells)
+    return np.array([*map(yes_or_no, distinct), None], dtype=float)[codes]
 
 
 def affirmative(classes: Iterable[Label]) -> Label | None:

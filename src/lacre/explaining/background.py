@@ -56,7 +56,7 @@ class Link:
     log_odds: bool
 
     def predict(self, predictor: Predictor, features: pd.DataFrame) -> np.ndarray:
-        return self.linked(predict_in_parts(predictor, features).reshape(len(features), -1))
+        return self.linked(self.model.task.explained(predict_in_parts(predictor, features)))
 
     def linked(self, output: np.ndarray) -> np.ndarray:
         if not self.log_odds:
@@ -70,7 +70,7 @@ class Link:
 
 
 def averages(model: Model, features: pd.DataFrame) -> Averages:
-    output = predict_in_parts(model.predictor, features).reshape(len(features), -1)
+    output = model.task.explained(predict_in_parts(model.predictor, features))
     # A tree or a forest can be certain, and certainty has no log-odds.
     link = Link(model, bool(model.target.classes) and bool(np.mean(output <= 0) < 0.001))
     return Averages(

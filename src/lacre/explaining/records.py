@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from lacre.judging.regression_term import RegressionTerm
+from lacre.judging.regression_term import MarginalEffect, RegressionTerm
 from lacre.judging.result import AutoGain, Estimate, Record
+from lacre.tasks.task import Method
 
 
 class Importance(Record):
@@ -67,11 +68,14 @@ class Explanations(Record):
 class Regression(Record):
     """The regression that a study states under `effects`."""
 
-    method: Literal["least_squares", "logit"]
+    method: Method
     terms: list[RegressionTerm]
     rows: int
     incomplete: int
     """The rows left out for a blank in one of the formula's columns."""
+    marginal: list[MarginalEffect] = []
+    robust: bool = True
+    """Whether the standard errors are a sandwich's, and not the model's own."""
     clusters: int | None = None
     r2: float | None = None
     collinear: list[str] = []

@@ -1,6 +1,7 @@
 """The points behind the report's plots, thinned so that they can be stored."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from lacre.judging.metrics import METRICS, RANKING_METRICS
 from lacre.judging.result import Estimate, Record
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
+from lacre.judging.spells import kaplan_meier
 
 _POINTS = 300
 _DOTS = 2000
@@ -51,12 +53,24 @@ class Gains(Record):
     at_top: tuple[float, float]
 
 
+class RiskGroup(Record):
+    """The share of a group's spells that outlast each time, by Kaplan-Meier and by the model."""
+
+    rows: int
+    times: list[float]
+    observed: list[float]
+    predicted_at: list[float]
+    predicted: list[float]
+
+
 class Curves(Record):
     classes: list[Curve] = []
     actual: list[float] = []
     predicted: list[float] = []
     groups: list[GroupScore] = []
     gains: Gains | None = None
+    risk_groups: list[RiskGroup] = []
+    """From the lowest risk to the highest."""
 
 
 def _thin(count: int, most: int) -> np.ndarray:
@@ -114,7 +128,26 @@ def _gains(scored: Scored) -> Gains | None:
     )
 
 
+def _risk_groups(scored: Scored) -> Iterator[RiskGroup]:
+    risk, ends = scored.score.round(12), np.array(scored.task.classes[:-1], dtype=float)
+    groups = np.searchsorted(np.quantile(risk, [1 / 3, 2 / 3]), risk)
+    for group in np.unique(groups):
+        part = scored.take(groups == group)
+        assert part.spells is not None
+        times = np.unique(np.append(0, part.spells[:, 0].clip(max=ends[-1])))
+        times, survival = times[_thin(len(times), _POINTS)], part.task.metric_input(part.predicted)
+        yield RiskGroup(
+            rows=len(part.truth),
+            times=times.tolist(),
+            observed=kaplan_meier(part.spells, part.weights, times).tolist(),
+            predicted_at=ends.tolist(),
+            predicted=np.average(survival, axis=0, weights=part.weights).tolist(),
+        )
+
+
 def _plain(scored: Scored) -> Curves:
+    if scored.task.censored:
+        return Curves(risk_groups=list(_risk_groups(scored)))
     if not scored.classes:
         rows = _thin(len(scored.truth), _DOTS)
         return Curves(actual=scored.truth[rows].tolist(), predicted=scored.predicted[rows].tolist())

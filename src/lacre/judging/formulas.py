@@ -117,6 +117,11 @@ def log_losses(scored: Scored) -> np.ndarray:
     return np.maximum(scored.task.loss(scored.truth, scored.predicted, EPSILON), EPSILON)
 
 
+def ranked_probability_scores(scored: Scored) -> np.ndarray:
+    gaps = (scored.predicted - scored.task.outcomes(scored.truth)).cumsum(axis=1)[:, :-1]
+    return (gaps**2).mean(axis=1)
+
+
 def errors(scored: Scored) -> np.ndarray:
     return scored.score - scored.truth
 

@@ -132,6 +132,9 @@ def stand_in_weights(scored: Scored, waiting: np.ndarray) -> np.ndarray | None:
     taken to hold the classes that fall short of what the predictions expect. None if no weights
     can make up for what is lacking. `waiting` holds those rows' predictions.
     """
+    if scored.task.censored:
+        # The spells that wait may well be the long ones.
+        return None if len(waiting) > len(scored.truth) / 10 else np.ones(len(scored.truth))
     if not scored.classes:
         from scipy.stats import mannwhitneyu
 

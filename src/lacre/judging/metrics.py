@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from lacre.judging import formulas as f
+from lacre.judging import spells
 from lacre.study.extensions import Catalogue
 from lacre.study.language import N_
 
@@ -222,6 +223,39 @@ METRICS = Catalogue[Metric](
             ),
             row_loss=f.squared_errors,
             scale="unit",
+        ),
+        _of_errors(
+            "rps",
+            ("ordinal",),
+            N_("ranked probability score"),
+            N_(
+                "A penalty for wrong probabilities that grows with their distance on the scale "
+                "from the real class. Lower is better, and 0 is perfect."
+            ),
+            row_loss=f.ranked_probability_scores,
+            scale="unit",
+        ),
+        _of_errors(
+            "integrated_brier",
+            ("survival",),
+            N_("integrated Brier score"),
+            N_(
+                "The squared gap between the probability that a spell is still open and whether it "
+                "is, averaged over time. Lower is better, and 0 is perfect."
+            ),
+            row_loss=spells.brier_losses,
+            undefined=N_("the spells were not watched for long enough"),
+        ),
+        _built_in(
+            "concordance",
+            ("survival",),
+            N_("concordance"),
+            N_(
+                "The chance that, of two spells, the one that ends first has the higher risk. "
+                "Guessing gives 0.5, and 1 is perfect."
+            ),
+            formula=spells.concordance,
+            undefined=N_("no spell was seen to end before another"),
         ),
         _of_errors(
             "mse",

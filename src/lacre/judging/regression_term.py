@@ -14,3 +14,9 @@ class RegressionTerm(BaseModel, frozen=True, defer_build=True):
     p: float | None = None
     reference: str | None = None
     """For a level of a category, the level that it is compared with."""
+
+
+class MarginalEffect(RegressionTerm, frozen=True):
+    """A term's average effect on the probability of one class."""
+
+    outcome: str

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
-from lacre.judging.regression_term import RegressionTerm
+from lacre.judging.regression_term import MarginalEffect, RegressionTerm
 
 FORMAT = 1
 SAMPLES = ("train", "test", "validation")
@@ -190,6 +190,7 @@ class Result(Record):
     study_hash: str
     versions: dict[str, str]
     effects: list[RegressionTerm] = []
+    marginal_effects: list[MarginalEffect] = []
     equivalence: Equivalence | None = None
     lists: list[ListSeats] = []
     auto_features: list[AutoFeature] = []

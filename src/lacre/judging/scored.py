@@ -38,6 +38,8 @@ class Scored:
     competition: Competition | None = None
     settled: Selection | None = None
     """Set by `part`: a selection that was made among more rows than these."""
+    spells: np.ndarray | None = None
+    """See `Task.spells`."""
 
     @property
     def classes(self) -> int:
@@ -105,6 +107,7 @@ class Scored:
             period=None if self.period is None else self.period[rows],
             competition=self.competition.take(rows) if self.competition else None,
             settled=None,
+            spells=None if self.spells is None else self.spells[rows],
         )
 
     def part(self, rows: np.ndarray) -> "Scored":

@@ -67,7 +67,7 @@ def signal_in(scored: Scored) -> Signal:
     once = jackknife.units / len(scored.truth) if scored.overlap > 1 else 1
     rows = once * len(scored.truth)
     if scored.classes:
-        metric, chance = METRICS["roc_auc"], 0.5
+        metric, chance = METRICS[scored.task.skill_metric], 0.5
         events = max(rows - once * np.bincount(scored.truth).max(), 0.5)
         error, share = np.sqrt((1 / events + 1 / max(rows - events, 0.5)) / 12), events / rows
     else:

@@ -19,6 +19,7 @@ class Baseline:
     scale: TargetScale = TargetScale()  # noqa: RUF009  (frozen)
 
     def fit(self, rows: TrainingRows, seed: int, deadline: Deadline) -> Constant:
+        rows = rows.as_known()
         centre = METRICS[self.metric or rows.task.default_metric].best_constant
         guess = rows.task.baseline(self.scale.to_units(rows.truth), rows.weight, centre)
         return Constant(np.asarray(self.scale.to_learned(guess)))

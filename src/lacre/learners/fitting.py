@@ -11,7 +11,7 @@ from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.learners.memory import return_memory
 from lacre.learners.request import EncodedRows, FitRequest, Setting
 from lacre.model.encoder import Encoder
-from lacre.model.predictors import STEP, Fitted, Outputs, Predictor, Stepwise
+from lacre.model.predictors import STEP_KINDS, Fitted, Outputs, Predictor, Stepwise, at_step
 from lacre.samples.training_rows import TrainingRows
 from lacre.tasks.binary import YES_OR_NO
 from lacre.tasks.stepwise import NOT_ASKED, StepwiseTask
@@ -72,7 +72,8 @@ def fit(
 ) -> Fit:
     """Learn from the rows at these positions. With `watch`, find the best setting on those rows."""
     if isinstance(table.task, StepwiseTask):
-        steps, asked = _in_steps(table.take(positions)), None if watch is None else _in_steps(watch)
+        steps = _in_steps(table.take(positions).as_known())
+        asked = None if watch is None else _in_steps(watch)
         binary = fit(policy, steps, np.arange(len(steps)), asked, seed, deadline)
         whole = Stepwise(table.task.target, binary.predictor)
         predicted = None if watch is None else whole.predict(watch.features)
@@ -116,12 +117,16 @@ def _in_steps(rows: TrainingRows) -> TrainingRows:
     assert isinstance(rows.task, StepwiseTask)
     answers = rows.task.answers(rows.truth)
     row, step = np.nonzero(answers != NOT_ASKED)
+    if not len(row):
+        raise Unsuitable("no spell of a fold was watched for as long as the first period")
     copies = rows.take(row)
     return replace(
         copies,
-        features=copies.features.assign(**{STEP: step.astype(np.int32)}),
-        kinds=rows.kinds | {STEP: "category"},
+        features=at_step(copies.features, step),
+        kinds=rows.kinds | STEP_KINDS,
         truth=answers[row, step].astype(int),
         task=YES_OR_NO,
+        spells=None,
+        starts=None,
         group=row if rows.group is None else copies.group,
     )

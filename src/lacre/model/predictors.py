@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from lacre.columns.target import UNSEEN_CLASS, Target
+from lacre.columns.types import Kind
 from lacre.model.boosters import LightGBMFile
 from lacre.model.cores import on_cores
 from lacre.model.encoder import Encoder
@@ -17,7 +18,13 @@ from lacre.tasks.stepwise import StepwiseTask
 from lacre.tasks.task import task_of
 
 _PART = 20_000
-STEP = "lacre step"
+# A tree can cut the steps in their order, and a linear model needs a term for each.
+STEP_KINDS: dict[str, Kind] = {"lacre step": "category", "lacre step number": "number"}
+
+
+def at_step(features: pd.DataFrame, step: np.ndarray | int) -> pd.DataFrame:
+    level, number = STEP_KINDS
+    return features.assign(**{level: np.int32(step), number: np.float64(step)})
 
 
 class Predictor(Protocol):
@@ -95,7 +102,7 @@ class Stepwise:
     def predict(self, features: pd.DataFrame) -> np.ndarray:
         task = task_of(self.target)
         assert isinstance(task, StepwiseTask)
-        asked = (features.assign(**{STEP: np.int32(step)}) for step in range(task.steps))
+        asked = (at_step(features, step) for step in range(task.steps))
         return task.from_steps(np.column_stack([self.binary.predict(each)[:, 1] for each in asked]))
 
 

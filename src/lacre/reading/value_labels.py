@@ -57,6 +57,17 @@ def with_labels(
     return Labelled(column, kept, list(found) if request.matters(name) else [])
 
 
+def answers_in_order(labels: ValueLabels | None) -> list[str]:
+    """A labelled category's answers, from the lowest code up. "Don't know" has no place there."""
+    if labels is None or labels.scale:
+        return []
+    codes = pd.to_numeric(pd.Series(list(labels.by_code), list(labels.by_code)), errors="coerce")
+    if codes.isna().any():
+        return []
+    texts = (labels.by_code[code] for code in codes.sort_values().index if code not in labels.blank)
+    return [text for text in texts if not _NO_ANSWER.search(fold(text))]
+
+
 def _is_scale(name: str, counts: pd.Series, labels: Mapping[object, str], request: Request) -> bool:
     """New rows follow the model, so that no row's reading depends on the rows beside it."""
     if request.for_new_rows:

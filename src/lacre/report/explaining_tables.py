@@ -2,11 +2,13 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lacre.explaining.records import Coefficients, Importance, LearningCurve, Regression
 from lacre.explaining.regression import INTERCEPT
 from lacre.judging.metrics import RANKING_METRICS
+from lacre.judging.regression_term import RegressionTerm
 from lacre.judging.result import Estimate, Result
 from lacre.report import explaining_words
 from lacre.report.details import Details
@@ -46,6 +48,7 @@ def explaining_tables(result: Result, details: Details) -> list[Table]:
         _coefficients(result, explained.coefficients),
         _standardised(explained.coefficients),
         regression and _effects(regression),
+        regression and _marginal_effects(regression),
         explained.learning_curve and _learning_curve(explained.learning_curve),
     ]
     return [table for table in tables if table and table.rows]
@@ -149,20 +152,32 @@ def _standardised(models: list[Coefficients]) -> Table:
     return _side_by_side("coefficients_standardised", title, columns, "")
 
 
-def _effects(regression: Regression) -> Table:
-    levels = any(term.reference for term in regression.terms)
+def _terms(name: str, title: str, terms: Sequence[RegressionTerm], note: str) -> Table:
+    levels = any(term.reference for term in terms)
     rows: list[list[Cell]] = [
         [
             _("(intercept)") if term.term == INTERCEPT else term.term,
             *(term.estimate, term.standard_error, term.low, term.high, term.p),
             *[term.reference or ""] * levels,
         ]
-        for term in regression.terms
+        for term in terms
     ]
     head = [_("Term"), _("Estimate"), _("Standard error"), _("95% low"), _("95% high"), "p"]
-    head += [_("Reference level")] * levels
+    return CoefficientTable(name, title, [*head, *[_("Reference level")] * levels], rows, note)
+
+
+def _effects(regression: Regression) -> Table:
     note = explaining_words.regression_note(regression)
-    return CoefficientTable("effects", _("Regression table"), head, rows, note)
+    return _terms("effects", _("Regression table"), regression.terms, note)
+
+
+def _marginal_effects(regression: Regression) -> Table:
+    table = _terms("marginal_effects", _("Average marginal effects"), regression.marginal, "")
+    rows: list[list[Cell]] = [
+        [row[0], effect.outcome, *row[1:]]
+        for row, effect in zip(table.rows, regression.marginal, strict=True)
+    ]
+    return replace(table, head=[table.head[0], _("Class"), *table.head[1:]], rows=rows)
 
 
 def _learning_curve(curve: LearningCurve) -> Table:

@@ -103,6 +103,20 @@ def coefficients_note(result: Result, models: list[Coefficients]) -> str:
 
 
 def regression(result: Result, found: Regression) -> str:
+    if found.method == "ordered_logit":
+        return _(
+            "This is the ordered logit that the study states under effects. Each estimate is the "
+            "change in the log-odds of a higher class of {target} for one more unit of its term, "
+            "with the other terms held fixed. The last rows are the cut points between classes.",
+            target=result.target,
+        )
+    if found.method == "cox":
+        return _(
+            "This is the Cox model that the study states under effects. Each estimate is the "
+            "change in the logarithm of the hazard, which is the rate at which spells end, for one "
+            "more unit of its term: 0.7 doubles the hazard, and so shortens {target}.",
+            target=result.target,
+        )
     if found.method == "logit":
         return _(
             "This is the logistic regression that the study states under effects, for the event "
@@ -124,7 +138,11 @@ def regression_note(found: Regression) -> str:
         sentences.append(_("Rows left out for a blank: {rows}.", rows=found.incomplete))
     if found.r2 is not None:
         sentences.append(_("R² is {value}.", value=found.r2))
-    if found.clusters is None:
+    if not found.robust:
+        sentences.append(_("Standard errors are the usual ones of maximum likelihood."))
+    elif found.clusters is None and found.method in ("ordered_logit", "cox"):
+        sentences.append(_("Standard errors are robust."))
+    elif found.clusters is None:
         sentences.append(_("Standard errors are robust (HC3)."))
     else:
         sentences.append(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lacre.judging.curves import Curve
+from lacre.judging.curves import Curve, RiskGroup
 from lacre.judging.result import Estimate, Result
 from lacre.report.details import Details
 from lacre.report.figure import COLOURS, GREY, INK, WAX, Plot, legend_below, listing_plot, wrapped
@@ -38,6 +38,11 @@ _CAPTIONS = {
         "A residual is the actual value minus the prediction. A curve or a funnel in the dots "
         "shows where the model misses most."
     ),
+    "survival": N_(
+        "The rows are grouped by their predicted risk. Each line is the share of a group's spells "
+        "that were still open (Kaplan-Meier), and the dots are what the model predicted. A good "
+        "model has lines that lie far apart, with their dots on them."
+    ),
     "backtest": N_("Each dot is the score of one period, predicted from earlier periods only."),
 }
 
@@ -65,8 +70,22 @@ def _plots(result: Result, details: Details) -> Iterator[Plot]:
         draw = partial(_against_actual, actual, predicted, logs)
         yield Plot("predicted_actual", _("Predicted against actual"), draw)
         yield Plot("residuals", _("Residuals"), partial(_residuals, actual, predicted, logs))
+    if groups := details.curves.risk_groups:
+        draw = partial(_survival, result, groups)
+        yield Plot("survival", _("Survival by risk group"), draw)
     if result.backtest:
         yield Plot("backtest", _("Backtest"), partial(_backtest, result), (6.4, 3.2))
+
+
+def _survival(result: Result, groups: list[RiskGroup], axes: Any) -> None:
+    low, middle, high = (_("Low risk"), INK), (_("Middle risk"), GREY), (_("High risk"), WAX)
+    styles = [[(_("All rows"), INK)], [low, high], [low, middle, high]][len(groups) - 1]
+    for group, (name, colour) in zip(groups, styles, strict=True):
+        label = f"{name} ({punctuate(f'{group.rows:,}')})"
+        axes.step(group.times, group.observed, where="post", color=colour, label=label)
+        axes.plot(group.predicted_at, group.predicted, "o", color=colour, markersize=4)
+    axes.set(xlabel=wrapped([result.target], 60)[0], ylabel=_("Share still open"), ylim=(0, 1.02))
+    legend_below(axes)
 
 
 def _span(found: Estimate) -> tuple[float, float, float]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from lacre.audit.catalogue import findings_about
 from lacre.audit.deciding import RankedSamples
+from lacre.audit.spells import audit_rows
 from lacre.audit.subjects import Audited, SampleCounts
 from lacre.audit.table import AbsentPositives, rows_to_audit
 from lacre.audit.time_order import FutureColumns
@@ -22,8 +23,9 @@ from lacre.judging.metrics import METRICS
 from lacre.judging.result import SAMPLES, AutoFeature, Finding, Record, SampleSize
 from lacre.model.row_steps import RowSteps
 from lacre.reading.provenance import Provenance
+from lacre.reading.value_labels import answers_in_order
 from lacre.samples.assignment import Assignment, assign
-from lacre.samples.ledger import TRAIN, Ledger
+from lacre.samples.ledger import TRAIN, VALIDATION, Ledger
 from lacre.samples.splits import split_of
 from lacre.study.schema import Study
 from lacre.table.building import Built, build
@@ -32,6 +34,7 @@ from lacre.table.conditions import vet_model_conditions
 from lacre.table.features import FeatureChoice, TypedTable, choose_features, type_table
 from lacre.table.labels import require_clear_labels, require_inputs
 from lacre.table.rows import Sources
+from lacre.table.spells import as_known, spell_starts
 from lacre.table.steps import builds
 from lacre.table.targets import absent_positives, decide_target, target_basis
 from lacre.table.time import timeline_of
@@ -93,7 +96,8 @@ def prepare(
     require_inputs(study, own.given.iloc[waiting], own.today.iloc[waiting])
 
     # 2. Decide the task, and check that the study's models and metrics fit it.
-    target = built.event or decide_target(study, stated, earlier)
+    scale = answers_in_order(provenance.spelling.of(study.target).labels)
+    target = built.event or decide_target(study, stated, earlier, scale)
     labels = target.merge(stated)
     vet_for_task(study, target.task)
     vet_params(study, task_of(target))
@@ -103,9 +107,16 @@ def prepare(
     axis = built.line.axis if built.line else None
     assignment = assign(study, rows, target, labels, ledger, raw, axis)
     sample, seen = assignment.sample, assignment.seen
-    task = task_of(target).learned_from(labels[seen])
-    target, truth = task.target, task.truth(rows.assign(**{target.name: labels.array}))
+    answers = rows[[study.event] if study.event else []].assign(**{target.name: labels.array})
+    if (spells := task_of(target).spells(answers)) is not None:
+        answers[study.event] = spells[:, 1] == 1
+        if split_of(study).forward:
+            starts = spell_starts(study, timeline_of(study, rows, axis))[:, 0]
+            answers = as_known(study, answers, spells, starts, sample == VALIDATION)
+    task = task_of(target).learned_from(answers[seen])
+    target, truth = task.target, task.truth(answers)
     task.require_contrast(truth[sample == TRAIN], labels)
+    answers[target.name] = task.stored_labels(answers[target.name], truth).array
     if study.backtest:
         backtest_periods(study, timeline_of(study, rows, axis), rows)
     if study.resample and study.resample.folds > seen.sum():
@@ -119,11 +130,12 @@ def prepare(
     }
 
     # 4. Type the columns and choose the features, from train and test alone.
-    stored, looked_at = task.stored_labels(labels, truth), rows_to_audit(seen, truth, target)
+    stored, looked_at = answers[target.name], rows_to_audit(seen, truth, target)
 
     def typed_and_chosen(built: Built, rows: pd.DataFrame) -> tuple[TypedTable, FeatureChoice]:
         study = built.own.study
         typed = type_table(study, rows, stored, seen, provenance.labelled)
+        typed = replace(typed, rows=typed.rows.assign(**answers))
         in_view = typed.rows.iloc[looked_at]
         return typed, choose_features(study, built, in_view, typed.types, provenance.absent)
 
@@ -157,10 +169,9 @@ def prepare(
         typed.types, typed.missing, replace(provenance.spelling, zone=study.split.zone)
     )
     audited = Audited(study, target, in_view, truth[looked_at], choice.features, in_train)
-    findings = findings_about(
-        audited.screened(columns.kinds),
+    findings = audit_rows(audited.screened(columns.kinds)) + findings_about(
         assignment,
-        SampleCounts(samples, bool(study.resample), study.split.in_sample),
+        SampleCounts(samples, bool(study.resample), study.split.in_sample, task.censored),
         provenance,
         *built.remarks,
         AbsentPositives(study.target, absent_positives(study, built.own.today), built.own.today),
@@ -221,9 +232,12 @@ def vet_deciding(study: Study, target: Target, features: list[str], rows: pd.Dat
             )
     for key in ("ranking", "effects"):
         if getattr(study, key) and key not in task_of(target).keys:
+            if study.event:
+                raise StudyError(f"{key} is not for durations; sort the predictions by their risk.")
+            hint = " If they have an order, set task: ordinal." * (key == "effects")
             raise StudyError(
                 f"{key} needs a number or two classes, and '{target.name}' has "
-                f"{len(target.classes)} classes. Name the ones that count under positive."
+                f"{len(target.classes)} classes. Name the ones that count under positive.{hint}"
             )
     if study.ranking and study.ranking.rule and target.classes:
         raise StudyError(
@@ -238,4 +252,4 @@ def vet_deciding(study: Study, target: Target, features: list[str], rows: pd.Dat
                 f"equivalence: {bound.stated[0]} does not apply to a {target.task} target.{hint}"
             )
     if study.effects:
-        vet_columns(rows[formula_columns(study.effects, features)])
+        vet_columns(rows[formula_columns(study.effects, features)], study.reference)

@@ -15,6 +15,7 @@ from lacre.learners.deadline import Unsuitable
 from lacre.model.model import Model
 from lacre.runs.context import Context
 from lacre.runs.prediction_files import beside
+from lacre.table.spells import in_full
 from lacre.training.backtesting import backtest
 from lacre.training.planning import allowance
 from lacre.training.refitting import dropped_members, refit
@@ -87,11 +88,12 @@ def _refit_on_all(
 ) -> None:
     study, recipe = context.study, context.folder.unpickle("work/recipe.pkl")
     spec = replace(spec, features=spec.features.relearned(rows))
+    examples = replace(spec.examples(in_full(study, rows)), starts=None)
     seconds = allowance(study, "refit_all", outcome.seconds)
     try:
         # An earlier fit cannot stand in, because it knows the categories by other codes.
         predictor, spent = refit(
-            recipe, model.predictor, spec.examples(rows), study.seed, seconds, fall_back=False
+            recipe, model.predictor, examples, study.seed, seconds, fall_back=False
         )
     except Unsuitable as error:
         outcome.findings += findings_about(SkippedRefit(str(error)))

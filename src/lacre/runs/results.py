@@ -50,6 +50,7 @@ def build_result(
         lists=validated.lists or evaluated.lists,
         backtest=validated.backtest,
         effects=validated.regression.terms if validated.regression else [],
+        marginal_effects=validated.regression.marginal if validated.regression else [],
         findings=merged(context.dataset.findings, evaluated.findings, validated.findings),
         verdict=validated.verdict,
         model_version=0,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.catalogue import findings_about, holding, will_be_retold
+from lacre.audit.spells import audit_rows
 from lacre.audit.subjects import Audited, AuditedScores
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import Finding
@@ -46,7 +47,7 @@ def repaired_flaw(earlier: Context, today: Context, findings: list[Finding]) -> 
     scores = _scores(earlier)
     features = earlier.study.features.model_copy(update={"trusted": today.study.features.trusted})
     seen = replace(scores.seen, study=earlier.study.model_copy(update={"features": features}))
-    before = findings_about(seen)
+    before = audit_rows(seen)
     flaws = [each for each in holding(before, unused) if not set(each.columns) <= used]
     if not flaws and will_be_retold(before):
         after, codes = findings_about(replace(scores, seen=seen)), {f.code for f in findings}

@@ -8,6 +8,7 @@ import pandas as pd
 from lacre.columns.types import Kind
 from lacre.model.ranking import Competition
 from lacre.model.sentences import SentenceEncoder
+from lacre.table.spells import censor
 from lacre.tasks.regression import RegressionTask
 from lacre.tasks.task import Task
 
@@ -29,6 +30,10 @@ class TrainingRows:
     meets: dict[str, np.ndarray] = field(default_factory=dict)
     """For each listed model's `where`, which rows meet it."""
     competition: Competition | None = None
+    spells: np.ndarray | None = None
+    """See `Task.spells`."""
+    starts: np.ndarray | None = None
+    """For spells in a time split: see `spell_starts`."""
     encoder: SentenceEncoder | None = None
 
     def __len__(self) -> int:
@@ -47,8 +52,9 @@ class TrainingRows:
         return self.take(slice(count))
 
     def take(self, rows: np.ndarray | slice) -> "TrainingRows":
-        weight, group, time, known = (
-            a if a is None else a[rows] for a in (self.weight, self.group, self.time, self.known)
+        weight, group, time, known, spells, starts = (
+            a if a is None else a[rows]
+            for a in (self.weight, self.group, self.time, self.known, self.spells, self.starts)
         )
         return replace(
             self,
@@ -58,9 +64,25 @@ class TrainingRows:
             group=group,
             time=time,
             known=known,
+            spells=spells,
+            starts=starts,
             meets={where: met[rows] for where, met in self.meets.items()},
             competition=self.competition and self.competition.take(rows),
         )
+
+    def as_known(self) -> "TrainingRows":
+        """With every spell censored where the last period of these rows ends."""
+        if self.spells is None or self.starts is None:
+            return self
+        spells = censor(self.spells, self.starts[:, 1].max() - self.starts[:, 0])
+        return replace(self, spells=spells, truth=self.task.truth_of(spells))
+
+    def uncensored(self) -> "TrainingRows":
+        """For code that needs a whole target: each spell's risk, given what was seen of it."""
+        if not self.task.censored:
+            return self
+        risk = self.task.score(self.task.outcomes(self.truth))
+        return replace(self, truth=risk, task=_VALUES, spells=None, starts=None)
 
     def only(self, names: list[str] | None) -> "TrainingRows":
         if names is None:

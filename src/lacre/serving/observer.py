@@ -31,7 +31,7 @@ from lacre.training.task_spec import TaskSpec
 def has_target(study: Study, target: Target, rows: pd.DataFrame) -> np.ndarray:
     """True for the rows that can be judged. Their target is already as the model knows it."""
     task = task_of(target)
-    known = task.is_known(task.encode(rows[study.target]))
+    known = task.is_known(task.truth(rows))
     if study.weight and study.weight in rows:
         known = known & (as_numbers(rows[study.weight]) > 0).to_numpy()
     return known
@@ -94,7 +94,8 @@ class Observer:
     def _own_targets(self, chunk: PredictedChunk, scores: np.ndarray) -> np.ndarray:
         """In a forecast, the target's column holds today's value and not the one predicted."""
         study, model, rows = self.study, self.registered.model, chunk.built
-        raw = self.predictor.with_built(chunk.raw, [study.target], model.features.spelling)
+        answers = [study.target, *filter(None, [study.event])]
+        raw = self.predictor.with_built(chunk.raw, answers, model.features.spelling)
         if study.target not in raw or study.now_column:
             return np.zeros(len(rows), dtype=bool)
         target, cells = model.target, raw[study.target]
@@ -104,6 +105,11 @@ class Observer:
         groups = model.ranking.columns if model.ranking else []
         names = dict.fromkeys([*study.id, *study.entity_columns, *groups, study.weight])
         facts = rows[[name for name in names if name in rows]].assign(**{study.target: labels})
+        if (event := study.event) and event in raw:
+            flags = raw[event]
+            facts[event] = (
+                recoding_of(study, event, flags).apply(flags) if event in study.recode else flags
+            )
         known = has_target(study, target, facts) & chunk.predicted
         entries = self.ledger.recognise(chunk.raw, cell_hashes(labels))
         keys = self.ledger.entries["key"].to_numpy()[entries[entries >= 0]]

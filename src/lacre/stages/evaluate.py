@@ -192,4 +192,5 @@ def _about_winner(context: Context, winner: ScoredCandidate, train: TrainingRows
     own = Scored(
         context.spec.task, units(some.truth), predicted, winner.scored.threshold, some.weight
     )
+    own = replace(own, spells=some.spells)
     return findings_about(choices, WinnerScores(train=own, test=winner.scored))

@@ -172,6 +172,7 @@ def _final(
         coverage=coverage(scored, *bounds) if bounds else None,
         unweighted=estimates(replace(scored, weight=None), spec.metrics) if tilted else None,
     )
+    unseen = [label for label in task.classes if label not in trained.classes]
     return _Judged(
         ("validation",),
         rows,
@@ -182,6 +183,6 @@ def _final(
         final,
         slices(scored, history.rows[context.study.slices], "validation", spec.metrics, past),
         curves(scored),
-        findings_about(FinalScores(final, scored, bounds, task.classes[len(trained.classes) :])),
+        findings_about(FinalScores(final, scored, bounds, unseen)),
         past,
     )

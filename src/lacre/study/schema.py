@@ -65,6 +65,14 @@ class Study(Section):
     task: TaskName | None = None
     positive: OneOrMore[Value] | None = None
     """Default: the rarer class. A list is merged into `positive`, against `other`."""
+    classes: Annotated[list[Value], Field(min_length=2)] | None = None
+    """The order of an ordinal target's classes, from the lowest to the highest."""
+    event: str | None = None
+    """For a target of durations: the column that is true where the spell has ended."""
+    times: Annotated[OneOrMore[Positive], Field(min_length=1, max_length=30)] | None = None
+    """The durations at which survival is predicted. Default: up to ten, chosen from the data."""
+    unit: Literal["years", "months", "weeks", "days", "hours"] | None = None
+    """What the durations count. A time split needs it."""
     target_transform: Literal["log"] | None = None
     forecast: Forecast | None = None
     id: OneOrMore[str] = []
@@ -80,7 +88,7 @@ class Study(Section):
     resample: Resample | None = None
     backtest: Backtest | None = None
     metric: str | None = None
-    """What selection aims at. Default: log_loss, or rmse for regression."""
+    """What selection aims at. Default: log_loss, rmse, rps or integrated_brier, by the task."""
     threshold: Share | ThresholdAim | str | None = None
     models: Models | None = None
     """Default: the built-in portfolio and its blend."""
@@ -93,6 +101,8 @@ class Study(Section):
     equivalence: Bound | None = None
     effects: StatedRegression | None = None
     """A regression stated in advance, as in "elected ~ incumbent + age"."""
+    reference: dict[str, Value] = {}
+    """For a category in effects, the level that the others are compared with."""
     learning_curve: bool = False
     """Whether to measure how the score grows with the number of train rows."""
     score: Score | None = None
@@ -177,6 +187,11 @@ class Study(Section):
         if not self.target:
             yield "target is required: name the column to predict"
         yield from deciding_faults(self.ranking, self.effects, self.target)
+        yield from self._spell_faults()
+        if self.reference and not self.effects:
+            yield "reference chooses the levels that effects compares with; state effects too"
+        if self.classes and len({str(c).casefold() for c in self.classes}) < len(self.classes):
+            yield "classes names a class twice"
         if self.positive == []:
             yield "positive is empty"
         for key, column in self.named_columns():
@@ -219,6 +234,23 @@ class Study(Section):
                 )
         if self.resample and self.split.in_sample:
             yield "resample needs a split; for all rows, set split.sizes: {train: 0.7, test: 0.3}"
+
+    def _spell_faults(self) -> Iterator[str]:
+        if not self.event:
+            return
+        outcome = {self.target.casefold(), self.event.casefold()}
+        if len(outcome) < 2:
+            yield "event names the target; it must be the column that says whether a spell ended"
+        if self.forecast:
+            yield "a spell says itself when it is known, so leave forecast and outcome out"
+        past = [*self.features.lags, *(each.column for each in self.features.history.values())]
+        if outcome & {name.casefold() for name in past}:
+            yield (
+                f"lags and history cannot use '{self.target}' or '{self.event}', since an earlier "
+                "spell may still have been open"
+            )
+        if self.effects and self.event in parse_formula(self.effects).columns:
+            yield f"effects uses the event '{self.event}' as if it were known beforehand"
 
     def _event_faults(self) -> Iterator[str]:
         for name in self.events:
@@ -282,6 +314,8 @@ class Study(Section):
         """Every column that the study mentions, with the key that mentions it."""
         mentions = {
             "target": [self.target],
+            "event": [self.event] if self.event else [],
+            "reference": list(self.reference),
             "id": self.id,
             "entity": self.entity,
             "weight": [self.weight] if self.weight else [],

@@ -13,6 +13,7 @@ from lacre.columns.values import blank_out
 from lacre.study.language import N_
 from lacre.study.schema import Study
 from lacre.table.building import Built
+from lacre.table.spells import require_endings
 from lacre.table.steps import built_columns
 from lacre.table.time import names_periods, stated_time
 
@@ -56,7 +57,9 @@ def align_names(study: Study, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def clean(study: Study, built: Built) -> Cleaned:
-    table = built.frame([*study.id, *filter(None, [study.split.sample_column, study.weight])])
+    table = built.frame(
+        [*study.id, *filter(None, [study.split.sample_column, study.weight, study.event])]
+    )
     kept, dropped = np.ones(len(table), dtype=bool), {}
 
     def drop(reason: str, rows: np.ndarray) -> None:
@@ -71,6 +74,10 @@ def clean(study: Study, built: Built) -> Cleaned:
     usable = kept.copy()
     drop("no_target", built.labels.isna().to_numpy())
     unlabelled = np.flatnonzero(usable & ~kept)
+    if name := study.event:
+        flags = blank_out(table[name], study.missing_in(name))
+        drop("no_target", flags.isna().to_numpy())
+        require_endings(study, flags[kept])
     if name := study.split.sample_column:
         drop("no_sample", blank_out(table[name], study.missing_in(name)).isna().to_numpy())
     if study.weight:

@@ -97,7 +97,9 @@ def choose_features(
                 and column != (own := built.own.events[table].column_named(key, column))
             ):
                 raise StudyError(f"{key}: write '{table}.{own}', as the table spells it.")
-    never = {study.weight, study.split.sample_column}
+    if study.event in {*(include or []), *by_models}:
+        raise StudyError(f"'{study.event}' says whether a spell ended, so it cannot be a feature.")
+    never = {study.event, study.weight, study.split.sample_column}
     if barred := {*(include or []), *by_models} & never:
         raise StudyError(f"{listing(barred)} is the weight or the sample column, never a feature.")
     if barred := by_models & exclude:

@@ -29,7 +29,7 @@ _WRITTEN_FOR_BLANK = {*NOT_AVAILABLE, "?", "..", "...", ":"}
 
 def blank_words(study: Study, cells: Iterable[object]) -> tuple[list[str], list[str]]:
     """Of a category's words like NA: those that are blanks, and those that may be classes."""
-    named: set[object] = {*study.data.not_missing, *(study.positive or [])}
+    named: set[object] = {*study.data.not_missing, *(study.positive or study.classes or [])}
     named |= {new for values in study.recode.values() for new in values.values()}
     words = {str(cell) for cell in cells}
     found = sorted(word for word in words if fold(word) in _WRITTEN_FOR_BLANK)
@@ -59,7 +59,7 @@ def tidy_labels(study: Study, raw: pd.Series, known: Target | None = None) -> pd
         return as_numbers(labels)
     text = as_text(labels)
     numbers = as_numbers(text).fillna(by_value(text, bound_values))
-    if known and not known.classes:
+    if known and (known.event or not known.classes):
         return numbers
     if decide_type(text).kind != "number":
         blanks, doubtful = blank_words(study, text.dropna().unique())

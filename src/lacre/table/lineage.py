@@ -94,14 +94,17 @@ class Lineage:
     @cached_property
     def from_target(self) -> list[str]:
         """The columns that depend on their own row's target, or on when it came. Never features."""
-        return self._made_from({self.study.target, *filter(None, [self.study.known_at])})
+        return self._made_from(
+            {self.study.target, *filter(None, [self.study.known_at, self.study.event])}
+        )
 
     @cached_property
     def beside_target(self) -> list[str]:
         """What a derived target is made from, and whatever else is made from that."""
         study = self.study
         parts = self.behind(
-            [study.target], lambda n: self._same_row(n) if n in study.derive else ()
+            [study.target, *filter(None, [study.event])],
+            lambda n: self._same_row(n) if n in study.derive else (),
         )
         parts -= {study.target, study.time_column, *study.entity_columns}
         return [name for name in self._made_from(parts) if name not in self.from_target]

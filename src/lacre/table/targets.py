@@ -1,6 +1,7 @@
 """Deciding the task and the positive class."""
 
 import hashlib
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -39,12 +40,19 @@ def target_basis(study: Study) -> str:
     return hashlib.sha256(repr(keys).encode()).hexdigest()[:16]
 
 
-def decide_target(study: Study, labels: pd.Series, earlier: Target | None) -> Target:
-    """What the study states; else what an `earlier` run inferred; else what the labels suggest."""
+def decide_target(
+    study: Study, labels: pd.Series, earlier: Target | None, scale: Sequence[str] = ()
+) -> Target:
+    """What the study states; else what an `earlier` run inferred; else what the labels suggest.
+
+    `scale` has the answers of a labelled column, in the order of their codes.
+    """
     name = study.target
     earlier = earlier if earlier and label_key(earlier.name) == label_key(name) else None
     require_two_values(name, labels, labels.nunique())
-    target = task_choice(study).task_for(labels, earlier).for_labels(study, labels, earlier).target
+    task = task_choice(study).task_for(labels, earlier)
+    ordered = study.model_copy(update={"classes": study.classes or list(scale)})
+    target = task.for_labels(ordered, labels, earlier).target
     key = "target_transform: log" if study.target_transform else f"metric: {study.metric}"
     in_logs = study.target_transform or (study.metric and METRICS[study.metric].never_negative)
     if in_logs and not target.classes and labels.min() < 0:

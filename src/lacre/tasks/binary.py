@@ -31,6 +31,7 @@ class BinaryTask(ClassificationTask):
     name = learned_as = "binary"
     title = N_("binary classification")
     keys = ("threshold", "positive", "ranking", "effects")
+    regression = "logit"
     headline = ("roc_auc", "average_precision", "recall", "precision", "accuracy")
     ranking_words = RankingWords(
         N_("Events"),

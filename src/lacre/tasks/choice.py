@@ -32,6 +32,10 @@ class TaskChoice:
             return self.study.task
         if self.study.positive:
             return "binary"
+        if self.study.event or self.allowed == ("survival",):
+            return "survival"
+        if self.study.classes or self.allowed == ("ordinal",):
+            return "ordinal"
         summed = self.study.outcome and not self.study.outcome.any and "regression" in self.allowed
         amounts = self.study.target_transform or self.allowed == ("regression",) or summed
         return "regression" if amounts else None
@@ -42,14 +46,17 @@ class TaskChoice:
 
     def takes_for_classes(self, distinct: int) -> bool:
         """Whether so many numbers, with a bound such as "<1" among them, are classes."""
-        return self._named != "regression" if self._named else distinct <= _MOST_NUMBERED_CLASSES
+        if self._named:
+            return task_named(self._named).label_kind == "category"
+        return distinct <= _MOST_NUMBERED_CLASSES
 
     def task_for(self, labels: pd.Series, earlier: Target | None) -> type[Task]:
         return task_named(self.stated or self._inferred(labels, earlier))
 
     def event_in(self, labels: pd.Series, earlier: Target | None) -> Target | None:
         numbers, positive = is_number(labels), self.study.positive
-        if numbers and not positive and (labels.nunique() > 2 or self._named == "regression"):
+        amounts = self._named in ("regression", "survival")
+        if numbers and not positive and (labels.nunique() > 2 or amounts):
             return None
         counts = classes_in(labels)
         if not numbers:

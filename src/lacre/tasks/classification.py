@@ -101,6 +101,10 @@ class ClassificationTask(Task):
         """The probability that each row's prediction gave to what happened."""
         return predicted[np.arange(len(truth)), truth]
 
+    def likelihoods(self, truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """The probabilities that a blend makes greatest, with a row for each row."""
+        return self.likelihood(truth, predicted)[:, None]
+
     def loss(self, truth: np.ndarray, predicted: np.ndarray, floor: float = 1e-15) -> np.ndarray:
         return -np.log(np.maximum(self.likelihood(truth, predicted), floor))
 

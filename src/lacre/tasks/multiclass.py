@@ -35,8 +35,8 @@ class MulticlassTask(ClassificationTask):
             )
         return cls.of(study.target, list(counts))
 
-    def learned_from(self, labels: pd.Series) -> Self:
-        return self.of(self.target.name, list(classes_in(labels)))
+    def learned_from(self, rows: pd.DataFrame) -> Self:
+        return self.of(self.target.name, list(classes_in(rows[self.target.name])))
 
     def widened(self, labels: pd.Series) -> Self:
         unseen = classes_in(labels[self.encode(labels) < 0])

@@ -22,6 +22,10 @@ class StepwiseTask(ClassificationTask):
     def steps(self) -> int:
         return len(self.classes) - 1
 
+    @property
+    def copies(self) -> int:
+        return self.steps // 2 + 1 if self.censored else self.steps
+
     @abstractmethod
     def answers(self, truth: np.ndarray) -> np.ndarray:
         """1, 0 or `NOT_ASKED`, for each row and step."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Centre = Callable[[np.ndarray, np.ndarray | None], float]
 """From values and their weights to the one number that a metric scores best."""
+Method = Literal["least_squares", "logit", "ordered_logit", "cox"]
 Scores = Mapping[str, float | None]
 
 
@@ -55,6 +56,10 @@ class Task(ABC):
     suggested_metric: ClassVar[str]
     """The one that `lacre init` offers in place of the default."""
     ranking_words: ClassVar[RankingWords]
+    regression: ClassVar[Method] = "least_squares"
+    """What `effects` fits, for a task that takes that key."""
+    censored: ClassVar[bool] = False
+    """Whether some rows say only that their target is at least so large."""
 
     @classmethod
     def of(cls, name: str, classes: Sequence[Label] = (), merged: Sequence[Label] = ()) -> Self:
@@ -79,6 +84,11 @@ class Task(ABC):
         """The class that counts as the event, if one does."""
         return None
 
+    @property
+    def copies(self) -> int:
+        """About how many rows a learner gets for each row of the table."""
+        return 1
+
     def asks_the_same(self, other: "Task") -> bool:
         """Whether a model of the other task answers this one's question."""
         same_column = label_key(other.target.name) == label_key(self.target.name)
@@ -97,6 +107,14 @@ class Task(ABC):
     def truth(self, rows: pd.DataFrame) -> np.ndarray:
         return self.encode(rows[self.target.name])
 
+    def spells(self, rows: pd.DataFrame) -> np.ndarray | None:
+        """If the task is `censored`: each row's exact duration, and 1 where it has ended."""
+        return None
+
+    def truth_of(self, spells: np.ndarray) -> np.ndarray:
+        """The truth of such spells."""
+        return self.encode(pd.Series(spells[:, 0]))
+
     @abstractmethod
     def is_known(self, truth: np.ndarray) -> np.ndarray:
         """True for the rows whose target can be scored."""
@@ -109,8 +127,8 @@ class Task(ABC):
     def outcomes(self, truth: np.ndarray) -> np.ndarray:
         """What a perfect model would predict, as a matrix with a row for each row."""
 
-    def learned_from(self, labels: pd.Series) -> Self:
-        """The task as a model knows it that has seen only these labels."""
+    def learned_from(self, rows: pd.DataFrame) -> Self:
+        """The task as a model knows it that has seen only these rows."""
         return self
 
     def widened(self, labels: pd.Series) -> Self:
@@ -243,6 +261,10 @@ class Task(ABC):
         return {"labels": self.classes, "matrix": matrix}
 
     # Explanations and wording
+
+    def explained(self, predicted: np.ndarray) -> np.ndarray:
+        """The predictions as the matrix that reasons are given for."""
+        return predicted.reshape(len(predicted), -1)
 
     def explained_class(self, predicted: np.ndarray) -> np.ndarray:
         """For each row of a matrix of predictions, the column that its reasons are about."""

@@ -14,7 +14,6 @@ from lacre.model.predictors import Mixture
 from lacre.samples.folds import grouped, stratified
 from lacre.samples.training_rows import TrainingRows
 from lacre.tasks.classification import ClassificationTask
-from lacre.tasks.stepwise import StepwiseTask
 from lacre.tasks.task import Task
 
 _Loss = tuple[float, np.ndarray]
@@ -45,8 +44,14 @@ def fit_mixture(
         return Mixture({name: float(share) for name, share in shares if share})
 
     if isinstance(task, ClassificationTask):
-        likelihood = partial(task.likelihood, truth)
-        mixture = weighted(partial(_log_loss, np.array([*map(likelihood, members)]), weight))
+
+        def likelihood(predicted: np.ndarray) -> np.ndarray:
+            return task.likelihoods(truth, predicted).ravel()
+
+        chances = np.array([*map(likelihood, members)])
+        each = chances.shape[1] // len(truth)
+        weight = np.repeat(weight / each, each)
+        mixture = weighted(partial(_log_loss, chances, weight))
         return _sharpened(mixture, predictions, likelihood, weight)
     errors = (np.array(members) - truth) / (np.std(truth) or 1)
     mixture = weighted(partial(_error_loss, errors, weight, power))
@@ -142,7 +147,7 @@ def stacked(
     """Add small trees that correct the blend from how its members disagree, if they help."""
     import lightgbm
 
-    if len(held) < _FEWEST_TO_STACK or isinstance(held.task, StepwiseTask):
+    if len(held) < _FEWEST_TO_STACK or held.task.censored:
         return mixture
     some = np.arange(0, len(held), len(held) // _MOST_TO_STACK + 1)
     held, predictions = held.take(some), {name: each[some] for name, each in predictions.items()}

@@ -23,7 +23,7 @@ def persistence(
     plain baseline's guess.
     """
     last = last_known(spec.study, spec.timeline(rows), rows)
-    if (last[scored] < 0).all():
+    if spec.task.censored or (last[scored] < 0).all():
         return None
     every = spec.examples(rows).only([])
     truth, past = every.truth, every.take(learned)

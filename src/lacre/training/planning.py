@@ -24,6 +24,7 @@ def make_plan(spec: TaskSpec, rows: int) -> Plan:
     shares = {model.name: _share(model) for model in own_models(study)}
     parts, folds = (5, 5) if rows < 100_000 else (rows // 25_000 + 1, 2)
     if portfolio := portfolio_models(study):
+        rows *= spec.task.copies
         suited = portfolio_shares(rows, columns, study.budget)
         if "text" in (kinds := set(spec.features.kinds.values())):
             suited = with_text(suited, kinds == {"text"}, len(spec.target.classes))

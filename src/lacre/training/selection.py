@@ -42,6 +42,7 @@ class ColumnChooser:
         self, train: TrainingRows, folds: list[Fold], both: TrainingRows | None, outer: list[Fold]
     ) -> ChosenColumns:
         """Choose the columns. The folds decide how many to keep, and which ranking of them to use."""
+        train, both = train.uncensored(), both and both.uncensored()
         counts = counts_up_to(min(self.most or len(train.kinds), len(train.kinds)))
         rankers: list[Ranker] = [by_forward_steps]
         if not self.additive:

@@ -78,10 +78,11 @@ def vet_for_task(study: Study, task_name: str) -> None:
         if not task.is_among(METRICS[name].tasks):
             fitting = listing([metric.name for metric in metrics_for(task)], 20)
             raise StudyError(f"{key}: '{name}' does not fit, as {because}. Choose from: {fitting}.")
-    for key in ("threshold", "positive", "target_transform"):
+    for key in ("threshold", "positive", "target_transform", "classes", "event", "times", "unit"):
         if getattr(study, key) is not None and key not in task.keys:
             takers = " or ".join(n for n in get_args(TaskName) if key in task_named(n).keys)
-            raise StudyError(f"{key} is only for a {takers} task, and {because}.")
+            article = "an" if takers[0] in "aeiou" else "a"
+            raise StudyError(f"{key} is only for {article} {takers} task, and {because}.")
     for model in study.models or []:
         if task.learned_as not in LEARNERS[model.learner].tasks:
             fitting = listing(

@@ -18,6 +18,7 @@ from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
 from lacre.table.conditions import meets
+from lacre.table.spells import spell_starts
 from lacre.table.time import timeline_of
 from lacre.tasks.task import Task, task_of
 from lacre.training.study_checks import named_metrics
@@ -71,6 +72,8 @@ class TaskSpec:
             split.known(rows),
             {m.where: meets(study, rows, m.where) for m in study.models or [] if m.where},
             competition_of(study, rows, self.features.types),
+            self.task.spells(rows),
+            spell_starts(study, self.timeline(rows)) if study.event and split.forward else None,
         )
 
     def scored(self, rows: pd.DataFrame, predicted: np.ndarray, threshold: float | None) -> Scored:
@@ -85,6 +88,7 @@ class TaskSpec:
             group_hashes(rows, entities) if entities else None,
             period=split_of(self.study, self.axis).moments(rows),
             competition=competition_of(self.study, rows, self.features.types),
+            spells=self.task.spells(rows),
         )
 
     def out_of_fold(self, held: TrainingRows, predicted: np.ndarray) -> Scored:
@@ -93,7 +97,7 @@ class TaskSpec:
         truth, rivals = units(held.truth), held.competition
         scored = Scored(self.task, truth, units(predicted), None, held.weight, competition=rivals)
         if "threshold" not in self.task.keys:
-            return scored
+            return replace(scored, spells=held.spells)
         return replace(
             scored, threshold=choose_threshold(self.study.threshold, self.metric, scored)
         )

@@ -91,7 +91,7 @@ Schedule = Annotated[str, AfterValidator(_schedule_that_fires)]
 RecurringSchedule = Annotated[Schedule, AfterValidator(_recurring)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-TaskName = Literal["binary", "multiclass", "regression"]
+TaskName = Literal["binary", "multiclass", "regression", "ordinal", "survival"]
 
 
 class Section(BaseModel):
