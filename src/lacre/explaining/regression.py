@@ -74,7 +74,7 @@ def stated_regression(spec: TaskSpec, rows: pd.DataFrame) -> Regression:
     units = group_hashes(complete, study.entity_columns) if study.entity_columns else None
     if units is not None:
         found = found.model_copy(update={"clusters": len(np.unique(units))})
-    codes = np.unique(outcome) if task.label_kind == "category" else []
+    codes = np.unique(outcome).tolist() if task.label_kind == "category" else []
     labels = [cell_text(task.classes[code]) for code in codes]
     fit = _fitted if found.method in ("least_squares", "logit") else _likeliest
     outcome = outcome if spells is None else spells

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.target import UNSEEN_CLASS, Label, Target, class_codes, classes_in
 from lacre.columns.text import as_text, cell_text
+from lacre.columns.types import Kind
 from lacre.tasks.task import Centre, Task, require_two_values, rounded
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _CLASSES_DRAWN = 6
 class ClassificationTask(Task):
     """The truth is a class's place in `classes`, and -1 for a label that is not among them."""
 
-    label_kind = "category"
+    label_kind: ClassVar[Kind] = "category"
     default_metric, skill_metric, suggested_metric = "log_loss", "roc_auc", "roc_auc"
 
     @classmethod

@@ -24,7 +24,7 @@ class OrdinalTask(StepwiseTask, MulticlassTask):
     title = N_("ordered classes")
     keys = ("classes", "effects")
     default_metric, suggested_metric = "rps", "log_loss"
-    headline = ("rps", "log_loss", "accuracy")
+    headline = ("rps", "log_loss", "accuracy", "roc_auc")
     regression = "ordered_logit"
 
     @classmethod
@@ -94,11 +94,8 @@ class OrdinalTask(StepwiseTask, MulticlassTask):
         return [-self.score(predicted)]
 
     def describe_target(self, events: int, rows: int) -> Iterator[str]:
-        yield _("From the lowest to the highest, the classes are {labels}.", labels=self._listed)
-
-    @property
-    def _listed(self) -> str:
-        return listing(self.classes, 20)
+        labels = listing(self.classes, 20)
+        yield _("From the lowest to the highest, the classes are {labels}.", labels=labels)
 
     def starter_lines(self, quoted: Callable[[object], str]) -> Iterator[str]:
         yield f"classes: {quoted(self.classes)}"

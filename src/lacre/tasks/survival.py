@@ -34,7 +34,8 @@ class SurvivalTask(StepwiseTask):
     title = N_("durations")
     keys = ("event", "times", "unit", "effects")
     label_kind = "number"
-    default_metric, skill_metric, suggested_metric = "integrated_brier", *["concordance"] * 2
+    default_metric = "integrated_brier"
+    skill_metric = suggested_metric = "concordance"
     headline = ("integrated_brier", "concordance")
     regression = "cox"
     censored = True
