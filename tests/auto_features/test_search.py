@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from support.hidden_signals import SHOP, loans, purchases
 
 from lacre import Study, StudyError
+from lacre.actions.starter import write_study
+from lacre.actions.studies import opened
 from lacre.audit.study_lines import excluding
 from lacre.auto_features.one_row import OneRow
 from lacre.auto_features.proposal import Names, study_with
@@ -109,6 +111,7 @@ def test_pasted_definitions_build_the_same_columns(shop):
     pd.testing.assert_frame_equal(prepared(keys, purchases=purchases()).rows, shop.rows)
 
 
+@pytest.mark.slow
 @settings(max_examples=2)
 @given(st.integers(0, 1000))
 def test_nothing_in_the_validation_period_changes_what_is_kept(shop, seed):
@@ -119,6 +122,7 @@ def test_nothing_in_the_validation_period_changes_what_is_kept(shop, seed):
     assert kept(SHOP, purchases=changed.reset_index(drop=True)) == shop.dataset.auto_features
 
 
+@pytest.mark.slow
 @settings(max_examples=2)
 @given(st.integers(0, 1000))
 def test_no_validation_row_changes_what_is_kept(seed):
@@ -151,3 +155,11 @@ def test_a_target_that_may_not_be_known_yet_is_not_looked_back_on():
     rows["y"] = rng.normal(size=600).cumsum()
     keys = {"target": "y", "entity": "plane", "split": {"by": "time", "column": "at"}}
     assert not any("y" in f.made_from for f in kept(keys | {"features": {"auto": True}}, rows))
+
+
+def test_init_turns_it_on_for_a_panel():
+    rows = pd.MultiIndex.from_product([range(30), range(2000, 2005)], names=["city", "year"])
+    rng = np.random.default_rng(0)
+    rows.to_frame().assign(x=rng.random(150), y=rng.random(150)).to_csv("panel.csv", index=False)
+    with opened(write_study("panel.csv", "y", None, {}, None)) as study:
+        assert (study.features.auto, study.entity) == (True, ["city"])

@@ -236,7 +236,7 @@ def _of_events(table: EventTable, train: np.ndarray, groups: list[list[str]]) ->
 
 
 def _event_windows(own: StudyRows, times: np.ndarray) -> list[Window]:
-    """Windows that grow by equal factors from a part of the horizon to most of the past."""
+    """Windows that grow by equal factors from a part of the horizon to a good part of the past."""
     study, axis = own.study, own.line.axis
     if not axis.scale.dated:
         return _period_windows(len(times)) if own.line.counts_periods else [None]
@@ -251,12 +251,14 @@ def _event_windows(own: StudyRows, times: np.ndarray) -> list[Window]:
     least = max(step, horizon / 4, span / 10_000)
     if horizon and span > 20 * horizon > 100 * DAY:
         least = max(least, horizon)
-    factor = max(2.0, (span / least) ** (1 / 5))
-    usable = [each for each in _LADDER if 0.9 * step <= each.usual_seconds < span]
+    # A longer window would still be filling up for most train rows, and so would tell their date.
+    longest = span / 2.5
+    factor = max(2.0, (longest / least) ** (1 / 4))
+    usable = [each for each in _LADDER if 0.9 * step <= each.usual_seconds <= longest]
     chosen = {
         min(usable, key=lambda each: abs(np.log(each.usual_seconds / wanted)))
         for wanted in least * factor ** np.arange(5)
-        if usable and wanted < span
+        if usable
     }
     if isinstance(reach, Duration) and step <= horizon < span:
         chosen = {reach, *(d for d in chosen if not 0.7 < d.usual_seconds / horizon < 1.4)}
