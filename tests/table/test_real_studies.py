@@ -122,6 +122,12 @@ def test_the_deputies_page_runs_and_predicts_from_the_raw_file(real, home):
     assert sorted(listed.groupby("DS_CARGO_y").size()) == [70, 94]
     assert listed["NM_URNA_CANDIDATO_x"].tolist() == listed["NM_URNA_CANDIDATO_y"].tolist()
     assert listed["elected"].mean() > 0.3
+    chances = pd.read_csv("seats.csv").groupby("DS_CARGO")["seat_probability"].sum()
+    assert chances[["DEPUTADO FEDERAL", "DEPUTADO ESTADUAL"]].tolist() == pytest.approx([70, 94])
+    won = candidates().query("ANO_ELEICAO == 2022").groupby(["DS_CARGO", "SG_PARTIDO"])["elected"]
+    assert {(each.group, each.name): each.won for each in result.lists if each.won} == {
+        (f"2022, {office}", party): seats for (office, party), seats in won.sum().items() if seats
+    }
 
 
 @pytest.mark.slow
