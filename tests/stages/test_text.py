@@ -1,0 +1,92 @@
+"""Whole studies of free text."""
+
+import importlib.util
+
+import sys
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+from support.tables import finding, study
+from support.texts import BAD, GOOD, comments
+
+import lacre
+from lacre.cli import views
+
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def test_free_text_is_a_feature_but_ids_names_and_addresses_are_not(home):
+    rows = comments(200)
+    rows = rows.assign(
+        key=[f"k{n}x" for n in rows.index],
+        author=[" ".join(text.split()[:3]).title() for text in rows["comment"]],
+        link=[f"https://example.org/{n}" for n in rows.index],
+    )
+    found = lacre.check(study(), rows)
+    assert found.features == ["comment", "a"]
+    assert finding(found, "unique_text").columns == ["key", "author", "link"]
+    assert "author" in lacre.check(study(features={"text": "author"}), rows).features
+
+
+def test_without_the_extra_the_message_says_what_to_install(home, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(lacre.StudyError, match=r"pip install '\.\[pretrained\]'"):
+        lacre.check(study(features={"embed": "some/encoder"}), comments(100))
+
+
+@pytest.mark.slow
+def test_the_words_are_in_the_result_the_report_and_the_reasons(mlflow_client):
+    plan, rows = study(models=None, language="pt"), comments(500).drop(columns="a")
+    result = lacre.run(plan, rows)
+    ranked = [each.word for each in sorted(result.words, key=lambda each: each.effect)]
+    assert (set(ranked[:3]), set(ranked[-3:])) == (set(BAD), set(GOOD))
+    report = Path(result.run_dir, "report.html").read_text()
+    assert "Palavras que movem" in report
+    assert "adorei" in report
+    new = pd.DataFrame({"comment": ["eu ODIEI isso", "otimo mesmo", None]})
+    predicted = lacre.predict(plan, new, version=1, reasons=1)
+    assert predicted["reason_1_words"].fillna("").tolist() == ["odiei", "otimo", ""]
+    served = mlflow.pyfunc.load_model(mlflow_client.get_model_version_download_uri("study", "1")).predict(new)
+    np.testing.assert_allclose(served["probability"], predicted["probability"])
+
+
+@pytest.mark.slow
+def test_many_classes_show_their_commonest_confusions(home):
+    rows = comments(600).drop(columns="a").assign(y=[f"topic{n % 12}" for n in range(600)])
+    rows["comment"] += " " + rows["y"].replace("topic1", "topic0").str.replace("topic", "word")
+    shown = list(views.result(lacre.explore(study(features={"trusted": "comment"}), rows)))
+    table = "\n".join(shown).partition("Commonest confusions")[2].split("\n\n")[0]
+    assert "topic0" in table
+    assert "topic1" in table
+    assert "topic5" not in table
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the extra pretrained")
+def test_an_encoder_knows_words_that_no_train_row_holds(mlflow_client):
+    from lacre.model import sentences
+
+    liked = ["I loved the {}", "The {} was wonderful", "What a great {}", "A really good {}"]
+    hated = ["I hated the {}", "The {} was terrible", "What an awful {}", "A really bad {}"]
+    things = "film book meal hotel song game trip phone shop class car show".split()
+    rows = pd.DataFrame(
+        [(form.format(thing), y) for y, forms in enumerate([hated, liked]) for form in forms for thing in things],
+        columns=["comment", "y"],
+    )
+    plan = study(features={"text": "comment", "embed": ENCODER})
+    lacre.run(plan, rows)
+    (kept,) = Path(sentences.SentenceEncoder.find(ENCODER)._folder).iterdir()
+    lacre.explore(plan.model_copy(update={"seed": 1}), rows)
+    assert list(kept.parent.iterdir()) == [kept]
+    new = pd.DataFrame({"comment": ["Adorei, que maravilha", "Odiei, que porcaria"]})
+    predicted = lacre.predict(plan, new, version=1)
+    assert predicted["prediction"].tolist() == [1, 0]
+    address = mlflow_client.get_model_version_download_uri("study", "1")
+    folder = Path(mlflow.artifacts.download_artifacts(address, dst_path="fetched"))
+    assert kept.parent.name in next(folder.rglob("model/contents.json")).read_text()
+    assert "sentence-transformers==" in (folder / "requirements.txt").read_text()
+    served = mlflow.pyfunc.load_model(str(folder)).predict(new)
+    np.testing.assert_allclose(served["probability"], predicted["probability"], atol=1e-5)
