@@ -48,7 +48,9 @@ def baseline(learned, held):
     model, losses = LogisticRegression(solver="newton-cg", warm_start=True), []
     for strength in (3, 10, 30, 100):
         model.set_params(C=strength).fit(ours.astype(np.float32), learned["y"])
-        losses.append(log_loss(held["y"], y_proba=model.predict_proba(theirs), labels=model.classes_))
+        losses.append(
+            log_loss(held["y"], y_proba=model.predict_proba(theirs), labels=model.classes_)
+        )
     return min(losses)
 
 
@@ -87,7 +89,9 @@ def speed(options):
     middle = time.process_time()
     lacre.run(lacre.Study(name="speed", target="y", models=["logistic"]), rows)
     script, ours = middle - start, time.process_time() - middle
-    print(f"{count} texts, CPU seconds: script {script:.1f}, Lacre {ours:.1f}, {ours / script:.2f}x")
+    print(
+        f"{count} texts, CPU seconds: script {script:.1f}, Lacre {ours:.1f}, {ours / script:.2f}x"
+    )
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def test_effects_sum_to_the_prediction_minus_the_average_alone_or_in_a_batch(tas
         expected = expected[range(60), 1 if task == "binary" else scores.argmax(axis=1)]
     np.testing.assert_allclose(effects.sum(axis=1), expected, atol=1e-9)
     np.testing.assert_allclose(reasoner.effects(new.tail(1)), effects.tail(1), atol=1e-9)
-    assert sum(done) == 60 and reasoner.reasons(new.head(0), 3).shape == (0, 6)
+    assert sum(done) == 60 and reasoner.reasons(new.head(0), 3).shape == (0, 9)
 
 
 def test_a_version_without_a_background_gets_one_from_its_histograms():

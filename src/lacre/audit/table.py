@@ -252,7 +252,10 @@ def absent_columns(choice: FeatureChoice) -> Iterator[Notice]:
 @check("unique_text", about=FeatureChoice, remedy=_INCLUDE)
 def unique_text(choice: FeatureChoice) -> Iterator[Notice]:
     if names := choice.unique:
-        message = _("Left out, as text unique to each row: {columns}.", columns=listing(names, 30))
+        message = _(
+            "Left out, as ids, names or addresses that differ in every row: {columns}.",
+            columns=listing(names, 30),
+        )
         yield Notice(message, names)
 
 

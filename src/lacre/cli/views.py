@@ -98,7 +98,7 @@ def result(found: Result) -> Iterator[str]:
     yield from table_lines(tables.samples(found))
     yield from table_lines(tables.leaderboard(found, tables.headline(found, 2)))
     if not words.is_ranked(found):
-        yield from table_lines(tables.confusion(found))
+        yield from table_lines(tables.commonest_confusions(found) or tables.confusion(found))
     yield from finding_lines(found.findings)
     if found.equivalence:
         yield f"\n{words.equivalence(found)}"

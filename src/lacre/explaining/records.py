@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lacre.judging.regression_term import MarginalEffect, RegressionTerm
-from lacre.judging.result import AutoGain, Estimate, Record
+from lacre.judging.result import AutoGain, Estimate, Record, WordEffect
 from lacre.tasks.task import Method
 
 
@@ -56,6 +56,7 @@ class Explanations(Record):
     effect_curves: list[EffectCurve] = []
     coefficients: list[Coefficients] = []
     learning_curve: LearningCurve | None = None
+    words: list[WordEffect] = []
     auto_gain: AutoGain | None = None
     seconds: float = 0.0
     """Of the fits behind those two."""

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from lacre.judging.word_effect import WordEffect
+from lacre.judging.result import WordEffect
 from lacre.model.ngrams import holders_of, without_word, words_of
 from lacre.model.predictors import Predictor, one_fit_each, predict_in_parts
 from lacre.samples.training_rows import TrainingRows
@@ -23,7 +23,7 @@ def word_effects(spec: TaskSpec, predictor: Predictor, train: TrainingRows) -> l
     quick = one_fit_each(predictor)
 
     def predict(features: pd.DataFrame) -> np.ndarray:
-        return spec.scale.to_units(predict_in_parts(quick, features)).reshape(len(features), -1)
+        return rows.task.explained(spec.scale.to_units(predict_in_parts(quick, features)))
 
     names = [name for name, kind in rows.kinds.items() if kind == "text"]
     return [effect for name in names for effect in _effects_in(name, rows, predict, spec)]
@@ -33,10 +33,10 @@ def _effects_in(
     name: str, rows: TrainingRows, predict: Callable[[pd.DataFrame], np.ndarray], spec: TaskSpec
 ) -> list[WordEffect]:
     words, holds = holders_of(rows.features[name])
-    counts, outcomes = np.diff(holds.indptr), rows.task.outcomes(rows.truth)
+    counts, outcomes = np.diff(holds.indptr), rows.task.explained(rows.task.outcomes(rows.truth))
     lean = (holds.T @ (outcomes - outcomes.mean(axis=0))) / np.sqrt(counts + 10)[:, None]
     lean[counts < _FEWEST_HOLDERS] = 0
-    classes = spec.target.classes
+    classes = spec.target.classes if len(spec.target.classes) == outcomes.shape[1] else []
     # Each side is a column of the predictions, with the direction in which a word moves it.
     sides = [(code, 1) for code in range(len(classes))] if len(classes) > 2 else [(-1, 1), (-1, -1)]
     tried = [
@@ -62,8 +62,13 @@ def _effects_in(
                 column=name, word=words[word], effect=effect, label=label, rows=counts[word]
             )
             found[code, sign].append(one)
-    ranked = (sorted(each, key=lambda one: -abs(one.effect)) for each in found.values())
+    ranked = (sorted(each, key=_weight_of, reverse=True) for each in found.values())
     return [one for each in ranked for one in each[: max(_SHOWN // len(sides), 3)]]
+
+
+def _weight_of(found: WordEffect) -> float:
+    """A word of few texts may owe its effect to chance, and so comes later."""
+    return abs(found.effect) * found.rows / (found.rows + 30)
 
 
 def leading_words(

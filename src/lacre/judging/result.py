@@ -155,6 +155,15 @@ class AutoGain(Record):
     difference: Estimate
 
 
+class WordEffect(Record):
+    column: str
+    word: str
+    effect: float
+    """What the word adds to the value, or to the probability of `label`, in texts that hold it."""
+    label: Label | None
+    rows: int
+
+
 class Result(Record):
     """What a run found. In a notebook it displays its report."""
 
@@ -195,6 +204,7 @@ class Result(Record):
     lists: list[ListSeats] = []
     auto_features: list[AutoFeature] = []
     auto_gain: AutoGain | None = None
+    words: list[WordEffect] = []
     exploration: bool = False
     column_types: dict[str, str] = {}
     variable_labels: dict[str, str] = {}

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients, Importance, LearningCurve, Regression
 from lacre.explaining.regression import INTERCEPT
 from lacre.judging.metrics import RANKING_METRICS
@@ -44,6 +45,7 @@ def explaining_tables(result: Result, details: Details) -> list[Table]:
         _ranking(result, details) if details.curves.groups else None,
         explained.importance and _importance(explained.importance),
         _auto_features(result),
+        _words(result),
         _effect_curves(details),
         _coefficients(result, explained.coefficients),
         _standardised(explained.coefficients),
@@ -97,6 +99,23 @@ def _auto_features(result: Result) -> Table:
     ]
     head = [_("Feature"), _("Key in the study"), _("Definition")]
     return Table("auto_features", _("Automatic features"), head, rows)
+
+
+def _words(result: Result) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            each.column,
+            each.word,
+            task_in(result).effect_label()
+            if each.label is None
+            else f"{result.target} = {cell_text(each.label)}",
+            each.effect,
+            each.rows,
+        ]
+        for each in result.words
+    ]
+    head = [_("Feature"), _("Word"), _("Effect on"), _("Effect"), _("Texts")]
+    return Table("words", _("Words that move the prediction"), head, rows)
 
 
 def _effect_curves(details: Details) -> Table:

@@ -23,10 +23,11 @@ from lacre.report.words import (
     task_in,
     value_title,
 )
-from lacre.study.language import N_, _
+from lacre.study.language import N_, _, percent
 from lacre.table.cleaning import REASONS
 
 Cell = str | int | float | Estimate | None
+_MOST_IN_A_MATRIX = 10
 _PURPOSES = {
     "train": N_("fit, tune, blend and set the threshold"),
     "test": N_("compare the candidates and choose one"),
@@ -152,6 +153,25 @@ def confusion(result: Result) -> Table | None:
     )
 
 
+def commonest_confusions(result: Result) -> Table | None:
+    """What stands in for a matrix of too many classes to read."""
+    cells = result.final.confusion or {}
+    if len(labels := [cell_text(label) for label in cells.get("labels", [])]) <= _MOST_IN_A_MATRIX:
+        return None
+    errors = [
+        (actual, predicted, count, percent(count / sum(row)))
+        for actual, row in zip(labels, cells["matrix"], strict=True)
+        for predicted, count in zip(labels, row, strict=True)
+        if count and predicted != actual
+    ]
+    return Table(
+        "confusions",
+        _("Commonest confusions on {rows}", rows=final_rows(result)),
+        [_("Actual"), _("Predicted"), _("Rows"), _("Share of the actual class")],
+        [[*each] for each in sorted(errors, key=lambda each: -each[2])[:_MOST_IN_A_MATRIX]],
+    )
+
+
 def per_class(result: Result) -> Table | None:
     if not (classes := result.final.per_class):
         return None
@@ -271,6 +291,7 @@ def score_tables(result: Result, details: Details, metrics: list[str]) -> list[T
     tables = [
         *(samples(result), leaderboard(result, metrics), final_scores(result), confusion(result)),
         *(per_class(result), slices(result), backtest(result), worst_errors(result, details)),
+        commonest_confusions(result),
         variable_labels(result),
         equivalence(result),
     ]

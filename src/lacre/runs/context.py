@@ -95,7 +95,11 @@ class Context:
     def spec(self) -> TaskSpec:
         dataset = self.dataset
         return TaskSpec(
-            self.study, dataset.target, dataset.columns.only(dataset.features), dataset.axis
+            self.study,
+            dataset.target,
+            dataset.columns.only(dataset.features),
+            dataset.axis,
+            dataset.encoder,
         )
 
     def rows(self, *samples: str) -> pd.DataFrame:

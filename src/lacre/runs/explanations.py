@@ -9,6 +9,7 @@ from lacre.explaining.importance import MOST_NUMBERS_MEASURED, importance
 from lacre.explaining.learning_curve import learning_curve
 from lacre.explaining.records import Explanations, LearningCurve, Regression
 from lacre.explaining.regression import stated_regression
+from lacre.explaining.words import word_effects
 from lacre.judging.result import SAMPLES, Finding
 from lacre.judging.scored import Scored
 from lacre.learners.screening import most_promising
@@ -43,7 +44,10 @@ def explain(
     curves = effect_curves(spec, sealed, learned.only(columns), shuffled) if shuffled else []
     linear = [coefficients(spec, name, fit, learned) for name, fit in fits.items()]
     explained = Explanations(
-        importance=shuffled, effect_curves=curves, coefficients=list(filter(None, linear))
+        importance=shuffled,
+        effect_curves=curves,
+        coefficients=list(filter(None, linear)),
+        words=word_effects(spec, sealed, learned.only(columns)),
     )
     best = next((name for name in order if name not in _GUESSES), order[0])
     if spec.study.learning_curve:

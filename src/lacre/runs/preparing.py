@@ -22,6 +22,7 @@ from lacre.explaining.regression import formula_columns, vet_columns
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import SAMPLES, AutoFeature, Finding, Record, SampleSize
 from lacre.model.row_steps import RowSteps
+from lacre.model.sentences import SentenceEncoder, require_extra
 from lacre.reading.provenance import Provenance
 from lacre.reading.value_labels import answers_in_order
 from lacre.samples.assignment import Assignment, assign
@@ -58,6 +59,7 @@ class Dataset(Record):
     findings: list[Finding]
     axis: TimeAxis | None = None
     never_failed: list[str] = []
+    encoder: SentenceEncoder | None = None
     auto_features: list[AutoFeature] = []
 
 
@@ -140,6 +142,12 @@ def prepare(
         return typed, choose_features(study, built, in_view, typed.types, provenance.absent)
 
     typed, choice = typed_and_chosen(built, rows)
+    if study.features.embed:
+        require_extra()
+        if all(typed.types[name].kind != "text" for name in choice.features):
+            raise StudyError(
+                "features.embed: no feature is free text. Name one under features.text."
+            )
     vet_model_conditions(study, typed.rows, sample == TRAIN)
 
     # 5. Look for more features, in train alone. From here on, the study includes them.

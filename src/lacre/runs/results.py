@@ -96,6 +96,7 @@ def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) 
         "samples": dataset.samples,
         "periods": context.split.periods,
         "dropped": context.folder.manifest("clean", manifests.CleanManifest).dropped,
+        "words": evaluated.explanations.words if evaluated.explanations else [],
         "selection": selection,
         "leaderboard": evaluated.leaderboard,
         "winner": evaluated.leaderboard[0].name,

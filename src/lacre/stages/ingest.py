@@ -86,6 +86,10 @@ def _hash(text: str) -> str:
 def _freeze(study: Study) -> str:
     """Every key with its value, as YAML because JSON would turn the keys in `params` into text."""
     keys = study.model_dump()
+    if embed := study.features.embed:
+        folder = study.folder / Path(embed).expanduser()
+        if folder.is_dir() or embed.startswith((".", "~")):
+            keys["features"]["embed"] = str(folder.resolve())
     for section, key in (("data", "source"), ("score", "source"), ("score", "output")):
         if isinstance((keys[section] or {}).get(key), str):
             keys[section][key] = redact(keys[section][key])

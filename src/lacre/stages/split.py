@@ -3,12 +3,13 @@
 import numpy as np
 
 from lacre.judging.result import SAMPLES, Label
+from lacre.model.sentences import SentenceEncoder
 from lacre.records.ledger_store import copy_looks, extend_ledger, read_ledger
 from lacre.records.study_store import StudyStore
 from lacre.runs import manifests
 from lacre.runs.context import BORDERS, Context
 from lacre.runs.frozen_sources import frozen_sources, keep_inputs
-from lacre.runs.preparing import Prepared, prepare
+from lacre.runs.preparing import Dataset, Prepared, prepare
 from lacre.study.schema import Study
 from lacre.table.cleaning import Cleaned
 from lacre.table.time import timeline_of, with_forecast_columns
@@ -44,7 +45,7 @@ def run(context: Context) -> Manifest:
             f"work/{name.removeprefix('work/')}_keys.npy", prepared.assignment.keys[rows]
         )
     keep_inputs(folder, prepared)
-    dataset = prepared.dataset
+    dataset = _with_encoder(study, prepared)
     spec = TaskSpec(study, dataset.target, dataset.columns.only(dataset.features))
     plan = make_plan(spec, dataset.samples["train"].rows)
     return Manifest(
@@ -53,6 +54,18 @@ def run(context: Context) -> Manifest:
         periods=_periods(study, prepared),
         search_seconds=prepared.search_seconds,
     )
+
+
+def _with_encoder(study: Study, prepared: Prepared) -> Dataset:
+    """Fix the revision of `features.embed`, and encode each text once for all the tasks to come."""
+    dataset = prepared.dataset
+    if not study.features.embed:
+        return dataset
+    encoder = SentenceEncoder.find(study.features.embed)
+    for name in dataset.features:
+        if dataset.columns.types[name].kind == "text":
+            encoder.remember(prepared.rows[name].fillna(""))
+    return dataset.model_copy(update={"encoder": encoder})
 
 
 def _periods(study: Study, prepared: Prepared) -> dict[str, tuple[Label, Label]]:

@@ -109,5 +109,6 @@ def _same_deal(ours: Context, theirs: Context) -> bool:
         np.array_equal(ours.keys(name), theirs.keys(name)) for name in ("train", "test")
     )
     same_target = ours.dataset.target == theirs.dataset.target
+    same_target &= ours.dataset.encoder == theirs.dataset.encoder
     same_features = ours.dataset.auto_features == theirs.dataset.auto_features
     return same_rows and same_target and same_features and ours.split.plan == theirs.split.plan

@@ -325,6 +325,7 @@ class Study(Section):
                 key: [name for name in names if self.summed_up(name)[0] is None]
                 for key, names in self.features.marked.items()
             },
+            "features.text": self.features.text,
             "features.lags": list(self.features.lags),
             "forecast.known_at": [self.known_at] if self.known_at else [],
             **{

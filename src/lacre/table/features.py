@@ -9,6 +9,7 @@ import pandas as pd
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.frames import cells_of, frame_of
 from lacre.columns.names import Missing
+from lacre.columns.prose import is_prose
 from lacre.columns.text import as_text, is_date, is_number
 from lacre.columns.types import UNIQUE_SHARE, ColumnType, decide_type, words_in
 from lacre.columns.values import blank_out
@@ -50,6 +51,8 @@ class FeatureChoice:
 def type_column(study: Study, name: str, seen: pd.Series, labelled: Collection[str]) -> ColumnType:
     """`labelled` lists the columns that the source itself declares to be categories."""
     source = study.target if name == study.now_column else study.lag_columns.get(name, (name,))[0]
+    if {name, source} & {*study.features.text}:
+        return ColumnType("text")
     coded = {name, source} & {*study.features.categorical, *labelled}
     decided = decide_type(blank_out(seen, study.missing_in(name)), categorical=bool(coded))
     names_rows = name in (*study.id, *study.entity_columns) and name != study.time_column
@@ -118,7 +121,9 @@ def choose_features(
     by_default = [name for name in by_default if name not in near]
     lacking = [name for name in by_default if name in absent]
     unique = [
-        n for n in by_default if n not in absent and types[n].kind == "text" and _unique(seen[n])
+        n
+        for n in by_default
+        if n not in absent and types[n].kind == "text" and _names_rows(study, seen[n])
     ]
     shared = {*named, *by_default} - {*lacking, *unique, *near_target}
     if not shared | by_models and not study.proposes_history:
@@ -132,6 +137,8 @@ def choose_features(
     return FeatureChoice(features, reserved, absent, unique, near_target)
 
 
-def _unique(column: pd.Series) -> bool:
-    text = as_text(column).dropna()
-    return text.nunique() >= UNIQUE_SHARE * len(text)
+def _names_rows(study: Study, column: pd.Series) -> bool:
+    """Whether it differs in every row as ids, names and web addresses do, and not as free text."""
+    text, name = as_text(column).dropna(), str(column.name)
+    unique = text.nunique() >= UNIQUE_SHARE * len(text)
+    return unique and name not in study.features.text and not is_prose(text, name)

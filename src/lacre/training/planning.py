@@ -9,6 +9,7 @@ from lacre.training.lineup import blends, fitted_models, is_tuned, own_models, p
 from lacre.training.task_spec import TaskSpec
 
 _COLUMNS_A_TEXT = 50
+_MANY_TEXTS = 40_000
 
 
 class Plan(Record):
@@ -23,10 +24,13 @@ def make_plan(spec: TaskSpec, rows: int) -> Plan:
     study, columns = spec.study, len(spec.features.types)
     shares = {model.name: _share(model) for model in own_models(study)}
     parts, folds = (5, 5) if rows < 100_000 else (rows // 25_000 + 1, 2)
+    kinds = set(spec.features.kinds.values())
+    if "text" in kinds and rows >= _MANY_TEXTS:
+        parts, folds = max(5, rows // 15_000), 1
     if portfolio := portfolio_models(study):
         rows *= spec.task.copies
         suited = portfolio_shares(rows, columns, study.budget)
-        if "text" in (kinds := set(spec.features.kinds.values())):
+        if "text" in kinds:
             suited = with_text(suited, kinds == {"text"}, len(spec.target.classes))
         shares |= {portfolio[name].name: share for name, share in suited.items()}
         parts, folds = _folds(rows, columns + _COLUMNS_A_TEXT * ("text" in kinds), study.budget)

@@ -14,6 +14,7 @@ from lacre.judging.metrics import METRICS, Metric, metrics_for
 from lacre.judging.scored import Scored
 from lacre.model.design import TargetScale, design
 from lacre.model.ranking import Competition, Quota
+from lacre.model.sentences import SentenceEncoder
 from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
@@ -33,6 +34,7 @@ class TaskSpec:
     target: Target
     features: Schema
     axis: TimeAxis | None = None
+    encoder: SentenceEncoder | None = None
 
     @property
     def task(self) -> Task:
@@ -74,6 +76,7 @@ class TaskSpec:
             competition_of(study, rows, self.features.types),
             self.task.spells(rows),
             spell_starts(study, self.timeline(rows)) if study.event and split.forward else None,
+            encoder=self.encoder,
         )
 
     def scored(self, rows: pd.DataFrame, predicted: np.ndarray, threshold: float | None) -> Scored:

@@ -148,6 +148,10 @@ class Features(Section):
     exclude: OneOrMore[str] = []
     categorical: OneOrMore[str] = []
     """Numbers that are codes."""
+    text: OneOrMore[str] = []
+    """Columns of free text, for those that Lacre would take for categories, names or ids."""
+    embed: Annotated[str, Field(min_length=1)] | None = None
+    """A pretrained sentence encoder for the texts: its name on the model hub, or its folder."""
     trusted: OneOrMore[str] = []
     """Columns that look like leaks, but are known before the outcome."""
     lags: dict[str, OneOrMore[Periods]] = {}
@@ -178,6 +182,8 @@ class Features(Section):
     def _one_list(self) -> Self:
         if self.include is not None and self.exclude:
             raise ValueError("give include or exclude, not both")
+        if both := sorted({*self.text} & {*self.categorical}):
+            raise ValueError(f"'{both[0]}' is listed under both text and categorical")
         return self
 
     @property
