@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint test-slow test-services test-cluster test-install benchmarks up down constraints
+.PHONY: run test lint test-slow test-services test-cluster test-install test-pretrained benchmarks up down constraints
 
 run: $(INSTALLED)  ## Run an example study through Airflow
 	mkdir -p example
@@ -30,6 +30,15 @@ test-cluster: $(INSTALLED)  ## Needs PostgreSQL, redis-server, weed, curl and do
 test-install: $(INSTALLED)  ## Needs python3.12, python3.13 and Debian's apt-get
 	$(BIN)/pytest -m install
 
+# PyTorch goes into a layer over the main environment, which thus stays without it.
+test-pretrained: $(INSTALLED)  ## Needs a package index and the model hub
+	$(BIN)/python -m venv --without-pip .venv/pretrained
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$(echo .venv/pretrained/lib/*/site-packages)/main.pth"
+	.venv/pretrained/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+		torch==2.13.0 sentence-transformers
+	.venv/pretrained/bin/python -m pytest -m slow tests/stages/test_text.py -k encoder
+
 benchmarks: $(INSTALLED)  ## All but the comparison of accuracy, which takes two hours
 	$(BIN)/python benchmarks/simulation.py
 	$(BIN)/python benchmarks/speed.py
@@ -48,7 +57,8 @@ down:
 	$(PYTHON) deploy/secrets_file.py .env
 
 constraints: $(INSTALLED)
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 \
+		--extra dev --extra production --extra xgboost \
 		--no-header --no-annotate pyproject.toml --output-file constraints.txt
 
 $(INSTALLED): pyproject.toml constraints.txt
