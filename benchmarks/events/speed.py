@@ -100,7 +100,7 @@ def by_featuretools(events):
         make_index=True,
         time_index="bought",
     )
-    shop.normalize_dataframe("purchases", "customers", "customer")
+    shop.normalize_dataframe("purchases", "customers", "customer", make_time_index=False)
     firsts = events.groupby("customer")["bought"].min().reset_index()
     asked = firsts.merge(pd.DataFrame({"time": STEPS}), how="cross").query("bought < time")
     found = []

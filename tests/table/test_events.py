@@ -115,6 +115,14 @@ def test_no_event_at_or_after_a_rows_time_changes_its_features(seed, unit, month
     pd.testing.assert_frame_equal(before, after)
 
 
+def test_a_window_of_thousands_of_events_is_summed_like_a_short_one():
+    events = purchases(4, 9000, "h")
+    history = {how: {how: "purchases.amount", "per": []} for how in ("sum", "min")}
+    rows = table(events, features={"history": history}).drop_duplicates("as_of")
+    expected = [events["amount"][events["at"] < t].agg(list(history)) for t in rows["as_of"]]
+    np.testing.assert_allclose(rows[list(history)], expected)
+
+
 def test_a_row_that_is_asked_alone_gets_the_features_that_it_has_in_the_table():
     study, sources = shop(purchases(1, 2000, "h"), customers(), features={"history": HISTORY})
     made = build(study, sources)

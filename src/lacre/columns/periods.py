@@ -64,7 +64,9 @@ def period_starts(text: pd.Series) -> np.ndarray:
     """The first day of the period that each text names; NaT where it names none."""
     starts = np.full(len(text), np.datetime64("NaT", "us"))
     text = text.reset_index(drop=True)
-    text = folded(text[(text.str.len() <= 32) & text.str.contains(r"\d\d")])
+    if not len(text := text[(text.str.len() <= 32) & text.str.contains(r"\d\d")]):
+        return starts
+    text = folded(text)
     for number, words in enumerate(_ORDINALS, 1):
         text = text.str.replace(rf"\b(?:{words}) ", f"{number} ", regex=True)
     for months, form in _FORMS:

@@ -103,9 +103,10 @@ def equivalence_of(context: Context, scored: Scored, learned: float) -> Equivale
 
 
 def persistence_scores(context: Context, spec: TaskSpec, sample: str) -> Scored | None:
-    """The scores of `persistence` on a sample, or None unless the study has an entity and a time."""
+    """The scores of `persistence` on a sample, or None unless the rows form series in time."""
     study, sizes = context.study, context.dataset.samples
-    if not (study.entity and study.time_column and sizes[sample].rows):
+    series = study.entity or study.reach or study.features.lags
+    if not (series and study.time_column and sizes[sample].rows):
         return None
     train, test = sizes["train"].rows, sizes["test"].rows
     if sample == "test":

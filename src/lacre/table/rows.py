@@ -37,7 +37,7 @@ from lacre.table.steps.recode import Recode
 from lacre.table.summaries import Past
 from lacre.table.targets import event_in
 from lacre.table.time import arrivals, beside, continued, timeline_of
-from lacre.table.windows import Records
+from lacre.table.windows import Records, Window
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ class Rows:
     def _start(self) -> None:
         self.made: dict[Step, Made] = {}
         """What each step has made so far, in the order in which they finished."""
+        self.windows: dict[tuple[object, ...], Window] = {}
+        """Kept, because many summaries look through the same window."""
         self._raw: dict[str, pd.Series] = {}
         self._groups: dict[tuple[str, ...], tuple[np.ndarray, np.ndarray]] = {}
 

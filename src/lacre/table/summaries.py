@@ -144,7 +144,8 @@ class Summary:
             return self.past.keys(self.column)[at]
         if self.how in ("count", "share"):
             return self.past.keys(self.column)[at] * 0 + 1
-        return self.past.amounts(f"{self.key}: {self.how}", self.column)[at]
+        amounts = self.past.amounts(f"{self.key}: {self.how}", self.column)
+        return amounts if isinstance(at, slice) else amounts[at]
 
     def _met(self, at: np.ndarray | slice) -> np.ndarray:
         assert self.where is not None

@@ -10,6 +10,7 @@ import pandas as pd
 
 Reduction = Literal["sum", "min", "max"]
 _REDUCE: dict[str, np.ufunc] = {"sum": np.add, "min": np.fmin, "max": np.fmax}
+_SHORT = 2048
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Records:
         self._order, self.cell = placed[order], np.full(len(times), -1)
         self.cell[placed] = cells
         self._size = len(self._cells)
+        self._last_by_cell: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
     def window(self, groups: np.ndarray, start: np.ndarray, end: np.ndarray) -> Window:
         """Each group's records from `start` up to but not including `end`."""
@@ -62,6 +64,7 @@ class Records:
         at = np.sort(self._order[_ranges(first, end)])
         few = copy(self)
         del few._bounds
+        few._last_by_cell = {}
         few.cell, few._size = np.searchsorted(cells, self.cell[at]), len(cells)
         start, stop = (np.searchsorted(cells, edge) for edge in (window.first, window.end))
         return few, Window(start, stop, window.placed), at
@@ -118,12 +121,16 @@ class Records:
         return np.append(ordered, -1)[found]
 
     def _by_cell(self, values: np.ndarray, how: Reduction) -> np.ndarray:
+        """With a spare cell at the end. The last is kept, since several windows often follow."""
+        if (kept := self._last_by_cell.get(how)) and kept[0] is values:
+            return kept[1]
         usable = ~np.isnan(values) & (self.cell >= 0)
-        cell, values = (self.cell, values) if usable.all() else (self.cell[usable], values[usable])
+        cell, own = (self.cell, values) if usable.all() else (self.cell[usable], values[usable])
         if how == "sum":
-            return np.bincount(cell, values, self._size).astype(float, copy=False)
-        totals = np.full(self._size, np.nan)
-        _REDUCE[how].at(totals, cell, values)
+            totals = np.bincount(cell, own, self._size + 1).astype(float, copy=False)
+        else:
+            _REDUCE[how].at(totals := np.full(self._size + 1, np.nan), cell, own)
+        self._last_by_cell[how] = values, totals
         return totals
 
 
@@ -148,19 +155,22 @@ def _ranges(first: np.ndarray, end: np.ndarray) -> np.ndarray:
     return np.repeat(first - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
 
 
-def _over(window: Window, blocks: np.ndarray, how: Reduction) -> np.ndarray:
-    """A window is put together from blocks of 1, 2, 4, ... cells, so a long one costs little.
-
-    A difference of running totals would be quicker, but its rounding would depend on other rows.
-    """
-    combine, position, length = _REDUCE[how], window.first.copy(), window.end - window.first
+def _over(window: Window, cells: np.ndarray, how: Reduction) -> np.ndarray:
+    """A difference of running totals would be quicker, but its rounding would depend on other rows."""
+    combine, length = _REDUCE[how], window.end - window.first
     found = np.where(window.placed, 0.0 if how == "sum" else np.nan, np.nan)
+    short = np.flatnonzero((length > 0) & (length <= _SHORT))
+    if len(short := short[np.argsort(window.first[short])]):
+        edges = np.column_stack([window.first[short], window.end[short]]).ravel()
+        found[short] = combine.reduceat(cells, edges)[::2]
+    # A long window is put together from blocks of 1, 2, 4, ... cells, so that it costs little.
+    length, position = np.where(length > _SHORT, length, 0), window.first.copy()
     for power in range(int(length.max(initial=0)).bit_length()):
         size = 1 << power
         rows = np.flatnonzero(length & size)
-        found[rows] = combine(found[rows], blocks[position[rows]])
+        found[rows] = combine(found[rows], cells[position[rows]])
         position[rows] += size
-        blocks = combine(blocks[:-size], blocks[size:])
+        cells = combine(cells[:-size], cells[size:])
     return found
 
 

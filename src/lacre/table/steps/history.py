@@ -63,7 +63,9 @@ class History(Step):
         (groups, named), line, table = rows.groups(self.per), rows.line, self.table
         records, start, end = self._in_events(rows, table) if table else self._in_own_rows(rows)
         end = np.where(named, end, np.nan)
-        window, days = records.window(groups, start, end), DAY if line.axis.scale.dated else 1
+        if (key := (records, self.entry.over)) not in rows.windows:
+            rows.windows[key] = records.window(groups, start, end)
+        window, days = rows.windows[key], DAY if line.axis.scale.dated else 1
         if table:
             values = self._summary.over(records, window, table.instants, end, days)
             if self.entry.how == "sum":
