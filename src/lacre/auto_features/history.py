@@ -280,7 +280,7 @@ def _of_own_rows(
     # Between moments, only the study can say whether an earlier row's target was known yet.
     if not (study.outcome or study.event) and (by_period or study.forecast):
         today = own.today.iloc[train]
-        kind = "number" if own.event or is_number(today) else "category"
+        kind: Kind = "number" if own.event or is_number(today) else "category"
         past.add(study, study.target, today, kind)
         past.rhythm = _over(windows[-1:], "count", study.target)
         if kind == "number":
