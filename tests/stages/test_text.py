@@ -52,7 +52,7 @@ def test_the_words_are_in_the_result_the_report_and_the_reasons(mlflow_client):
     served = mlflow.pyfunc.load_model(
         mlflow_client.get_model_version_download_uri("study", "1")
     ).predict(new)
-    np.testing.assert_allclose(served["probability"], predicted["probability"])
+    np.testing.assert_allclose(served["probability_1"], predicted["probability_1"])
 
 
 @pytest.mark.slow
@@ -109,4 +109,4 @@ def test_an_encoder_knows_words_that_no_train_row_holds(mlflow_client):
     assert kept.parent.name in next(folder.rglob("model/contents.json")).read_text()
     assert "sentence-transformers==" in (folder / "requirements.txt").read_text()
     served = mlflow.pyfunc.load_model(str(folder)).predict(new)
-    np.testing.assert_allclose(served["probability"], predicted["probability"], atol=1e-5)
+    np.testing.assert_allclose(served["probability_1"], predicted["probability_1"], atol=1e-5)
