@@ -13,6 +13,9 @@ from lacre.explaining.likelihoods import cox, ordered_logit
 from lacre.explaining.regression import stated_regression
 from lacre.judging.metrics import METRICS
 from lacre.judging.scored import Scored
+from lacre.learners.deadline import Deadline
+from lacre.learners.recipes import Recipe
+from lacre.model.predictors import Stepwise
 from lacre.tasks.ordinal import OrdinalTask
 
 WORDS = ["never", "rarely", "often", "always"]
@@ -127,3 +130,18 @@ def test_the_cox_model_agrees_with_statsmodels(tied):
         moved = cox(x - x.mean(axis=0), np.column_stack([duration, ended]), weight).params
         expected = ours.inverse @ ours.scores[groups == 7].sum(axis=0)
         np.testing.assert_allclose((moved - ours.params) / 1e-3, expected, rtol=0.02)
+
+
+@pytest.mark.parametrize("learner", ["kernel", "ridge"])
+def test_a_learner_serves_ordered_classes_in_steps_or_at_once(learner):
+    spec, rows = typed_task(survey(), "ordinal")
+    examples = spec.examples(rows)
+    fit = Recipe(learner, tuned=True).fit_at(
+        examples, np.arange(200), examples.take(slice(200, None)), 0, Deadline()
+    )
+    assert isinstance(fit.predictor, Stepwise) == (learner == "ridge")
+    ours, even = (
+        METRICS["rps"].value(Scored(spec.task, examples.truth[200:], predicted))
+        for predicted in (fit.predicted, np.full((100, 4), 0.25))
+    )
+    assert ours < 0.7 * even

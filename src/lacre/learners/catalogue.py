@@ -89,6 +89,7 @@ _BUILT_IN = [
         "smooth",
         cells_per_second=4e5,
         most_rows=4_000,
+        in_steps=False,
         rows_within=lambda seconds: 2500 * seconds ** (1 / 2.5),
         random=False,
     ),
@@ -119,6 +120,7 @@ _BUILT_IN = [
         tuning=Tuning(
             _from("scikit_learn", "tuned_extra_trees"),
             "trees",
+            in_steps=False,
             share=0.8,
             cells_per_second=4e5,
             most_rows=60_000,

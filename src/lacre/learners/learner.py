@@ -35,6 +35,9 @@ class Tuning:
     """Whether it learns the logarithm of a skewed, positive target."""
     random: bool = True
     """Whether fits with different seeds differ, and so are worth averaging."""
+    in_steps: bool = True
+    """Whether it learns ordered classes step by step. One that averages a row's neighbours gains
+    nothing by that, and would see fewer of them in its time."""
     by_default: bool = False
     """Whether a listed model with no params is tuned without `tune: true`."""
     reads_ngrams: bool = False

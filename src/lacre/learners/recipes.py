@@ -1,6 +1,6 @@
 """A recipe is a candidate with its choices made, ready to be fitted on any rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -53,6 +53,9 @@ class Recipe:
         positions = self.eligible(rows, positions)
         if not len(positions):
             raise Unsuitable(f"no row to learn from meets its where, {self.where}")
+        if self.tuned and not self.tuning.in_steps:
+            rows = replace(rows, task=rows.task.all_at_once())
+            watch = None if watch is None else replace(watch, task=rows.task)
         return fit(self.policy, rows.only(self.features), positions, watch, seed, deadline)
 
     @property

@@ -61,10 +61,12 @@ class OrdinalTask(StepwiseTask, MulticlassTask):
         every = pd.concat([pd.Series(self.classes), labels])
         return self.of(self.target.name, list(classes_in(every)))
 
+    def all_at_once(self) -> Task:
+        return MulticlassTask.of(self.target.name, self.classes)
+
     def asks_the_same(self, other: Task) -> bool:
         """A model that took the classes for unordered ones can be scored on their order too."""
-        unordered = MulticlassTask.of(self.target.name)
-        return super().asks_the_same(other) or unordered.asks_the_same(other)
+        return super().asks_the_same(other) or self.all_at_once().asks_the_same(other)
 
     def answers(self, truth: np.ndarray) -> np.ndarray:
         return truth[:, None] > np.arange(self.steps)

@@ -89,6 +89,10 @@ class Task(ABC):
         """About how many rows a learner gets for each row of the table."""
         return 1
 
+    def all_at_once(self) -> "Task":
+        """The same question without steps, if it can be put so."""
+        return self
+
     def asks_the_same(self, other: "Task") -> bool:
         """Whether a model of the other task answers this one's question."""
         same_column = label_key(other.target.name) == label_key(self.target.name)
