@@ -14,6 +14,7 @@ from lacre.training.task_spec import TaskSpec
 
 _MOST_ROWS, _FEWEST_HOLDERS = 20_000, 3
 _CANDIDATES, _TEXTS_A_WORD, _SHOWN = 120, 6, 30
+_SLIGHT = 0.1
 _TRIED_A_ROW, _NAMED_A_ROW = 100, 3
 
 
@@ -63,7 +64,12 @@ def _effects_in(
             )
             found[code, sign].append(one)
     ranked = (sorted(each, key=_weight_of, reverse=True) for each in found.values())
-    return [one for each in ranked for one in each[: max(_SHOWN // len(sides), 3)]]
+    return [
+        one
+        for each in ranked
+        for one in each[: max(_SHOWN // len(sides), 3)]
+        if abs(one.effect) >= _SLIGHT * abs(each[0].effect)
+    ]
 
 
 def _weight_of(found: WordEffect) -> float:
