@@ -56,7 +56,7 @@ def test_a_true_number_is_itself_under_a_decimal_comma(number, dtype):
     assert values(as_numbers(column, ",")) == [float(number), 1234, 2.5]
 
 
-def test_dates_with_a_clock_and_a_zone_become_utc():
+def test_dates_with_a_clock_and_a_zone_keep_their_clock_or_move_to_the_one_named():
     expected = {
         "2023/05/01 3:10:07 PM GMT-3": "2023-05-01 18:10:07",
         "2023/05/01 12:10:07\u202fAM GMT+5:30": "2023-04-30 18:40:07",
@@ -67,7 +67,9 @@ def test_dates_with_a_clock_and_a_zone_become_utc():
         "25/04/2020 às 15h10": "2020-04-25 15:10:00",
         "2023/05/01 3:10:07 PM IST": None,
     }
-    assert values(as_dates(text(expected))) == [d and pd.Timestamp(d) for d in expected.values()]
+    in_utc = as_dates(text(expected), zone="UTC")
+    assert values(in_utc) == [d and pd.Timestamp(d) for d in expected.values()]
+    assert values(as_dates(text(expected)).dt.hour) == [15, 0, 15, 15, 12, 15, 15, None]
 
 
 def test_a_date_that_reads_two_ways_needs_an_order():

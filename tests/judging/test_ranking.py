@@ -139,13 +139,23 @@ BY_TIME = {"by": "time", "column": "year", "test_from": 2008, "validation_from":
         ({}, {"top": 5}, ["ranking_groups_cut"]),
         ({}, {"top": 0.1}, []),
         (BY_TIME, {"top": 5, "per": "colour"}, ["ranking_groups_cut"]),
-        (BY_TIME, {"top": 5}, ["ranking_pools_periods"]),
+        (BY_TIME, {"top": 5}, []),
         (BY_TIME, {"top": 5, "per": "year"}, []),
     ],
 )
 def test_a_split_that_cuts_the_groups_gets_a_message(home, split, ranking, expected):
     findings = lacre.check(study(split=split, ranking=ranking), panel(20)).findings
     assert [each.code for each in findings if each.code.startswith("ranking")] == expected
+
+
+def test_a_list_is_drawn_up_in_each_period_unless_the_times_have_none(home):
+    plan, rows = study(split=BY_TIME, ranking={"top": 5}), panel(20)
+    tested = pd.read_parquet(f"{lacre.explore(plan, rows).run_dir}/test_predictions.parquet")
+    assert set(tested.query("candidate == 'logistic'").groupby("year")["selected"].sum()) == {5}
+    moments = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(len(rows)) ** 2 * 7, "s")
+    plan = study(name="moments", split={"by": "time", "column": "year"}, ranking={"top": 5})
+    findings = lacre.check(plan, rows.assign(year=moments)).findings
+    assert "ranking_pools_periods" in [each.code for each in findings]
 
 
 def test_a_column_that_is_constant_in_train_gets_a_finding(home):

@@ -180,7 +180,9 @@ def test_a_version_predicts_by_the_study_that_made_it(home, write_study):
     lagged = rows.assign(a_lag1=by_unit["a"].shift(1), y_lag2=by_unit["y"].shift(2))
     expected = lacre.predict(path, lagged, version=1)
     write_study(entity="colour", clean={"keep": {"colour": "red"}}, **keys)
-    pd.testing.assert_frame_equal(lacre.predict(path, rows, version=1), expected)
+    found = lacre.predict(path, rows, version=1)
+    assert found.pop("problem").notna().equals(lagged["y_lag2"].isna())
+    pd.testing.assert_frame_equal(found, expected.drop(columns="problem"))
 
 
 def test_ranks_reasons_and_derived_columns_come_by_every_route(home):

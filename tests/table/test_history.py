@@ -97,6 +97,19 @@ def test_new_rows_get_the_same_history_alone_or_together_and_none_from_far_back(
         lookups.fill(new.drop(columns="colour"), MADE)
 
 
+def test_an_entity_without_a_past_is_a_problem_only_where_newcomers_are_rare():
+    plan = study(**IN_TIME, features={"history": {"wins": {"sum": "y"}}})
+    new, steady = pd.DataFrame({"unit": ["u1", "u 1"], "year": 2010}), panel(9, 9)
+    changing = steady.assign(
+        unit=steady["unit"].mask(steady.index % 2 == 0, steady.index.astype("str"))
+    )
+    for rows, expected in ((steady, [[1]]), (changing, [])):
+        lookups = Lookups(
+            plan, lambda rows=rows: Sources(rows), Decided(Target("y", "binary", [0, 1]))
+        )
+        assert [each.cells.index.tolist() for each in lookups.fill(new, ["wins"])[1]] == expected
+
+
 def one_unit(values, **keys):
     rows = pd.DataFrame({"unit": "u", "year": range(2000, 2000 + len(values)), "y": values})
     return built(rows, **IN_TIME, **keys)

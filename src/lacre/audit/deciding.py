@@ -92,10 +92,19 @@ def groups_cut(dealt: RankedSamples) -> Iterator[Notice]:
         )
 
 
-@check("ranking_pools_periods", about=RankedSamples, remedy=N_("Add the time to ranking.per."))
+@check(
+    "ranking_pools_periods",
+    about=RankedSamples,
+    remedy=N_("Say how often a list is drawn up, as in split.period: day."),
+)
 def periods_pooled(dealt: RankedSamples) -> Iterator[Notice]:
     study = dealt.study
-    if dealt.period is None or not study.ranking or study.ranking.per:
+    if (
+        dealt.period is None
+        or not study.ranking
+        or study.ranking.per
+        or len(dealt.competition.labels) > 1
+    ):
         return
     last = dealt.sample == dealt.sample[np.argmax(dealt.period)]
     if (periods := len(np.unique(dealt.period[last]))) > 1:
@@ -104,8 +113,7 @@ def periods_pooled(dealt: RankedSamples) -> Iterator[Notice]:
             "drawn up in each period would score differently, and often worse.",
             periods=periods,
         )
-        remedy = _("Write per: {per} under ranking.", per=_per(study, study.split.column))
-        yield Notice(message, study.split.column, remedy)
+        yield Notice(message, study.split.column)
 
 
 def _good_auc(judged: Decisions) -> float | None:

@@ -216,7 +216,7 @@ def check_deciding(
 ) -> list[Finding]:
     """Check `ranking` and `effects`. Of the validation rows, only groups and levels are counted."""
     vet_deciding(study, target, features, rows)
-    if (competition := competition_of(study, rows, features)) is None:
+    if (competition := competition_of(study, rows, features, axis)) is None:
         return []
     dealt, moments = np.isin(sample, range(len(SAMPLES))), split_of(study, axis).moments(rows)
     period = None if moments is None else moments[dealt]

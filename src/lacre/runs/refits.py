@@ -62,8 +62,7 @@ def _backtest(
     rows = rows.iloc[positions]
     line = spec.timeline(rows)
     starts = line.period_starts
-    by_period = rows.assign(**{line.axis.column: starts})
-    rivals = competition_of(context.study, by_period, spec.features.types, each_period=True)
+    rivals = competition_of(context.study, rows, spec.features.types, line.axis, each_period=True)
     scored = replace(spec.scored(rows, scores, model.threshold), competition=rivals)
     columns = spec.task.prediction_columns(scores, model.threshold).assign(**scored.rank_columns)
     context.folder.write_table("backtest_predictions.parquet", beside(rows, columns))

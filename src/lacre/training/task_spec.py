@@ -20,7 +20,7 @@ from lacre.samples.training_rows import TrainingRows
 from lacre.study.schema import Study
 from lacre.table.conditions import meets
 from lacre.table.spells import spell_starts
-from lacre.table.time import timeline_of
+from lacre.table.time import names_periods, timeline_of
 from lacre.tasks.task import Task, task_of
 from lacre.training.study_checks import named_metrics
 from lacre.training.thresholds import choose_threshold
@@ -73,7 +73,7 @@ class TaskSpec:
             split.moments(rows),
             split.known(rows),
             {m.where: meets(study, rows, m.where) for m in study.models or [] if m.where},
-            competition_of(study, rows, self.features.types),
+            competition_of(study, rows, self.features.types, self.axis),
             self.task.spells(rows),
             spell_starts(study, self.timeline(rows)) if study.event and split.forward else None,
             encoder=self.encoder,
@@ -90,7 +90,7 @@ class TaskSpec:
             rows[self.study.weight].to_numpy() if self.study.weight else None,
             group_hashes(rows, entities) if entities else None,
             period=split_of(self.study, self.axis).moments(rows),
-            competition=competition_of(self.study, rows, self.features.types),
+            competition=competition_of(self.study, rows, self.features.types, self.axis),
             spells=self.task.spells(rows),
         )
 
@@ -112,12 +112,24 @@ def quota_of(study: Study) -> Quota | None:
 
 
 def competition_of(
-    study: Study, rows: pd.DataFrame, features: Iterable[str], *, each_period: bool = False
+    study: Study,
+    rows: pd.DataFrame,
+    features: Iterable[str],
+    axis: TimeAxis | None,
+    *,
+    each_period: bool = False,
 ) -> Competition | None:
-    """The groups in which the rows are ranked. Ties fall by the ids, or else by the features."""
+    """The groups in which the rows are ranked. Ties fall by the ids, or else by the features.
+
+    Lists are drawn up period by period, unless `per` names other groups.
+    """
     if (quota := quota_of(study)) is None:
         return None
-    if each_period and study.time_column:
-        quota = replace(quota, per=tuple(dict.fromkeys([*quota.per, study.time_column])))
+    named = rows
+    if axis and (each_period or (not quota.per and names_periods(axis))):
+        line = timeline_of(study, rows, axis)
+        starts = axis.scale.cells(replace(line.times, clock=line.period_starts))
+        named = rows.assign(**{axis.column: starts.array})
+        quota = replace(quota, per=tuple(dict.fromkeys([*quota.per, axis.column])))
     ids = study.id or dict.fromkeys([*study.entity_columns, *filter(None, [study.time_column])])
-    return quota.competition(rows, rows[list(ids or features)])
+    return quota.competition(named, rows[list(ids or features)])

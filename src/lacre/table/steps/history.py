@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lacre.table.rows import Rows
 
 _SUMMER_TIME = 2 * 3600
+_FEW_NEWCOMERS = 0.05
 
 
 class History(Step):
@@ -73,9 +74,20 @@ class History(Step):
         else:
             unit = 1 if line.counts_periods else days
             values = self._summary.over(records, window, self.own.line.periods, line.periods, unit)
-        # To have had no event is an answer, while a row with no past may have a misspelt entity.
-        ever = None if table else records.window(groups, np.full(len(rows), -np.inf), end)
-        return Made({self.name: values}, ever.first == ever.end if ever else ~window.placed)
+        # To have had no event is an answer, and so is having no past where many rows have none.
+        usual = table or self._newcomers_are_usual
+        return Made({self.name: values}, ~window.placed if usual else self._without_past(rows))
+
+    def _without_past(self, rows: "Rows") -> np.ndarray:
+        (groups, named), (records, _, end) = rows.groups(self.per), self._in_own_rows(rows)
+        ever = records.window(groups, np.full(len(rows), -np.inf), np.where(named, end, np.nan))
+        return ever.first == ever.end
+
+    @cached_property
+    def _newcomers_are_usual(self) -> bool:
+        own = self.own
+        later = own.counted & (own.line.periods > own.line.periods[own.counted].min())
+        return bool(self._without_past(own)[later].sum() > _FEW_NEWCOMERS * later.sum())
 
     def _in_events(
         self, rows: "Rows", table: "EventTable"
