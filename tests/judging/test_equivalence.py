@@ -13,6 +13,7 @@ from support.tasks import BINARY, REGRESSION
 import lacre
 from lacre.judging.equivalence import Learning, equivalence
 from lacre.judging.scored import Scored
+from lacre.study.sections.deciding import Bound
 
 AMPLE = Learning(10**6, 1)
 
@@ -28,7 +29,7 @@ def scored(rows, distance):
     [(50, 0, "undecided"), (1000, 0, "absent"), (200, 1, "present")],
 )
 def test_the_outcome_and_what_textbooks_give_for_p_and_power(rows, distance, outcome):
-    found = equivalence(some := scored(rows, distance), "roc_auc", 0.6, AMPLE)
+    found = equivalence(some := scored(rows, distance), Bound(roc_auc=0.6), AMPLE)
     test = mannwhitneyu(some.score[1::2], some.score[::2], alternative="greater")
     assert found.outcome == outcome
     assert found.p == pytest.approx(test.pvalue, abs=0.05)
@@ -36,12 +37,14 @@ def test_the_outcome_and_what_textbooks_give_for_p_and_power(rows, distance, out
 
 
 def test_a_model_with_too_few_rows_to_learn_from_proves_no_absence():
-    assert equivalence(scored(1000, 0), "roc_auc", 0.6, Learning(100, 50)).outcome == "undecided"
+    assert (
+        equivalence(scored(1000, 0), Bound(roc_auc=0.6), Learning(100, 50)).outcome == "undecided"
+    )
 
 
 def test_predictions_on_a_wrong_scale_still_show_their_signal():
     x, noise = np.random.default_rng(0).normal(size=(2, 300))
-    found = equivalence(Scored(REGRESSION, x + noise, 50 * x), "r2", 0.1, AMPLE)
+    found = equivalence(Scored(REGRESSION, x + noise, 50 * x), Bound(r2=0.1), AMPLE)
     assert found.outcome == "present"
     assert found.signal.value == pytest.approx(np.corrcoef(x, x + noise)[0, 1] ** 2)
 

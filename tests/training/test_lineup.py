@@ -83,7 +83,7 @@ def test_every_study_in_the_manual_passes_the_check(home, tmp_path):
 
 def test_the_learner_in_the_manual_learns(monkeypatch):
     package = {}
-    exec(blocks("docs/models.md", "python")[0], package)
+    exec(blocks("docs/models.md", "python")[1], package)
     monkeypatch.setitem(LEARNERS._added, "bagging", package["bagging"])
     spec, rows = typed_task(table(200), "binary")
     assert (predict(model_of(spec, rows, "bagging"), rows)["prediction"] == rows["y"]).mean() > 0.9

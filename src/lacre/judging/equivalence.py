@@ -12,6 +12,7 @@ from lacre.judging.intervals import Z
 from lacre.judging.result import Equivalence, Estimate
 from lacre.judging.scored import Scored
 from lacre.judging.signal import Signal, signal_in
+from lacre.study.sections.deciding import Bound
 
 _POWER = 0.8
 # Text and dates become many terms each.
@@ -58,9 +59,9 @@ def outcome_of(signal: Signal, bound: float) -> Literal["absent", "present", "un
     return "present" if signal.low > signal.chance else "undecided"
 
 
-def equivalence(scored: Scored, metric: str, bound: float, learning: Learning) -> Equivalence:
-    """`metric` is roc_auc, correlation, or r2, which is here the square of the correlation."""
-    signal, squared = measured_signal(scored, learning), metric == "r2"
+def equivalence(scored: Scored, least_signal: Bound, learning: Learning) -> Equivalence:
+    metric, bound = least_signal.stated
+    signal, squared = measured_signal(scored, learning), least_signal.r2 is not None
     least = min(signal.chance + (Z + float(ndtri(_POWER))) * signal.error, 1)
     value, low, high, detectable = (
         max(each, 0) ** 2 if squared else each

@@ -99,7 +99,7 @@ def equivalence_of(context: Context, scored: Scored, learned: float) -> Equivale
     """`learned` is the number of rows from which the model behind these scores learned."""
     if not (bound := context.study.equivalence):
         return None
-    return equivalence(scored, *bound.stated, Learning.of(learned, context.spec.features))
+    return equivalence(scored, bound, Learning.of(learned, context.spec.features))
 
 
 def persistence_scores(context: Context, spec: TaskSpec, sample: str) -> Scored | None:
