@@ -91,7 +91,7 @@ def test_the_study_that_init_writes_runs(real, home, name, target):
         ),
         ("scales.sav", "trust", "count", 37),
         ("three_headers.csv", "Q2", "nunique", 2),
-        ("form_times.csv", "Timestamp", "min", pd.Timestamp("2023-05-01 04:10:07")),
+        ("form_times.csv", "Timestamp", "min", pd.Timestamp("2023-05-01 01:10:07-03:00")),
         ("row_names.txt", "unnamed_1", list, list(range(1, 41))),
         (
             "negatives.csv",

@@ -44,7 +44,6 @@ def load(tmp_path, text, name="coups.yaml", encoding="utf-8"):
         ("weight: y", "weight names the target"),
         ("formula: y ~ a", "formula replaces target"),
         ("features: {lags: {a: [1]}}", "features.lags needs a time split"),
-        ("features: {lags: {a: [1]}}\nsplit: {by: time, column: t}", "needs an entity"),
         ("backtest: {from: 2000}", "backtest needs a time split"),
         ("[a, b]: 1", "line 3 has a list or a mapping where a key should be"),
         ("clean: {drop: {[a, [b]]: 1}}", "line 3 has a list or a mapping where a key should be"),

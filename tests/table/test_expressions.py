@@ -117,7 +117,7 @@ def test_an_expression_gives_the_same_in_the_study_and_from_text_inside_a_model(
 )
 def test_a_mistake_is_refused_by_name(rows, sql, message):
     with pytest.raises(lacre.StudyError, match=message):
-        built(rows, derive={"x": sql})
+        built(rows, derive={"x": sql}).frame(["x"])
 
 
 def test_the_database_is_locked_even_to_a_query_that_got_past_the_checks(tmp_path):
