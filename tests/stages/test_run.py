@@ -82,7 +82,7 @@ def test_a_column_names_the_samples(home):
 @pytest.mark.slow
 def test_the_default_portfolio_ends_in_a_blend_that_beats_a_line_on_a_curve(home):
     rows = table(600, "regression").eval("y = y + 4 * a * b")
-    result = lacre.run(study(models=None), rows)
+    result = lacre.run(study(models=None, features={"auto": False}), rows)
     error = {entry.name: entry.metrics["rmse"].value for entry in result.leaderboard}
     assert error["blend"] < 0.7 * error["linear"]
     assert sum(result.entry("blend").params.values()) == pytest.approx(1)
