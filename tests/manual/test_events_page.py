@@ -12,10 +12,10 @@ import lacre
 pytestmark = pytest.mark.slow
 
 
-def final_rows(study):
+def final_rows(study, verdict="promoted"):
     result = lacre.run(study)
     assert result.unchanged
-    assert result.verdict.outcome == "promoted"
+    assert result.verdict.outcome == verdict
     return pd.read_parquet(f"{result.run_dir}/validation.parquet")
 
 
@@ -41,7 +41,7 @@ def test_the_page_on_events(real, home):
 
     flights, rows = (
         pd.read_parquet("flights.parquet").query("origin == 'LGA'"),
-        final_rows("flights.yaml")[::40],
+        final_rows("flights.yaml", "held")[::40],
     )
     due = pd.to_datetime(flights[["year", "month", "day", "hour", "minute"]])
     gone = due + pd.to_timedelta(flights["dep_delay"], "min")

@@ -209,15 +209,22 @@ def test_runs_that_race_to_a_new_home_share_one_store_and_one_ledger(
 ):
     monkeypatch.setenv("LACRE_HOME", str(tmp_path / "fresh"))
     rows = table(900).assign(n=range(900))
-    paths = [
-        write_study(part, name=name, id="n", models=["logistic"])
-        for name, part in (("a", rows[:600]), ("b", rows[300:]))
-    ]
-    code = "import lacre, sys; from lacre.study.loading import load_study as load; from pathlib import Path\n"
-    code += "print(lacre.run(load(Path(sys.argv[1])).model_copy(update={'name': 'one'})).run_dir)"
+    path = write_study(rows, name="one", id="n", models=["logistic"])
+    rows.to_parquet(whole := tmp_path / "whole.parquet")
     racers = [
-        subprocess.Popen([sys.executable, "-c", code, p], stdout=subprocess.PIPE, env=os.environ)
-        for p in paths
+        subprocess.Popen(
+            [
+                sys.executable,
+                "-c",
+                f"import lacre, pandas as pd, sys; rows = pd.read_parquet(sys.argv[2])[{part}]\n"
+                "print(lacre.run(sys.argv[1], rows).run_dir)",
+                path,
+                whole,
+            ],
+            stdout=subprocess.PIPE,
+            env=os.environ,
+        )
+        for part in (":600", "300:")
     ]
     folders = [racer.communicate()[0].decode().strip() for racer in racers]
     for sample in ("train", "test", "validation"):
