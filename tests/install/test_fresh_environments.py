@@ -96,7 +96,8 @@ def test_an_existing_airflow_takes_lacre_under_its_own_pins_and_runs_a_study(tmp
     programs = environment_with(folder, AIRFLOW, "pandas", "pyarrow", "scikit-learn", *RELEASED)
     pins = tmp_path / "pins.txt"
     pins.write_bytes(subprocess.check_output([*UV, "pip", "freeze", "--python", folder]))
-    install(folder, wheel(tmp_path / "dist"), "--constraint", pins, *RELEASED)
+    later = ["--exclude-newer-package", "duckdb=2026-11-21"]  # DuckDB 2 came out after it
+    install(folder, wheel(tmp_path / "dist"), "--constraint", pins, *RELEASED, *later)
 
     dags = shutil.copytree(ROOT / "dags", tmp_path / "airflow/dags")
     study = write_study(awkward(1500), source=tmp_path / "study.csv", budget=20, score={})
