@@ -3,7 +3,7 @@
     python benchmarks/building.py [ROWS ...]
 
 Ten derived columns, one join and five history columns, on a panel of 25 years in shuffled order.
-Times are CPU seconds, the least of three tries. Prints rows for docs/performance.md.
+Times are CPU seconds, the least of three tries. Prints rows for docs/reference/performance.md.
 """
 
 import sys

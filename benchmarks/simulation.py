@@ -2,7 +2,7 @@
 
     python benchmarks/simulation.py [PART ...] [--draws 2000]
 
-Prints the tables of docs/method.md, and fails if a rate is outside its bounds by more than the
+Prints the tables of docs/reference/method.md, and fails if a rate is outside its bounds by more than the
 simulation's own error. `real_tables` reads the folder that LACRE_TEST_DATA names.
 """
 

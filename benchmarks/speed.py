@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [PART ...]
 
-The parts are listed at the end of this file. Prints the rows of the table in docs/performance.md.
+The parts are listed at the end of this file. Prints the rows of the table in docs/reference/performance.md.
 """
 
 import compileall

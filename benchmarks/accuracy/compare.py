@@ -141,12 +141,12 @@ def publish(work, tables):
             **{"Lacre, 30 s": same.groupby("table")["loss"].mean()}
         )
         blocks["long"] = markdown(both)
-    page = (DOCS / "performance.md").read_text()
+    page = (DOCS / "reference/performance.md").read_text()
     for name, block in blocks.items():
         marks = f"<!-- {name} -->\n", f"<!-- end of {name} -->"
         page = re.sub(f"{marks[0]}.*{marks[1]}", f"{block}\n".join(marks), page, flags=re.DOTALL)
         print(block, end="\n\n")
-    (DOCS / "performance.md").write_text(page)
+    (DOCS / "reference/performance.md").write_text(page)
 
 
 def main():

@@ -4,7 +4,7 @@
 
 Eleven features for monthly snapshots of made-up purchases, with 20 events for each row. Each
 measurement runs in a process of its own and counts CPU seconds. PYTHON is the interpreter of an
-environment with peers.txt. Prints rows for docs/performance.md.
+environment with peers.txt. Prints rows for docs/reference/performance.md.
 """
 
 import json

@@ -112,5 +112,5 @@ def test_a_study_with_code_runs_and_its_model_serves_programs_without_it(home, w
 @pytest.mark.slow
 def test_the_example_of_the_manual(home):
     table(300).rename(columns={"y": "elected"}).to_csv("candidates.csv", index=False)
-    exec(blocks("docs/models.md", "python")[0], names := {})
+    exec(blocks("docs/reference/models.md", "python")[0], names := {})
     assert names["result"].metric == "cohen_kappa_score"

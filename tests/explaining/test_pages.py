@@ -19,9 +19,11 @@ pytestmark = pytest.mark.slow
 
 def test_the_page_on_papers_gives_the_table_that_it_shows(home, real, tmp_path):
     shutil.copy(real / "textbook/mtcars.csv", tmp_path)
-    follow("docs/papers.md")
+    follow("docs/guide/papers.md")
     table = Path("paper/effects.tex").read_text().replace("$-$", "-")
-    shown = re.findall(r"^\| (\S+) \| (-?[\d.]+) \|$", (ROOT / "docs/papers.md").read_text(), re.M)
+    shown = re.findall(
+        r"^\| (\S+) \| (-?[\d.]+) \|$", (ROOT / "docs/guide/papers.md").read_text(), re.M
+    )
     assert len(shown) == 3 and all(f"{term} & {value} &" in table for term, value in shown)
 
 
@@ -33,11 +35,11 @@ def test_the_keys_and_commands_of_the_page_on_deciding_work_together(home, write
         "models": ["logistic"],
         "split": {"by": "time", "column": "year"},
     }
-    for text in blocks("docs/deciding.md", "yaml"):
+    for text in blocks("docs/guide/explaining.md", "yaml"):
         keys |= YAML(typ="safe").load(text)
     assert lacre.run(write_study(rows, "deputies", **keys)).verdict.outcome == "promoted"
     rows[rows.year == 2006].drop(columns="y").assign(year=2026).to_csv("candidates_2026.csv")
-    follow("docs/deciding.md")
+    follow("docs/guide/explaining.md")
     seats = pd.read_csv("seats.csv")
     assert seats["rank"].tolist() == list(range(1, 101)) * 2 and seats["selected"].sum() == 140
     assert {"name", "party"} <= set(seats)

@@ -78,4 +78,4 @@ def test_when_the_baseline_wins_the_best_model_answers_and_the_report_says_it_fi
 @pytest.mark.slow
 def test_the_page_on_police_killings(real, home):
     Path("police_killings.csv").symlink_to(real / "domain/538_police_killings.csv")
-    follow("docs/null-results.md")
+    follow("docs/guide/null-results.md")

@@ -22,7 +22,7 @@ def final_rows(study, verdict="promoted"):
 def test_the_page_on_events(real, home):
     for file in [*(real / "events").iterdir(), real / "domain/coups_next_year.csv"]:
         Path(file.name).symlink_to(file)
-    follow("docs/events.md")
+    follow("docs/guide/events.md")
 
     bought = pd.read_csv("cdnow.txt", sep=r"\s+", parse_dates=["date"])
     rows = final_rows("shop.yaml").query("as_of >= '1998-04-01'")

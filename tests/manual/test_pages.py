@@ -18,7 +18,7 @@ from lacre.learners import catalogue as learners
 from lacre.samples import splits
 from lacre.study.sections import split
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def anchors(page):
@@ -40,12 +40,12 @@ def test_every_link_leads_to_a_page_and_a_heading_that_exist():
 
 
 def test_every_key_of_a_study_is_on_its_page():
-    page = (ROOT / "docs/study.md").read_text()
+    page = (ROOT / "docs/reference/study.md").read_text()
     assert [key for key in lacre.Study.model_fields if f"`{key}" not in page] == []
 
 
 def test_every_finding_is_on_its_page_and_no_other_is():
-    page = (ROOT / "docs/findings.md").read_text()
+    page = (ROOT / "docs/reference/findings.md").read_text()
     listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)))
     assert sorted(listed) == sorted({check.code for check in findings.checks()})
 
@@ -61,12 +61,12 @@ def test_the_readme_goes_from_a_raw_file_to_a_ranked_prediction(home):
 
 @pytest.mark.slow
 def test_the_start_in_portuguese(home):
-    follow("docs/comecar.md")
+    follow("docs/guide/comecar.md")
     assert len(pd.read_excel("previsao.xlsx")) == 944
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["study", "counts"])
+@pytest.mark.parametrize("page", ["reference/study", "guide/counts"])
 def test_the_studies_on_real_files(home, real, page):
     for file in (real / "domain").iterdir():
         Path(file.name).symlink_to(file)
@@ -83,7 +83,7 @@ def test_the_page_on_development_lists_the_layers_that_the_linter_holds():
 
 
 def test_the_python_example(home):
-    Path("example.py").write_text(blocks("docs/reference.md", "python")[0])
+    Path("example.py").write_text(blocks("docs/reference/commands.md", "python")[0])
     frame = pd.read_csv(ROOT / "src/lacre/examples/data/anes96.csv")
     found = runpy.run_path("example.py", {"frame": frame})
     assert found["auc"] > 0.9

@@ -1,4 +1,4 @@
-"""Does what docs/tutorial.md says, block by block."""
+"""Does what docs/guide/tutorial.md says, block by block."""
 
 import pandas as pd
 import pytest
@@ -9,8 +9,8 @@ pytestmark = pytest.mark.services
 
 
 def test_the_tutorial_goes_from_a_raw_file_to_scheduled_predictions(tmp_path):
-    follow("docs/tutorial.md", skip=["lacre up"])
-    assert blocks("docs/tutorial.md", "sh")[-1] == "lacre up\n"
+    follow("docs/guide/tutorial.md", skip=["lacre up"])
+    assert blocks("docs/guide/tutorial.md", "sh")[-1] == "lacre up\n"
     (written,) = (tmp_path / "predictions").glob("*.csv")
     written.unlink()
     with lacre_up(tmp_path, ENVIRONMENT) as up:

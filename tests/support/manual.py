@@ -11,7 +11,7 @@ ENVIRONMENT = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "COLUMNS": "100
 
 
 def fenced(page):
-    """Each fenced block of a page such as "docs/tutorial.md", as its language and its text."""
+    """Each fenced block of a page such as "docs/guide/tutorial.md", as its language and its text."""
     return re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 

@@ -65,7 +65,7 @@ class Up:
 @contextmanager
 def lacre_up(folder, environment):
     """The manual's command, on this folder and on free ports."""
-    (command,) = blocks("docs/airflow.md", "sh")
+    (command,) = blocks("docs/guide/airflow.md", "sh")
     command = re.sub(r"\d{4}", lambda port: str(free_port()), command.replace("studies/", "."))
     program, *arguments = command.split()
     environment = os.environ | environment

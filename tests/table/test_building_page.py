@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 from support.manual import blocks, follow
 from support.programs import ROOT
 
-PAGE = "docs/building.md"
+PAGE = "docs/guide/table.md"
 
 
 def test_the_examples_of_the_page_make_one_study(home):

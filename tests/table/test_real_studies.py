@@ -85,7 +85,7 @@ BUILT_FOR_COUPS = ["pt_attempt", "pt_attempt_now", "coups_last5", "peace_years"]
 
 
 def test_the_deputies_table_is_what_pandas_builds(real, home):
-    found = checked_table(saved("docs/deputies.md", real, "consulta_cand_*"))
+    found = checked_table(saved("docs/guide/ranking.md", real, "consulta_cand_*"))
     expected = candidates().dropna(subset="elected").query("ANO_ELEICAO < 2022")
     assert len(found) == len(expected)
     assert sorted(found["SG_PARTIDO"]) == sorted(expected["SG_PARTIDO"])
@@ -94,7 +94,7 @@ def test_the_deputies_table_is_what_pandas_builds(real, home):
 
 
 def test_the_coups_table_is_what_pandas_builds(real, home):
-    found = checked_table(saved("docs/coups.md", real, "ptcoups.csv"))
+    found = checked_table(saved("docs/guide/coups.md", real, "ptcoups.csv"))
     same(found, coups(), ["gwcode", "year"], BUILT_FOR_COUPS)
     last = found.groupby("sample")["year"].max()
     assert last["train"] + 3 <= 1990
@@ -103,8 +103,8 @@ def test_the_coups_table_is_what_pandas_builds(real, home):
 
 @pytest.mark.slow
 def test_the_deputies_page_runs_and_predicts_from_the_raw_file(real, home):
-    study = saved("docs/deputies.md", real, "consulta_cand_*")
-    follow("docs/deputies.md")
+    study = saved("docs/guide/ranking.md", real, "consulta_cand_*")
+    follow("docs/guide/ranking.md")
     result = lacre.run(study)
     run, on_test = result.run_dir, result.entry("persistence").metrics["precision_at_top"]
     again = candidates().query("ANO_ELEICAO == 2018 and won_last_time == 1")["elected"].sum()
@@ -132,8 +132,8 @@ def test_the_deputies_page_runs_and_predicts_from_the_raw_file(real, home):
 
 @pytest.mark.slow
 def test_the_coups_page_forecasts_the_rows_whose_future_is_incomplete(real, home):
-    saved("docs/coups.md", real, "ptcoups.csv")
-    follow("docs/coups.md")
+    saved("docs/guide/coups.md", real, "ptcoups.csv")
+    follow("docs/guide/coups.md")
     forecast, expected = pd.read_csv("three_years.csv"), coups()
     waiting = expected[expected["year"] == 2019]
     both = forecast.merge(waiting, on=["gwcode", "year"], validate="1:1")
@@ -154,8 +154,8 @@ def test_the_coups_page_forecasts_the_rows_whose_future_is_incomplete(real, home
 
 @pytest.mark.slow
 def test_the_forecasting_page_yields_a_forecast_on_its_own_data(real, home):
-    saved("docs/forecasting.md", real, "ptcoups.csv")
-    follow("docs/forecasting.md")
+    saved("docs/guide/forecasting.md", real, "ptcoups.csv")
+    follow("docs/guide/forecasting.md")
     last_year = pd.read_csv("ptcoups.csv").query("year == 2019")
     forecast = pd.read_csv("forecast.csv").query("year == 2019")
     assert sorted(forecast["gwcode"]) == sorted(last_year["gwcode"])

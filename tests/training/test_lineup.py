@@ -63,7 +63,7 @@ def test_a_missing_library_is_named_before_any_fit(monkeypatch):
 def test_the_manual_lists_every_learner():
     rows = [
         line
-        for line in (ROOT / "docs/models.md").read_text().splitlines()
+        for line in (ROOT / "docs/reference/models.md").read_text().splitlines()
         if "| all |" in line or "| classes |" in line
     ]
     assert {n for row in rows for n in re.findall(r"`(\w+)`", row.split("|")[1])} == set(
@@ -74,7 +74,7 @@ def test_the_manual_lists_every_learner():
 def test_every_study_in_the_manual_passes_the_check(home, tmp_path):
     rows = table(200).rename(columns={"a": "age", "b": "spending", "y": "elected"})
     rows.assign(year=[2014, 2018] * 100).to_csv("candidates.csv", index=False)
-    first, *others = blocks("docs/models.md", "yaml")
+    first, *others = blocks("docs/reference/models.md", "yaml")
     assert len(others) >= 6
     for keys in others:
         (tmp_path / "seats.yaml").write_text(first + keys)
@@ -83,7 +83,7 @@ def test_every_study_in_the_manual_passes_the_check(home, tmp_path):
 
 def test_the_learner_in_the_manual_learns(monkeypatch):
     package = {}
-    exec(blocks("docs/models.md", "python")[1], package)
+    exec(blocks("docs/reference/models.md", "python")[1], package)
     monkeypatch.setitem(LEARNERS._added, "bagging", package["bagging"])
     spec, rows = typed_task(table(200), "binary")
     assert (predict(model_of(spec, rows, "bagging"), rows)["prediction"] == rows["y"]).mean() > 0.9

@@ -1,4 +1,4 @@
-"""95% intervals. docs/method.md gives the reasoning and the measured coverage."""
+"""95% intervals. docs/reference/method.md gives the reasoning and the measured coverage."""
 
 import numpy as np
 from scipy.special import ndtri

@@ -119,7 +119,7 @@ def test_the_home_that_it_was_copied_from_is_untouched(up, original):
 
 
 def test_lacres_commands_on_the_page_on_operations(up):
-    commands = re.findall(r"\blacre (.*)", "".join(blocks("docs/operations.md", "sh")))
+    commands = re.findall(r"\blacre (.*)", "".join(blocks("docs/guide/operations.md", "sh")))
     assert [command.split()[0] for command in commands] == ["history", "prune"]
     for command in commands:
         done = up.command(*re.sub(r"\S*coups", "earlier", command).split())
