@@ -15,7 +15,6 @@ from lacre.judging.verdict import against_baseline
 from lacre.tasks.binary import YES_OR_NO
 from lacre.tasks.multiclass import MulticlassTask
 from lacre.tasks.regression import RegressionTask
-from lacre.tasks.task import task_named
 from simulated import Report
 
 
@@ -95,9 +94,9 @@ def baseline_of(scored, fallen):
 def simulate(name, draws):
     sampler, rng = CASES[name][0], np.random.default_rng(list(CASES).index(name))
     population = sampler(rng, rows=3_000_000)[0]
-    metrics = metrics_for(task_named(population.task))
+    metrics = metrics_for(population.task)
     truth = {metric.name: metric.value(population) for metric in metrics}
-    kinds = ["covered", "noise", "equal"] + ["fallen"] * (population.task == "binary")
+    kinds = ["covered", "noise", "equal"] + ["fallen"] * (population.task.name == "binary")
     rates = {kind: dict.fromkeys(truth, 0.0) for kind in kinds}
     for _ in range(draws):
         ours, twin = sampler(rng)
