@@ -1,7 +1,6 @@
 """A whole project of the first release, unpacked in another place. README.md says what it holds."""
 
 import json
-import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,23 +20,10 @@ from lacre.runs.manifests import TrainManifest
 from lacre.stages import RunRequest, perform
 from lacre.study.loading import load_study
 
+pytestmark = pytest.mark.usefixtures("project")
 STORED = ROOT / "tests/stored/format1"
 EXPECTED = json.loads((STORED / "project.json").read_text("utf-8"))
 SPLITS = ("random", "group", "time", "column", "none")
-
-
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("eleições 2026")
-    with tarfile.open(STORED / "project.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder / "project"
-
-
-@pytest.fixture(autouse=True)
-def project(unpacked, elsewhere, monkeypatch):
-    monkeypatch.chdir(unpacked)
-    return unpacked
 
 
 def within(stored, found):

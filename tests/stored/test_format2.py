@@ -1,7 +1,6 @@
 """A whole project of the second release, unpacked in another place. README.md says what it holds."""
 
 import json
-import tarfile
 
 import pandas as pd
 import pytest
@@ -10,22 +9,9 @@ from support.programs import ROOT
 
 import lacre
 
+pytestmark = pytest.mark.usefixtures("project")
 STORED = ROOT / "tests/stored/format2"
 EXPECTED = json.loads((STORED / "project.json").read_text("utf-8"))
-
-
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("segunda versão")
-    with tarfile.open(STORED / "project.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return folder / "project"
-
-
-@pytest.fixture(autouse=True)
-def project(unpacked, elsewhere, monkeypatch):
-    monkeypatch.chdir(unpacked)
-    return unpacked
 
 
 @pytest.mark.parametrize("name", EXPECTED["history"])
