@@ -32,6 +32,7 @@ class Check(Record):
     task: str
     positive: Label | None
     classes: list[Label]
+    merged: list[Label] = []
     features: list[str]
     samples: dict[str, SampleSize]
     findings: list[Finding]
@@ -70,6 +71,7 @@ def check_study(
         task=task.name,
         positive=task.positive,
         classes=task.classes,
+        merged=task.target.merged,
         features=dataset.features,
         samples=dataset.samples,
         findings=dataset.findings,

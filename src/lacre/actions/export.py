@@ -19,7 +19,9 @@ def export(study: StudyLike, folder: str | os.PathLike[str]) -> list[Path]:
         if (last := StudyStore(loaded.name).latest()) is None:
             raise StudyError(f"'{loaded.name}' has no finished run; run the study first.")
         context = Context(loaded.name, last.run, None)
-        files = exported(context.folder.result(), details_of(context))
+        # The results of earlier releases do not name the classes that were merged.
+        merged = {"merged": context.dataset.target.merged}
+        files = exported(context.folder.result().model_copy(update=merged), details_of(context))
         paths = sorted(Path(folder) / name for name in files)
         protect_inputs(loaded, *paths)
         try:

@@ -8,7 +8,7 @@ from lacre.columns.errors import StudyError
 from lacre.judging.result import Exploration, Result
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, load, run_id
-from lacre.stages import EXPLORING, MAPPED, STAGES, RunRequest, perform
+from lacre.stages import EXPLORING, MAPPED, STAGES, RunRequest, perform, step_title
 from lacre.study.errors import RunError
 
 Progress = Callable[[str], None]
@@ -29,15 +29,15 @@ def explore_direct(request: RunRequest, progress: Progress = lambda step: None) 
 
 def _perform_all(stages: list[str], run: str, request: RunRequest, progress: Progress) -> None:
     study, (first, *rest) = request.study.name, stages
-    progress(first)
+    progress(step_title(first))
     manifest = perform(first, study, run, request=request)
     for stage in [] if manifest.repeats else rest:
         if stage != MAPPED:
-            progress(stage)
+            progress(step_title(stage))
             manifest = perform(stage, study, run)
             continue
         for place, name in enumerate(manifest.plan.candidates):
-            progress(f"{stage} {name}")
+            progress(step_title(f"{stage} {name}"))
             perform(stage, study, run, candidate=place)
 
 

@@ -61,7 +61,7 @@ def can_be_scored(scored: Scored, fewest: int) -> bool:
 def scores_in_words(scored: Scored, metric: Metric) -> str:
     """The study's metric, after one that is easy to read."""
     plain = METRICS[scored.task.skill_metric]
-    values = {title(each): each.value(scored) for each in (plain, metric)}
+    values = {title(each, scored.task): each.value(scored) for each in (plain, metric)}
     return "; ".join(
         _("{metric} {ours}", metric=name, ours=value)
         for name, value in values.items()

@@ -78,7 +78,7 @@ def _settles_a_class(
                 column=name,
                 rows=int(rows),
                 condition=_(how, value=cell_text(value)),
-                label=str(seen.target.classes[code]),
+                label=seen.task.class_title(seen.target.classes[code]),
                 purity=percent(among[code] / rows),
                 share=percent(among[code] / sizes[code]),
             )

@@ -39,7 +39,7 @@ def rare_classes(seen: Audited) -> Iterator[Notice]:
             _(
                 "The model has fewer than 10 rows of {labels} to learn from, which is too few to "
                 "learn much.",
-                labels=listing(rare),
+                labels=listing(map(seen.task.class_title, rare)),
             )
         )
 

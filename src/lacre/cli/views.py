@@ -5,18 +5,20 @@ from __future__ import annotations
 import json
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from lacre.audit.sample_sizes import ROLES
 from lacre.judging.live import Monitoring, Scoring
-from lacre.judging.result import Estimate, Finding, Result
+from lacre.judging.result import Finding, Result
 from lacre.report import scoring as live_tables
 from lacre.report import tables, words
+from lacre.report.figure import width_of
 from lacre.report.groups import seats_in_words
-from lacre.report.tables import Cell, Table
-from lacre.study.language import _, number
+from lacre.report.table import Cell, Shown, Table
+from lacre.study.language import N_, _
 from lacre.table.cleaning import REASONS
+from lacre.tasks.task import task_named
 
 if TYPE_CHECKING:  # a command loads only its own action
     from lacre.actions.check import Check
@@ -24,27 +26,26 @@ if TYPE_CHECKING:  # a command loads only its own action
     from lacre.actions.versions import History
 
 
-def _text(cell: Cell) -> str:
-    if isinstance(cell, Estimate):
-        return words.with_interval(cell)
-    return "" if cell is None else cell if isinstance(cell, str) else number(cell)
-
-
-def grid(title: str, head: list[str], rows: Sequence[Sequence[Cell]]) -> Iterator[str]:
-    lines = [head, *([_text(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    right = [any(isinstance(row[place], int | float) for row in rows) for place in range(len(head))]
-    yield f"\n{title}"
+def table_lines(table: Table | None) -> Iterator[str]:
+    if not table:
+        return
+    table = table.readable()
+    lines = [table.head, *([_text(cell) for cell in row] for row in table.shown())]
+    widths = [max(map(width_of, column)) for column in zip(*lines, strict=True)]
+    right = {at for row in table.rows for at, c in enumerate(row) if isinstance(c, int | float)}
+    yield f"\n{table.title}"
     for line in lines:
-        cells = (
-            t.rjust(w) if r else t.ljust(w) for t, w, r in zip(line, widths, right, strict=True)
-        )
+        gaps = [" " * (width - width_of(text)) for text, width in zip(line, widths, strict=True)]
+        cells = (gaps[at] + t if at in right else t + gaps[at] for at, t in enumerate(line))
         yield f"  {'  '.join(cells)}".rstrip()
 
 
-def table_lines(table: Table | None) -> Iterator[str]:
-    if table:
-        yield from grid(table.title, table.head, table.rows)
+def _text(cell: Shown) -> str:
+    return f"{cell.text} ({cell.interval})" if cell.interval else cell.text
+
+
+def grid(title: str, head: list[str], rows: list[list[Cell]]) -> Iterator[str]:
+    return table_lines(Table("", title, head, rows))
 
 
 def bullet(text: str) -> str:
@@ -62,30 +63,41 @@ def finding_lines(findings: list[Finding]) -> Iterator[str]:
 
 
 _PERIODS = {
-    "irregular": " (the times keep to no step, so each is one period)",
-    "none": " (the times run on, so only durations such as 3 hours measure them)",
-    "working_day": " (weekends and short holidays are skipped)",
+    "irregular": N_(" (the times keep to no step, so each is one period)"),
+    "none": N_(" (the times run on, so only durations such as 3 hours measure them)"),
+    "working_day": N_(" (weekends and short holidays are skipped)"),
 }
 
 
 def check(found: Check) -> Iterator[str]:
-    positive = "" if found.positive is None else f"; positive class: {found.positive}"
-    yield f"{found.study}: {found.rows:,} rows. Target: {found.target} ({found.task}{positive})."
+    task = task_named(found.task).of(found.target, found.classes, found.merged)
+    kind = found.task
+    if found.positive is not None:
+        kind += "; " + _("positive class: {label}", label=task.class_title(found.positive))
+    yield _(
+        "{study}: {rows} rows. Target: {target} ({task}).",
+        study=found.study,
+        rows=found.rows,
+        target=found.target,
+        task=kind,
+    )
     if found.period:
-        yield f"Period: {found.period}{_PERIODS.get(found.period, '')}. To choose another, set split.period."
-    roles = {**dict.fromkeys(found.features, "feature"), found.target: "target"}
+        period = found.period + _(_PERIODS.get(found.period, ""))
+        yield _("Period: {period}. To choose another, set split.period.", period=period)
+    roles = {**dict.fromkeys(found.features, _("feature")), found.target: _("target")}
     columns: list[list[Cell]] = [
         [name, kind, found.blanks[name], roles.get(name, "")]
         for name, kind in found.columns.items()
     ]
-    yield from grid("Columns", ["Name", "Type", "Blanks", "Use"], columns)
+    yield from grid(_("Columns"), [_("Name"), _("Type"), _("Blanks"), _("Use")], columns)
     if found.auto:
-        yield "A run will also look for features of its own (features.auto)."
+        yield _("A run will also look for features of its own (features.auto).")
     sizes: list[list[Cell]] = [
-        [ROLES[name], size.rows, size.events] for name, size in found.samples.items()
+        [_(ROLES[name]), size.rows, size.events] for name, size in found.samples.items()
     ]
-    sizes += [[f"dropped: {REASONS[why]}", count, None] for why, count in found.dropped.items()]
-    yield from grid("Samples", ["Sample", "Rows", "Events" * (found.positive is not None)], sizes)
+    sizes += [[f"{_('dropped')}: {_(REASONS[why])}", n, None] for why, n in found.dropped.items()]
+    events = _("Events") * (found.samples["train"].events is not None)
+    yield from grid(_("Samples"), [_("Sample"), _("Rows"), events], sizes)
     yield from finding_lines(found.findings)
 
 
@@ -97,14 +109,22 @@ def result(found: Result) -> Iterator[str]:
     yield f"\n{found.study}. {words.question(found)}"
     yield from table_lines(tables.samples(found))
     yield from table_lines(tables.leaderboard(found, tables.headline(found, 2)))
+    if found.entry(found.winner).learner == "blend":
+        yield from table_lines(tables.blend(found))
     if not words.is_ranked(found):
-        yield from table_lines(tables.commonest_confusions(found) or tables.confusion(found))
+        yield from table_lines(
+            matrix := tables.commonest_confusions(found) or tables.confusion(found)
+        )
+        if matrix and (note := matrix.readable().note):
+            yield f"  {note}"
     yield from finding_lines(found.findings)
     if found.equivalence:
         yield f"\n{words.equivalence(found)}"
     if found.auto_features:
         yield f"\n{words.auto_features(found)}"
     yield f"\n{words.final_score(found)}\n{words.plain_score(found)}"
+    if mattered := words.what_mattered(found):
+        yield mattered
     if found.lists:
         yield seats_in_words(found)
     if found.backtest:
@@ -129,7 +149,13 @@ def result(found: Result) -> Iterator[str]:
 def comparison(rows: list[Compared]) -> Iterator[str]:
     best, metric = rows[0], words.capital(words.metric_title(rows[0].metric))
     cells: list[list[Cell]] = [
-        [row.label or row.run, row.winner, row.score, _difference(row, best), _changes(row)]
+        [
+            row.label or row.run,
+            words.candidate_title(row.winner),
+            row.score,
+            _difference(row, best),
+            _changes(row),
+        ]
         for row in rows
     ]
     yield from grid(

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients
 from lacre.explaining.variations import varied
 from lacre.model.predictors import Average, Fitted, Predictor
@@ -112,5 +111,5 @@ def _outcome(spec: TaskSpec, fit: Fitted, lines: int) -> tuple[Any, list[str]]:
         if offset is None:
             return "units", [target.name]
         return "log", [f"{offset:.4g} + {target.name}" if offset else target.name]
-    labels = [cell_text(target.classes[code]) for code in fit.outputs.present[-lines:]]
+    labels = [spec.task.class_title(target.classes[code]) for code in fit.outputs.present[-lines:]]
     return "log_odds" if lines == 1 else "classes", [f"{target.name} = {each}" for each in labels]

@@ -15,6 +15,11 @@ class Importance(Record):
     margin: dict[str, float] = {}
     """Half the width of each loss's 95% interval."""
 
+    @property
+    def clear(self) -> list[str]:
+        """The columns whose whole interval lies above zero."""
+        return [name for name, loss in self.loss.items() if loss > self.margin.get(name, 0)]
+
 
 class Coefficients(Record):
     terms: list[str]
@@ -39,7 +44,7 @@ class EffectCurve(Record):
     kind: Literal["number", "category", "date"]
     values: list[float] | list[str]
     predictions: dict[str, list[float]]
-    """For the event, for each of the main classes, or for the target."""
+    """For the event, for each class, or for the target."""
 
 
 class LearningCurve(Record):

@@ -13,7 +13,7 @@ from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
 from lacre.judging.spells import kaplan_meier
 
-_POINTS = 300
+_POINTS, _POINTS_OF_ALL_CLASSES = 300, 2400
 _DOTS = 2000
 MOST_GROUPS = 200
 
@@ -152,21 +152,25 @@ def _plain(scored: Scored) -> Curves:
         rows = _thin(len(scored.truth), _DOTS)
         return Curves(actual=scored.truth[rows].tolist(), predicted=scored.predicted[rows].tolist())
     shares = np.bincount(scored.truth, scored.weights, scored.classes) / scored.weights.sum()
-    codes = scored.task.main_classes(scored.truth, scored.weights, most=8)
+    codes = scored.task.main_classes(scored.truth, scored.weights)
+    most = min(_POINTS, _POINTS_OF_ALL_CLASSES // len(codes))
     return Curves(
-        classes=[_curve(scored, code) for code in codes if 1e-12 < shares[code] < 1 - 1e-12]
+        classes=[_curve(scored, code, most) for code in codes if 1e-12 < shares[code] < 1 - 1e-12]
     )
 
 
-def _curve(scored: Scored, code: int) -> Curve:
+def _curve(scored: Scored, code: int, most: int) -> Curve:
     event, score, weights = scored.truth == code, scored.predicted[:, code], scored.weights
     thresholds, hits, misses = ranked(event, score, weights[None])
     caught, alarms = hits.cumsum(), misses.cumsum()
     corners = np.flatnonzero(hits[0])
-    corners = corners[_thin(len(corners), _POINTS)]
-    points = np.unique([*_thin(len(caught), _POINTS), *corners, *np.maximum(corners - 1, 0)])
+    corners = corners[_thin(len(corners), most)]
+    points = np.unique([*_thin(len(caught), most), *corners, *np.maximum(corners - 1, 0)])
     count = int(np.clip(min(len(score) // 20, event.sum() // 4), 2, 10))
-    bins = np.searchsorted(np.quantile(score, np.linspace(0, 1, count + 1)[1:-1]), score)
+    # Most rows give one class of many no chance, so there each bin gets as many expected events.
+    sizes = score + 1e-12 if scored.classes > 2 else None
+    edges = np.linspace(0, 1, count + 1)[1:-1]
+    bins = np.searchsorted(np.quantile(score, edges, method="inverted_cdf", weights=sizes), score)
     mass = np.bincount(bins, weights)
     return Curve(
         code=code,

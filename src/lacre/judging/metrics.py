@@ -54,6 +54,8 @@ class Metric:
     never_negative: bool = False
     """Whether it needs targets and predictions of 0 or more."""
     needs_ranking: bool = False
+    by_class: bool = False
+    """Whether, among three or more classes, it is the mean of each class's own score."""
     trials: Callable[[Scored], int | None] = lambda scored: None
     """The denominator, where the metric is a plain proportion."""
     formula: f.Formula | None = None
@@ -136,6 +138,7 @@ METRICS = Catalogue[Metric](
             N_("precision"),
             N_("Of the rows that the model flagged, the share that was right. Higher is better."),
             of_confusion=f.precision,
+            by_class=True,
             undefined=N_("no row was predicted positive"),
             trials=lambda scored: scored.task.events(scored.labels),
         ),
@@ -145,6 +148,7 @@ METRICS = Catalogue[Metric](
             N_("recall"),
             N_("Of the real events, the share that the model caught. Higher is better."),
             of_confusion=f.recall,
+            by_class=True,
             undefined=_NO_EVENTS,
             trials=lambda scored: scored.task.events(scored.truth),
         ),
@@ -166,6 +170,7 @@ METRICS = Catalogue[Metric](
             N_("F1"),
             N_("One number for precision and recall together. It is high only when both are."),
             of_confusion=f.f1,
+            by_class=True,
             undefined=N_("no row is positive or was predicted positive"),
         ),
         _of_labels(
@@ -189,6 +194,7 @@ METRICS = Catalogue[Metric](
                 "without it. Guessing gives 0.5, and 1 is perfect."
             ),
             formula=f.roc_auc,
+            by_class=True,
             undefined=_ONE_CLASS,
         ),
         _built_in(

@@ -176,6 +176,8 @@ class Result(Record):
     task: str
     positive: Label | None
     classes: list[Label]
+    merged: list[Label] = []
+    """The target's own values that count as the event, where `positive` is "positive"."""
     metric: str
     threshold: float | None
     features: list[str]
@@ -205,6 +207,8 @@ class Result(Record):
     auto_features: list[AutoFeature] = []
     auto_gain: AutoGain | None = None
     words: list[WordEffect] = []
+    leading_features: list[str] | None = None
+    """Those whose importance is clearly above zero, the greatest first. None if not measured."""
     exploration: bool = False
     column_types: dict[str, str] = {}
     variable_labels: dict[str, str] = {}

@@ -72,7 +72,7 @@ def judge(evidence: Evidence, gate: Gate, promotion: str) -> Verdict:
             (HOLD, _("The score cannot be trusted yet: {message}", message=finding.message))
             for finding in evidence.holding
         ),
-        *_bounds(evidence.estimates, gate),
+        *_bounds(evidence, gate),
         *_merits(evidence, promotion),
         *([(PASS, evidence.outliers)] if evidence.outliers else []),
     ]
@@ -112,11 +112,11 @@ def _merits(evidence: Evidence, promotion: str) -> Iterator[Ruling]:
             yield against_champion(evidence.metric, evidence.contest, promotion)
 
 
-def _bounds(estimates: dict[str, Estimate], gate: Gate) -> Iterator[Ruling]:
+def _bounds(evidence: Evidence, gate: Gate) -> Iterator[Ruling]:
     for sign, bounds in ((1, gate.at_least), (-1, gate.at_most)):
         for name, bound in bounds.items():
-            found = estimates[name]
-            words = {"metric": title(METRICS[name]), "value": found.value, "bound": bound}
+            found, metric = evidence.estimates[name], title(METRICS[name], evidence.scored.task)
+            words = {"metric": metric, "value": found.value, "bound": bound}
             worst, best = (found.low, found.high)[::sign]
             if found.value is None:
                 message = _(

@@ -8,6 +8,7 @@ from typing import Any
 from lacre.columns.errors import StudyError
 from lacre.learners.learner import Inputs, Learner, Params, Tuning
 from lacre.study.extensions import Catalogue
+from lacre.study.language import N_
 from lacre.tasks import FEWEST_CLASSES
 
 ANY = tuple(FEWEST_CLASSES)
@@ -39,10 +40,10 @@ def _trees(module: str, kind: str) -> Callable[..., Any]:
     return _sklearn(module, f"{kind}Classifier", f"{kind}Regressor")
 
 
-def _self_tuning(name: str, module: str, inputs: Inputs, **how: Any) -> Learner:
+def _self_tuning(name: str, module: str, inputs: Inputs, meaning: str = "", **how: Any) -> Learner:
     """A learner that takes no params."""
     tuning = Tuning(_from(module, name), inputs, by_default=True, **how)
-    return Learner(name, ANY, no_parameters, tuning=tuning)
+    return Learner(name, ANY, no_parameters, tuning=tuning, meaning=meaning)
 
 
 def _booster_variant(library: str, variant: str, share: float) -> Learner:
@@ -64,25 +65,85 @@ _PENALISED = Tuning(
     reads_ngrams=True,
 )
 _LINEAR: Params = {"tuning": _PENALISED, "additive": True, "reads_ngrams": True}
+_BOOSTING = N_("Gradient boosting: many small decision trees, each correcting the ones before it.")
 
 _BUILT_IN = [
-    Learner("baseline", ANY, no_parameters),
-    Learner("blend", ANY, no_parameters),
-    Learner("logistic", CLASSES, _sklearn(*_LOGISTIC, max_iter=2000), **_LINEAR),
+    Learner("baseline", ANY, no_parameters, meaning=N_("The same guess for every row.")),
+    Learner("blend", ANY, no_parameters, meaning=N_("A weighted average of other candidates.")),
+    Learner(
+        "logistic",
+        CLASSES,
+        _sklearn(*_LOGISTIC, max_iter=2000),
+        meaning=N_(
+            "Logistic regression: adds up a weight for each feature, and turns the sum into a"
+            " probability."
+        ),
+        **_LINEAR,
+    ),
     Learner(
         "linear",
         ANY,
         _sklearn(*_LOGISTIC, "LinearRegression", max_iter=2000),
         "contrasts",
+        meaning=N_(
+            "Linear regression, or logistic regression for classes: adds up a weight for each"
+            " feature."
+        ),
         **_LINEAR,
     ),
-    Learner("ridge", ANY, _sklearn(*_LOGISTIC, "Ridge", max_iter=2000), **_LINEAR),
-    Learner("elastic_net", ANY, _sklearn(*_LOGISTIC, "ElasticNet", **_ELASTIC), additive=True),
-    Learner("lda", CLASSES, _sklearn(*_DISCRIMINANT), "contrasts", additive=True),
-    Learner("qda", CLASSES, _from("scikit_learn", "build_qda"), "contrasts", least_per_class=2),
-    Learner("naive_bayes", CLASSES, _sklearn("naive_bayes", "GaussianNB")),
-    Learner("knn", ANY, _sklearn("neighbors", "KNeighborsClassifier", "KNeighborsRegressor")),
-    Learner("svm", ANY, _from("scikit_learn", "build_svm"), scale_target=True, least_per_class=3),
+    Learner(
+        "ridge",
+        ANY,
+        _sklearn(*_LOGISTIC, "Ridge", max_iter=2000),
+        meaning=N_("A regression whose weights are pulled towards zero, which steadies them."),
+        **_LINEAR,
+    ),
+    Learner(
+        "elastic_net",
+        ANY,
+        _sklearn(*_LOGISTIC, "ElasticNet", **_ELASTIC),
+        additive=True,
+        meaning=N_("A regression that shrinks its weights, and sets the weakest to zero."),
+    ),
+    Learner(
+        "lda",
+        CLASSES,
+        _sklearn(*_DISCRIMINANT),
+        "contrasts",
+        additive=True,
+        meaning=N_(
+            "Linear discriminant analysis: draws straight borders between the classes' "
+            "average rows."
+        ),
+    ),
+    Learner(
+        "qda",
+        CLASSES,
+        _from("scikit_learn", "build_qda"),
+        "contrasts",
+        least_per_class=2,
+        meaning=N_("Quadratic discriminant analysis: draws curved borders between the classes."),
+    ),
+    Learner(
+        "naive_bayes",
+        CLASSES,
+        _sklearn("naive_bayes", "GaussianNB"),
+        meaning=N_("Weighs each feature's evidence as if the features were unrelated."),
+    ),
+    Learner(
+        "knn",
+        ANY,
+        _sklearn("neighbors", "KNeighborsClassifier", "KNeighborsRegressor"),
+        meaning=N_("Nearest neighbours: answers as the most similar rows did."),
+    ),
+    Learner(
+        "svm",
+        ANY,
+        _from("scikit_learn", "build_svm"),
+        scale_target=True,
+        least_per_class=3,
+        meaning=N_("Support vector machine: draws a smooth border or curve by the hardest rows."),
+    ),
     _self_tuning(
         "kernel",
         "kernel",
@@ -92,6 +153,7 @@ _BUILT_IN = [
         in_steps=False,
         rows_within=lambda seconds: 2500 * seconds ** (1 / 2.5),
         random=False,
+        meaning=N_("A smooth fit in which similar rows get similar predictions."),
     ),
     _self_tuning(
         "gaussian_process",
@@ -100,9 +162,26 @@ _BUILT_IN = [
         share=2.0,
         most_rows=12_000,
         rows_within=lambda seconds: 2000 + 4000 * seconds,
+        meaning=N_("A smooth fit that learns how much each feature counts towards similarity."),
     ),
-    _self_tuning("additive", "curves", "straight", share=0.4, most_rows=100_000, random=False),
-    _self_tuning("text_bayes", "text", "scaled", random=False, logs=False, reads_ngrams=True),
+    _self_tuning(
+        "additive",
+        "curves",
+        "straight",
+        share=0.4,
+        most_rows=100_000,
+        random=False,
+        meaning=N_("Adds up one smooth curve for each feature."),
+    ),
+    _self_tuning(
+        "text_bayes",
+        "text",
+        "scaled",
+        random=False,
+        logs=False,
+        reads_ngrams=True,
+        meaning=N_("Weighs the words of a text by how often each class uses them."),
+    ),
     _booster_variant("lightgbm", "shallow", share=0.8),
     _booster_variant("lightgbm", "deep", share=1.6),
     _booster_variant("catboost", "deep", share=3.0),
@@ -110,8 +189,20 @@ _BUILT_IN = [
         _self_tuning("mlp_wide", "network", "smooth", share=3.0, most_rows=250_000),
         variant_of="mlp",
     ),
-    Learner("decision_tree", ANY, _trees("tree", "DecisionTree"), "trees"),
-    Learner("random_forest", ANY, _trees("ensemble", "RandomForest"), "trees"),
+    Learner(
+        "decision_tree",
+        ANY,
+        _trees("tree", "DecisionTree"),
+        "trees",
+        meaning=N_("One tree of yes-or-no questions about the features."),
+    ),
+    Learner(
+        "random_forest",
+        ANY,
+        _trees("ensemble", "RandomForest"),
+        "trees",
+        meaning=N_("The average of many decision trees, each grown on a random draw of the rows."),
+    ),
     Learner(
         "extra_trees",
         ANY,
@@ -125,6 +216,7 @@ _BUILT_IN = [
             cells_per_second=4e5,
             most_rows=60_000,
         ),
+        meaning=N_("The average of many decision trees whose questions are partly random."),
     ),
     Learner(
         "hist_gradient_boosting",
@@ -132,6 +224,7 @@ _BUILT_IN = [
         _trees("ensemble", "HistGradientBoosting"),
         "trees",
         fit=_from("scikit_learn", "fit_histogram_booster"),
+        meaning=_BOOSTING,
     ),
     Learner(
         "lightgbm",
@@ -147,6 +240,7 @@ _BUILT_IN = [
             logs=False,
         ),
         library="lightgbm",
+        meaning=_BOOSTING,
     ),
     Learner(
         "lightgbm_extra",
@@ -178,6 +272,7 @@ _BUILT_IN = [
             most_rows=500_000,
         ),
         library="catboost",
+        meaning=_BOOSTING,
     ),
     Learner(
         "xgboost",
@@ -186,6 +281,7 @@ _BUILT_IN = [
         "native",
         fit=_from("xgboost", "fit"),
         library="xgboost",
+        meaning=_BOOSTING,
     ),
     Learner(
         "mlp",
@@ -193,6 +289,7 @@ _BUILT_IN = [
         _sklearn("neural_network", "MLPClassifier", "MLPRegressor", alpha=0.1, max_iter=300),
         scale_target=True,
         tuning=Tuning(_from("network", "mlp"), share=2.0, cells_per_second=6e5, most_rows=250_000),
+        meaning=N_("A neural network (multilayer perceptron): layers of weighted sums."),
     ),
 ]
 

@@ -76,6 +76,8 @@ class Learner:
     """The learner that the leaderboard names, if this one is that one with other defaults."""
     reads_ngrams: bool = False
     """As in `Tuning`. Without params, it is then fitted with a penalty that suits the text."""
+    meaning: str = ""
+    """How it predicts, for a reader who first meets its name in the report."""
 
     def load(self) -> None:
         importlib.import_module(self.library)

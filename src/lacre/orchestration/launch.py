@@ -16,7 +16,9 @@ from lacre.orchestration.services import home
 from lacre.orchestration.services.embedded import run_embedded
 from lacre.orchestration.services.served import Airflow, Served, served
 from lacre.records.study_store import run_id
+from lacre.stages import step_title
 from lacre.study.errors import RunError
+from lacre.study.language import _
 from lacre.study.schema import Study
 
 Progress = Callable[[str], None]
@@ -32,7 +34,7 @@ def run_dag(study: Study, force: bool, progress: Progress) -> str:
         try:
             lock = home.owner_lock().acquire(timeout=1)
         except Timeout:
-            progress("waiting for another run to end")
+            progress(_("waiting for another run to end"))
             continue
         with lock:
             return run_embedded(study, force, progress)
@@ -53,7 +55,9 @@ def _run_on_scheduler(up: Served, study: Study, force: bool, progress: Progress)
         )
     run = airflow.call("POST", f"{dag}/dagRuns", {"logical_date": None, "conf": {"force": force}})
     path, shown = f"{dag}/dagRuns/{quote(run['dag_run_id'])}", set()
-    progress(f"on the scheduler: {up.airflow_url}{run_path(study.name, run['dag_run_id'])}")
+    progress(
+        _("on the scheduler: {url}", url=up.airflow_url + run_path(study.name, run["dag_run_id"]))
+    )
     while run and run["state"] not in _ENDED:
         time.sleep(1)
         # The run of a study whose file is deleted meanwhile would never end.
@@ -62,7 +66,7 @@ def _run_on_scheduler(up: Served, study: Study, force: bool, progress: Progress)
         for step in _ended_steps(airflow, path):
             if step not in shown:
                 shown.add(step)
-                progress(step)
+                progress(step_title(step))
     if run is None:
         raise RunError("the DAG run was deleted")
     return run_id(datetime.fromisoformat(run["run_after"]), run["dag_run_id"])
@@ -87,6 +91,6 @@ def _loaded(airflow: Airflow, name: str, progress: Progress) -> Any:
     while not (found := airflow.call("GET", f"/dags/{quote(name)}")) or found["is_stale"]:
         if time.monotonic() > end:
             raise RunError(f"the scheduler has not loaded '{name}'; see its import errors")
-        progress("waiting for the scheduler to load the study")
+        progress(_("waiting for the scheduler to load the study"))
         time.sleep(1)
     return found

@@ -6,6 +6,9 @@ from lacre.explaining.records import Coefficients, Explanations, Importance, Reg
 from lacre.judging.curves import Curves
 from lacre.study.schema import Study
 
+ROW_NUMBER = "(row number)"
+"""The key, among the worst errors, of a row's number in its source."""
+
 
 @dataclass(frozen=True)
 class Details:

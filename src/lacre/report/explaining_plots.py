@@ -9,9 +9,10 @@ import numpy as np
 from lacre.explaining.records import EffectCurve, LearningCurve
 from lacre.judging.curves import Gains
 from lacre.judging.result import Estimate, Result
+from lacre.report.class_lines import draw_classes
 from lacre.report.details import Details
 from lacre.report.explaining_tables import importance_estimates
-from lacre.report.figure import COLOURS, GREY, INK, WAX, Plot, legend_below, listing_plot, wrapped
+from lacre.report.figure import GREY, INK, WAX, Plot, legend_below, listing_plot, wrapped
 from lacre.report.words import capital, metric_title, task_in
 from lacre.study.language import _, punctuate
 
@@ -32,18 +33,17 @@ def explaining_plots(result: Result, details: Details) -> Iterator[Plot]:
             "The model leans most on the columns with the longest bars. A thin line is a 95% "
             "interval; where it crosses zero, these rows do not show that the column helps."
         )
-        draw = partial(_importance, top, explained.importance.metric)
+        draw = partial(_importance, top, metric_title(explained.importance.metric, result))
         yield listing_plot("importance", _("Permutation importance"), draw, top, caption)
     for number, curve in enumerate(explained.effect_curves, 1):
         draw = partial(_effect, result, curve, _shared_range(explained.effect_curves))
         height = 2.8
         if curve.kind == "category":
             height = max(height, listing_plot("", "", draw, curve.values).size[1])
-        title = wrapped([curve.column], 40)[0]
-        yield Plot(f"effect_{number}", title, draw, (4.2, height))
+        yield Plot(f"effect_{number}", curve.column, draw, (4.2, height))
     if (learning := explained.learning_curve) and len(learning.rows) > 1:
         caption = _("Each step to the right doubles the rows. The lines are 95% intervals.")
-        draw = partial(_learning, learning)
+        draw = partial(_learning, learning, metric_title(learning.metric, result))
         yield Plot("learning_curve", _("Learning curve"), draw, (5.2, 3.0), caption)
 
 
@@ -66,8 +66,8 @@ def _importance(found: dict[str, Estimate], metric: str, axes: Any) -> None:
     axes.hlines(places, low, high, color="black", linewidth=1)
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_yticks(places, wrapped(found))
-    label = _("Worsening of {metric} when shuffled", metric=metric_title(metric))
-    axes.set(ylim=(len(found) - 0.5, -0.5), xlabel=wrapped([label], 50)[0])
+    label = _("Worsening of {metric} when shuffled", metric=metric)
+    axes.set(ylim=(len(found) - 0.5, -0.5), xlabel=label)
 
 
 def _shared_range(curves: list[EffectCurve]) -> tuple[float, float]:
@@ -79,20 +79,19 @@ def _shared_range(curves: list[EffectCurve]) -> tuple[float, float]:
 
 def _effect(result: Result, curve: EffectCurve, limits: tuple[float, float], axes: Any) -> None:
     label = task_in(result).effect_label()
-    label, lines = wrapped([label])[0], zip(curve.predictions.values(), COLOURS, strict=False)
     if curve.kind == "category":
         places = range(len(curve.values))
-        drawn = [axes.plot(line, places, "o", color=colour)[0] for line, colour in lines]
+        dots = {name: (line, places) for name, line in curve.predictions.items()}
+        draw_classes(axes, result, dots, marker="o", linestyle="")
         axes.set_yticks(places, wrapped(curve.values))
         axes.grid(axis="y", linestyle=":")
         axes.set(xlabel=label, xlim=limits, ylim=(len(places) - 0.5, -0.5))
     else:
         x = np.array(curve.values, dtype="datetime64[s]" if curve.kind == "date" else float)
-        drawn = [axes.plot(x, line, "-o", color=c, markersize=3)[0] for line, c in lines]
-        axes.set(xlabel=wrapped([curve.column], 40)[0], ylabel=label, ylim=limits)
+        lines = {name: (x, line) for name, line in curve.predictions.items()}
+        draw_classes(axes, result, lines, marker="o", markersize=3)
+        axes.set(xlabel=curve.column, ylabel=label, ylim=limits)
         _value_ticks(axes, curve, x)
-    if len(drawn) > 1:
-        legend_below(axes, drawn, curve.predictions)
 
 
 def _value_ticks(axes: Any, curve: EffectCurve, x: np.ndarray) -> None:
@@ -108,10 +107,10 @@ def _value_ticks(axes: Any, curve: EffectCurve, x: np.ndarray) -> None:
         axes.xaxis.set_major_formatter(lambda value, _place: f"{value:.0f}")
 
 
-def _learning(curve: LearningCurve, axes: Any) -> None:
+def _learning(curve: LearningCurve, metric: str, axes: Any) -> None:
     low, value, high = _ends(curve.scores)
     axes.vlines(curve.rows, low, high, color=INK, linewidth=1)
     axes.plot(curve.rows, value, "-o", color=INK, markersize=5)
-    axes.set(xscale="log", xlabel=_("Train rows"), ylabel=capital(metric_title(curve.metric)))
+    axes.set(xscale="log", xlabel=_("Train rows"), ylabel=capital(metric))
     axes.set_xticks(curve.rows, [punctuate(f"{rows:,}") for rows in curve.rows])
     axes.minorticks_off()

@@ -13,10 +13,11 @@ from lacre.judging.regression_term import RegressionTerm
 from lacre.judging.result import Estimate, Result
 from lacre.report import explaining_words
 from lacre.report.details import Details
-from lacre.report.tables import Cell, Table
+from lacre.report.table import Cell, Table
 from lacre.report.words import capital, final_rows, metric_title, task_in
 from lacre.study.language import _, punctuate
 
+_MOST_TERMS, _MOST_COLUMNS = 30, 12
 _IN_LOGS = {"log": "log", "log_odds": "logit", "classes": "logit"}
 
 
@@ -25,33 +26,30 @@ class CoefficientTable(Table):
     """A table whose numbers are quoted in papers, and so are shown to more digits."""
 
     def readable(self) -> Table:
-        rows = [[_shown(*each) for each in zip(self.head, row, strict=True)] for row in self.rows]
-        return replace(self, rows=rows)
+        blank = Estimate(value=None)
+        return replace(self, rows=[[blank if c is None else c for c in row] for row in self.rows])
 
-
-def _shown(head: str, cell: Cell) -> Cell:
-    if not isinstance(cell, float):
-        return "–" if cell is None else cell  # noqa: RUF001
-    if head == "p":
-        return punctuate("<0.001" if cell < 0.001 else f"{cell:.3f}")
-    size = math.floor(math.log10(abs(cell))) if cell else 0
-    digits = max(3 - size, 3 if size < 3 else 0)
-    return punctuate(f"{cell:.3e}" if size < -5 else f"{cell:,.{digits}f}")
+    def _number(self, value: float, head: str) -> str:
+        if head == "p":
+            return punctuate("<0.001" if value < 0.001 else f"{value:.3f}")
+        size = math.floor(math.log10(abs(value))) if value else 0
+        digits = max(3 - size, 3 if size < 3 else 0)
+        return punctuate(f"{value:.3e}" if size < -5 else f"{value:,.{digits}f}")
 
 
 def explaining_tables(result: Result, details: Details) -> list[Table]:
     explained, regression = details.explained, details.regression
     tables = [
         _ranking(result, details) if details.curves.groups else None,
-        explained.importance and _importance(explained.importance),
+        explained.importance and _importance(result, explained.importance),
         _auto_features(result),
         _words(result),
-        _effect_curves(details),
+        _effect_curves(result, details),
         _coefficients(result, explained.coefficients),
         _standardised(explained.coefficients),
         regression and _effects(regression),
-        regression and _marginal_effects(regression),
-        explained.learning_curve and _learning_curve(explained.learning_curve),
+        regression and _marginal_effects(result, regression),
+        explained.learning_curve and _learning_curve(result, explained.learning_curve),
     ]
     return [table for table in tables if table and table.rows]
 
@@ -83,10 +81,10 @@ def importance_estimates(found: Importance) -> dict[str, Estimate]:
     }
 
 
-def _importance(found: Importance) -> Table:
+def _importance(result: Result, found: Importance) -> Table:
     head = [
         _("Feature"),
-        _("Worsening of {metric} when shuffled", metric=metric_title(found.metric)),
+        _("Worsening of {metric} when shuffled", metric=metric_title(found.metric, result)),
     ]
     rows: list[list[Cell]] = [[*each] for each in importance_estimates(found).items()]
     return Table("importance", _("Permutation importance"), head, rows)
@@ -108,7 +106,7 @@ def _words(result: Result) -> Table:
             each.word,
             task_in(result).effect_label()
             if each.label is None
-            else f"{result.target} = {cell_text(each.label)}",
+            else f"{result.target} = {task_in(result).class_title(each.label)}",
             each.effect,
             each.rows,
         ]
@@ -118,7 +116,19 @@ def _words(result: Result) -> Table:
     return Table("words", _("Words that move the prediction"), head, rows)
 
 
-def _effect_curves(details: Details) -> Table:
+def words_by_class(result: Result) -> Table | None:
+    """Among several classes, a line for each says more than a line for each word."""
+    if not result.final.per_class:
+        return None
+    found: dict[tuple[str, str], list[str]] = {}
+    for each in result.words:
+        found.setdefault((cell_text(each.label), each.column), []).append(each.word)
+    rows: list[list[Cell]] = [[*key, ", ".join(words)] for key, words in found.items()]
+    head = [_("Class"), _("Feature"), _("Words that make it likelier")]
+    return Table("words", _("Words that move the prediction"), head, rows)
+
+
+def _effect_curves(result: Result, details: Details) -> Table:
     """The points of the plots, for whoever wants to draw them in another way."""
     curves = details.explained.effect_curves
     rows: list[list[Cell]] = [
@@ -126,7 +136,8 @@ def _effect_curves(details: Details) -> Table:
         for curve in curves
         for point in zip(curve.values, *curve.predictions.values(), strict=True)
     ]
-    lines = [_("Prediction: {name}", name=name) for each in curves[:1] for name in each.predictions]
+    names = [task_in(result).class_title(name) for each in curves[:1] for name in each.predictions]
+    lines = [_("Prediction: {name}", name=name) for name in names]
     return Table("effect_curves", _("Effect curves"), [_("Feature"), _("Value"), *lines], rows)
 
 
@@ -162,6 +173,30 @@ def _coefficients(result: Result, models: list[Coefficients]) -> Table:
     return _side_by_side("coefficients", _("Coefficients"), columns, note)
 
 
+def leading_coefficients(result: Result, models: list[Coefficients]) -> Table | None:
+    """As many as a page can hold: of the first model, if not of all. None for very many classes."""
+    if len(_columns(models)) > _MOST_COLUMNS:
+        models = models[:1]
+    if len(_columns(models)) > _MOST_COLUMNS:
+        return None
+    if len((whole := _coefficients(result, models)).rows) <= _MOST_TERMS:
+        return whole
+    size = {_(INTERCEPT): math.inf}
+    for model, _head, values in _columns(models):
+        for term, value in values.items():
+            # A level is 0 or 1, so its standard deviation is a half at most.
+            size[term] = max(size.get(term, 0), abs(value) * model.spread.get(term, 0.5))
+    kept = sorted(size, key=size.__getitem__)[-_MOST_TERMS:]
+    rows = [row for row in whole.rows if row[0] in kept]
+    note = _(
+        "These are the {shown} of {count} terms whose coefficients are largest for the spread of "
+        "their columns; the exported table has all.",
+        shown=len(rows),
+        count=len(whole.rows),
+    )
+    return replace(whole, rows=rows, note=f"{note} {whole.note}")
+
+
 def _standardised(models: list[Coefficients]) -> Table:
     columns = [
         (head, {term: values[term] * spread for term, spread in model.spread.items()})
@@ -190,16 +225,16 @@ def _effects(regression: Regression) -> Table:
     return _terms("effects", _("Regression table"), regression.terms, note)
 
 
-def _marginal_effects(regression: Regression) -> Table:
+def _marginal_effects(result: Result, regression: Regression) -> Table:
     table = _terms("marginal_effects", _("Average marginal effects"), regression.marginal, "")
     rows: list[list[Cell]] = [
-        [row[0], effect.outcome, *row[1:]]
+        [row[0], task_in(result).class_title(effect.outcome), *row[1:]]
         for row, effect in zip(table.rows, regression.marginal, strict=True)
     ]
     return replace(table, head=[table.head[0], _("Class"), *table.head[1:]], rows=rows)
 
 
-def _learning_curve(curve: LearningCurve) -> Table:
+def _learning_curve(result: Result, curve: LearningCurve) -> Table:
     rows: list[list[Cell]] = [[*each] for each in zip(curve.rows, curve.scores, strict=True)]
-    head = [_("Train rows"), capital(metric_title(curve.metric))]
+    head = [_("Train rows"), capital(metric_title(curve.metric, result))]
     return Table("learning_curve", _("Learning curve"), head, rows if len(rows) > 1 else [])

@@ -3,14 +3,11 @@
 from babel.lists import format_list
 
 from lacre.columns.errors import listing
-from lacre.columns.target import MERGED
-from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients, LearningCurve, Regression
 from lacre.judging.result import Result
 from lacre.report.details import Details
 from lacre.report.words import beside_persistence, candidate_title, task_in
 from lacre.study.language import N_, _, locale, percent
-from lacre.tasks.task import task_named
 
 _SCALES = {
     "units": N_("They are in the target's own units."),
@@ -52,13 +49,7 @@ def ranking(result: Result, details: Details) -> str:
         return ranking_method(result, details)
     text = task_in(result).ranking_words.summary
     scores = _(text, precision=percent(ours), chance=percent(theirs), recall=percent(caught))
-    return f"{_ranked_by(result, details)} {beside_persistence(scores, result)}"
-
-
-def _ranked_by(result: Result, details: Details) -> str:
-    merged = details.study.positive or []
-    merged = merged if result.classes == MERGED else []
-    return task_named(result.task).of(result.target, result.classes, merged).ranked_by()
+    return f"{task_in(result).ranked_by()} {beside_persistence(scores, result)}"
 
 
 def ranking_method(result: Result, details: Details) -> str:
@@ -71,7 +62,7 @@ def ranking_method(result: Result, details: Details) -> str:
         if per
         else _("The rows were ranked, and the top ones were selected.")
     )
-    return f"{how} {_ranked_by(result, details)} {_(task_in(result).ranking_words.hit)}"
+    return f"{how} {task_in(result).ranked_by()} {_(task_in(result).ranking_words.hit)}"
 
 
 def coefficients_note(result: Result, models: list[Coefficients]) -> str:
@@ -123,7 +114,7 @@ def regression(result: Result, found: Regression) -> str:
             "{target} = {positive}. Each estimate is the change in log-odds for one more unit of "
             "its term, with the other terms held fixed: 0.7 doubles the odds.",
             target=result.target,
-            positive=cell_text(result.positive),
+            positive=task_in(result).class_title(result.classes[1]),
         )
     return _(
         "This is the least-squares regression that the study states under effects. Each estimate "

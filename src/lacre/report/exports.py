@@ -10,16 +10,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lacre.columns.text import FORMULA, SIGNED_NUMBER
-from lacre.judging.result import Estimate, Result
+from lacre.judging.result import Result
 from lacre.report.details import Details
 from lacre.report.explaining_plots import explaining_plots
-from lacre.report.explaining_tables import CoefficientTable, explaining_tables
+from lacre.report.explaining_tables import explaining_tables
 from lacre.report.figure import Plot
 from lacre.report.groups import group_plots, group_tables
 from lacre.report.plots import score_plots
-from lacre.report.tables import Cell, Table, headline, score_tables
-from lacre.report.words import interval
-from lacre.study.language import number
+from lacre.report.table import Shown, Table
+from lacre.report.tables import headline, score_tables
 
 
 def every_table(result: Result, details: Details, metrics: list[str]) -> dict[str, Table]:
@@ -117,15 +116,10 @@ def escape(text: str) -> str:
     return "".join(map(letter, " ".join(text.split())))
 
 
-def _cell(cell: Cell) -> str:
-    if isinstance(cell, Estimate):
-        if cell.value is None:
-            return "--"
-        ends = rf" {{\scriptsize({escape(interval(cell))})}}" if interval(cell) else ""
-        return _with_minus(number(cell.value) + ends)
-    if isinstance(cell, str):
-        return _with_minus(escape(cell)) if re.match(SIGNED_NUMBER, cell) else escape(cell)
-    return "" if cell is None else _with_minus(number(cell))
+def _cell(cell: Shown, text: bool) -> str:
+    ends = rf" {{\scriptsize({escape(cell.interval)})}}" if cell.interval else ""
+    plain = escape(cell.text) + ends
+    return plain if text and not re.match(SIGNED_NUMBER, cell.text) else _with_minus(plain)
 
 
 def _with_minus(numbers: str) -> str:
@@ -135,11 +129,11 @@ def _with_minus(numbers: str) -> str:
 
 def latex(table: Table) -> str:
     """A `tabular` that needs no package. The table's note comes before it, as a comment."""
-    columns = "".join("l" if isinstance(cell, str) else "r" for cell in table.rows[0])
-    if isinstance(table, CoefficientTable):
-        table = table.readable()
-    cells: list[list[Cell]] = [[*table.head], *table.rows]
-    head, *rows = (" & ".join(map(_cell, row)) + r" \\" for row in cells)
-    comments = [f"% {escape(text)}" for text in (table.title, table.note) if text]
+    table = table.readable()
+    texts = [*map(table.text_columns().__contains__, range(len(table.head)))]
+    columns = "".join("l" if text else "r" for text in texts)
+    head = " & ".join(_cell(Shown(name), text=True) for name in table.head) + r" \\"
+    rows = [" & ".join(map(_cell, row, texts)) + r" \\" for row in table.shown()]
+    comments = [f"% {escape(text)}" for text in (table.title, table.caveat, table.note) if text]
     lines = [*comments, rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline"]
     return "\n".join([*lines, *rows, r"\hline", r"\end{tabular}", ""])

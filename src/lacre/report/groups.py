@@ -7,7 +7,8 @@ from typing import Any
 from lacre.judging.result import Estimate, ListSeats, Result
 from lacre.judging.slices import ERROR_RATES
 from lacre.report.figure import GREY, INK, WAX, Plot, legend_below, listing_plot, wrapped
-from lacre.report.tables import Cell, Table, shown_slices, slice_title
+from lacre.report.table import Cell, Table
+from lacre.report.tables import shown_slices, slice_title
 from lacre.report.words import candidate_title, capital, final_rows, metric_title
 from lacre.study.language import _
 
@@ -30,7 +31,7 @@ def _differences(result: Result) -> Table | None:
     return Table(
         "slice_differences",
         _("Each slice minus the other rows"),
-        [_("Column"), _("Value"), *(capital(metric_title(name)) for name in names)],
+        [_("Column"), _("Value"), *(capital(metric_title(name, result)) for name in names)],
         [
             [each.column, slice_title(result, each), *(each.difference[name] for name in names)]
             for each in shown_slices(result)
@@ -94,7 +95,7 @@ def group_plots(result: Result) -> Iterator[Plot]:
     )
     for number, name in enumerate(_compared(result), 1):
         draw = partial(_difference_plot, [each.difference[name] for each in shown], labels)
-        title = _("Difference in {metric}", metric=metric_title(name))
+        title = _("Difference in {metric}", metric=metric_title(name, result))
         yield listing_plot(
             f"slice_differences_{number}", title, draw, labels, caption * (number == 1)
         )

@@ -77,7 +77,7 @@ def _which_rows(result: Result) -> str:
 
 
 def how_good(result: Result) -> str:
-    metric = words.metric_title(result.metric)
+    metric = words.metric_title(result.metric, result)
     sentences = [
         _(
             "The study judges models by one number, the {metric}. This model scores {ours}. The "
@@ -87,10 +87,12 @@ def how_good(result: Result) -> str:
             theirs=words.with_interval(result.final_baseline[result.metric]),
         )
     ]
+    if result.metric == "accuracy" and (fair := words.fair_accuracy(result)):
+        sentences.append(fair)
     if rival := result.final_persistence:
         text = N_("Persistence, which repeats each entity's last known target, scores {theirs}.")
         sentences.append(_(text, theirs=words.with_interval(rival[result.metric])))
-    if meaning := words.metric_meaning(result.metric):
+    if meaning := words.metric_meaning(result.metric, result):
         meaning = meaning[:1].lower() + meaning[1:]
         sentences.append(_("What {metric} measures: {meaning}", metric=metric, meaning=meaning))
     if words.interval(result.final.metrics[result.metric]):
@@ -153,6 +155,11 @@ def _aim(result: Result, study: Study) -> Iterator[str]:
 
 
 def next_step(result: Result) -> str:
+    if words.is_distrusted(result):
+        return _(
+            "Do not quote this score yet. Start with the first finding below, which says what to "
+            "change in the study, and then run it again."
+        )
     if result.exploration:
         return _(
             "Change the study and explore again as often as you like; `lacre compare` sets the "
@@ -163,10 +170,10 @@ def next_step(result: Result) -> str:
             "Read the findings below, and check that every feature was really known before the "
             "outcome. Then apply the model to new rows with `lacre predict`."
         )
-    if any(finding.holds for finding in result.findings):
+    if result.selection == "in_sample":
         return _(
-            "Do not quote this score yet. Start with the first finding below, which says what to "
-            "change in the study, and then run it again."
+            "If you only wanted to describe these rows, you are done. To learn how well the model "
+            "predicts, give the study a split."
         )
     if result.verdict.champion_version is not None:
         return _(

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from lacre.judging.result import Result
 from lacre.report import explaining_words, opening, words
+from lacre.report.class_lines import class_labels, classes_note
 from lacre.report.details import Details
+from lacre.report.explaining_tables import leading_coefficients, words_by_class
 from lacre.report.exports import every_plot, every_table, write_csv_tables
 from lacre.report.figure import Plot
 from lacre.report.tables import headline
@@ -24,9 +26,7 @@ _INTRODUCTIONS = {
         "A candidate is one of the models that Lacre tried, and the winner is the one that it "
         "chose. These rows made the choice, so the winner's score here may be a little too good."
     ),
-    "final_scores": N_(
-        "These are the scores to quote. Each metric measures the same predictions in another way."
-    ),
+    "blend": N_("The greater a member's weight, the more it counts in each prediction."),
     "confusion_matrix": N_(
         "Each row of this table is what really happened, and each column is what the model "
         "predicted. The diagonal from the top left counts the right answers."
@@ -54,7 +54,19 @@ _INTRODUCTIONS = {
         "something that the features do not capture."
     ),
 }
-
+_IN_SAMPLE = {
+    "samples": N_("This study has no split, so the same rows fit the models and score them."),
+    "leaderboard": N_(
+        "A candidate is one of the models that Lacre tried, and the winner is the one that it "
+        "chose. Each is scored on the rows that it learned from, which favours one that memorises."
+    ),
+}
+_WITHOUT_VALIDATION = {
+    "samples": N_(
+        "A model always looks good on the rows that it learned from, so Lacre scores it on other "
+        "rows. This study keeps no sealed sample for a final score."
+    ),
+}
 
 Pictures = Iterator[tuple[Plot, bytes]]
 
@@ -62,6 +74,12 @@ Pictures = Iterator[tuple[Plot, bytes]]
 def pictures_of(result: Result, details: Details) -> Pictures:
     """The plots as SVG, drawn lazily. No plot depends on the verdict or on the model's version."""
     return ((plot, plot.render("svg")) for plot in every_plot(result, details))
+
+
+def _introductions(result: Result) -> dict[str, str]:
+    if result.selection == "in_sample":
+        return _INTRODUCTIONS | _IN_SAMPLE
+    return _INTRODUCTIONS | ({} if result.samples["validation"].rows else _WITHOUT_VALIDATION)
 
 
 def publish(result: Result, details: Details, pictures: Pictures, folder: Path) -> None:
@@ -80,15 +98,19 @@ def publish(result: Result, details: Details, pictures: Pictures, folder: Path) 
         words=words,
         opening=opening,
         explaining=explaining_words,
-        introductions=_INTRODUCTIONS,
+        introductions=_introductions(result),
         locale=locale().replace("_", "-"),
         result=result,
         details=details,
         study=details.study,
         tables=every_table(result, details, shown),
+        coefficients=leading_coefficients(result, details.explained.coefficients),
+        words_by_class=words_by_class(result),
+        classes_note=classes_note,
+        curve_labels=[class_labels(result)[curve.code] for curve in details.curves.classes],
         figures=figures,
         meanings={
-            table: [name for name in names if words.metric_meaning(name)]
+            table: [name for name in names if words.metric_meaning(name, result)]
             for table, names in (("leaderboard", shown), ("final_scores", others))
         },
     )

@@ -9,8 +9,19 @@ import numpy as np
 
 from lacre.judging.curves import Curve, RiskGroup
 from lacre.judging.result import Estimate, Result
+from lacre.report.class_lines import class_labels, draw_classes
 from lacre.report.details import Details
-from lacre.report.figure import COLOURS, GREY, INK, WAX, Plot, legend_below, listing_plot, wrapped
+from lacre.report.figure import (
+    COLOURS,
+    GREY,
+    INK,
+    WAX,
+    Plot,
+    legend_below,
+    listing_plot,
+    log_ticks,
+    wrapped,
+)
 from lacre.report.words import candidate_title, capital, metric_title, period_title, selection_rows
 from lacre.study.language import N_, _, punctuate
 
@@ -84,7 +95,7 @@ def _survival(result: Result, groups: list[RiskGroup], axes: Any) -> None:
         label = f"{name} ({punctuate(f'{group.rows:,}')})"
         axes.step(group.times, group.observed, where="post", color=colour, label=label)
         axes.plot(group.predicted_at, group.predicted, "o", color=colour, markersize=4)
-    axes.set(xlabel=wrapped([result.target], 60)[0], ylabel=_("Share still open"), ylim=(0, 1.02))
+    axes.set(xlabel=result.target, ylabel=_("Share still open"), ylim=(0, 1.02))
     legend_below(axes)
 
 
@@ -99,21 +110,16 @@ def _leaderboard(result: Result, names: list[str], axes: Any) -> None:
         colour = WAX if entry.name == result.winner else GREY if entry.name == "baseline" else INK
         axes.plot([low, value, high], [place] * 3, "-o", color=colour, markevery=[1], markersize=5)
     axes.set_yticks(range(len(result.leaderboard)), wrapped(names))
-    axes.set(
-        ylim=(len(result.leaderboard) - 0.5, -0.5), xlabel=capital(metric_title(result.metric))
-    )
+    label = capital(metric_title(result.metric, result))
+    axes.set(ylim=(len(result.leaderboard) - 0.5, -0.5), xlabel=label)
 
 
 def _each_class(
     result: Result, curves: list[Curve], axes: Any, x: str, y: str, **style: Any
 ) -> None:
-    labels = (result.final.confusion or {}).get("labels", result.classes)
-    lines = [
-        axes.plot(getattr(curve, x), getattr(curve, y), color=colour, linewidth=1.5, **style)[0]
-        for curve, colour in zip(curves, COLOURS, strict=False)
-    ]
-    if len(curves) > 1:
-        legend_below(axes, lines, [labels[curve.code] for curve in curves])
+    labels = class_labels(result)
+    lines = {labels[curve.code]: (getattr(curve, x), getattr(curve, y)) for curve in curves}
+    draw_classes(axes, result, lines, linewidth=1.5, **style)
 
 
 def _operating_point(result: Result, axes: Any, x: float | None, y: float | None) -> None:
@@ -167,15 +173,6 @@ def _threshold(threshold: float, curve: Curve, axes: Any) -> None:
     legend_below(axes)
 
 
-def _log_axis(axis: Any) -> None:
-    from matplotlib.ticker import NullLocator
-
-    axis.axes.set(**{f"{axis.axis_name}scale": "symlog"})
-    axis.set_major_formatter(lambda value, _place: punctuate(f"{value:,.0f}"))
-    axis.get_major_locator().set_params(numticks=5)
-    axis.set_minor_locator(NullLocator())
-
-
 def _dots(axes: Any, x: np.ndarray, y: np.ndarray) -> None:
     axes.plot(
         x, y, "o", color=INK, markersize=3, markeredgewidth=0, alpha=0.7 if len(x) < 300 else 0.3
@@ -183,19 +180,19 @@ def _dots(axes: Any, x: np.ndarray, y: np.ndarray) -> None:
 
 
 def _against_actual(actual: np.ndarray, predicted: np.ndarray, logs: bool, axes: Any) -> None:
-    for axis in (axes.xaxis, axes.yaxis) if logs else ():
-        _log_axis(axis)
     ends = [min(actual.min(), predicted.min()), max(actual.max(), predicted.max())]
     axes.plot(ends, ends, ":", color=GREY)
     _dots(axes, actual, predicted)
+    for axis in (axes.xaxis, axes.yaxis) if logs else ():
+        log_ticks(axis)
     axes.set(xlabel=_("Actual"), ylabel=_("Prediction"))
 
 
 def _residuals(actual: np.ndarray, predicted: np.ndarray, logs: bool, axes: Any) -> None:
-    if logs:
-        _log_axis(axes.xaxis)
     axes.axhline(0, linestyle=":", color=GREY)
     _dots(axes, predicted, np.log1p(actual) - np.log1p(predicted) if logs else actual - predicted)
+    if logs:
+        log_ticks(axes.xaxis)
     label = _("Actual minus prediction, in logs") if logs else _("Actual minus prediction")
     axes.set(xlabel=_("Prediction"), ylabel=label)
 
@@ -216,5 +213,5 @@ def _backtest(result: Result, axes: Any) -> None:
         axes.axhline(pooled, linestyle="--", color=WAX, linewidth=1, label=_("All periods"))
     step = len(periods) // (10 if isinstance(periods[0].period, int) else 5) + 1
     axes.set_xticks(places[::step], [period_title(period.period) for period in periods[::step]])
-    axes.set(xlabel=_("Period"), ylabel=capital(metric_title(result.metric)))
+    axes.set(xlabel=_("Period"), ylabel=capital(metric_title(result.metric, result)))
     legend_below(axes)

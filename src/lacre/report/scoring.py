@@ -10,7 +10,7 @@ from lacre.audit.live import decay_of
 from lacre.judging.live import Monitoring, PeriodLive, Scoring, VersionLive
 from lacre.report import words
 from lacre.report.figure import GREY, INK, WAX, Plot, legend_below
-from lacre.report.tables import Cell, Table
+from lacre.report.table import Cell, Table
 from lacre.report.templating import template
 from lacre.study.language import _, locale
 

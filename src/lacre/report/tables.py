@@ -1,24 +1,24 @@
 """The report's tables, once, for HTML, CSV, LaTeX and the terminal."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-import pandas as pd
 
 from lacre.audit.sample_sizes import ROLES
 from lacre.columns.text import cell_text
 from lacre.judging.metrics import RANKING_METRICS
 from lacre.judging.result import Estimate, Result, Scorecard, Slice
 from lacre.judging.slices import ERROR_RATES
-from lacre.report.details import Details
+from lacre.report.details import ROW_NUMBER, Details
+from lacre.report.table import Cell, Excerpts, Matrix, Table
 from lacre.report.words import (
     SIGNALS,
     candidate_title,
     capital,
+    commonest_answer,
+    fair_accuracy,
     final_rows,
     metric_title,
     period_title,
+    quoting,
     selection_rows,
     task_in,
     value_title,
@@ -26,8 +26,7 @@ from lacre.report.words import (
 from lacre.study.language import N_, _, percent
 from lacre.table.cleaning import REASONS
 
-Cell = str | int | float | Estimate | None
-_MOST_IN_A_MATRIX = 10
+_MOST_IN_A_MATRIX, _MOST_CONFUSIONS = 12, 10
 _PURPOSES = {
     "train": N_("fit, tune, blend and set the threshold"),
     "test": N_("compare the candidates and choose one"),
@@ -35,40 +34,13 @@ _PURPOSES = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
-    name: str
-    title: str
-    head: list[str]
-    rows: list[list[Cell]]
-    note: str = ""
-
-    def frame(self) -> pd.DataFrame:
-        """Numbers in full, and each interval in columns of its own."""
-        columns: list[tuple[str, Sequence[object]]] = []
-        for place, head in enumerate(self.head):
-            cells = [row[place] for row in self.rows]
-            found = [cell for cell in cells if isinstance(cell, Estimate)]
-            if not found:
-                columns.append((head, cells))
-                continue
-            columns.append((head, [each.value for each in found]))
-            columns.append((_("{name} (low)", name=head), [each.low for each in found]))
-            columns.append((_("{name} (high)", name=head), [each.high for each in found]))
-        names = [name for name, _cells in columns]
-        unique = [name + "_" * names[:place].count(name) for place, name in enumerate(names)]
-        return pd.DataFrame(
-            {name: cells for name, (_name, cells) in zip(unique, columns, strict=True)}
-        )
-
-
 def headline(result: Result, most: int = 5) -> list[str]:
     ranking = [name for name in RANKING_METRICS if name in result.final.metrics]
     return list(dict.fromkeys([result.metric, *ranking, *task_in(result).headline]))[:most]
 
 
-def _heads(names: list[str]) -> list[str]:
-    return [capital(metric_title(name)) for name in names]
+def _heads(names: list[str], result: Result | None) -> list[str]:
+    return [capital(metric_title(name, result)) for name in names]
 
 
 def _cells(card: Scorecard, names: list[str]) -> list[Cell]:
@@ -77,8 +49,14 @@ def _cells(card: Scorecard, names: list[str]) -> list[Cell]:
 
 def samples(result: Result) -> Table:
     counted = result.samples["train"].events is not None
+    purposes = _PURPOSES | {
+        "in_sample": {"train": N_("fit the models and score them")},
+        "resample": dict.fromkeys(
+            ["train", "test"], N_("fit and compare the candidates, in turns")
+        ),
+    }.get(result.selection, {})
     rows: list[list[Cell]] = [
-        [_(ROLES[name]), _(_PURPOSES[name]), size.rows, *[size.events] * counted]
+        [_(ROLES[name]), _(purposes[name]), size.rows, *[size.events] * counted]
         for name, size in result.samples.items()
         if size.rows
     ]
@@ -98,7 +76,7 @@ def leaderboard(result: Result, names: list[str]) -> Table:
     return Table(
         "leaderboard",
         _("Leaderboard on {rows}", rows=selection_rows(result)),
-        [_("Candidate"), _("Standing"), *_heads(names)],
+        [_("Candidate"), _("Standing"), *_heads(names, result)],
         [
             [
                 candidate_title(entry.name),
@@ -110,42 +88,59 @@ def leaderboard(result: Result, names: list[str]) -> Table:
         _(
             "A candidate is marked as tied when the winner's lead over it is small enough to be "
             "chance. On other rows, it might have won."
-        ),
+        )
+        * ("=" in marks.values()),
     )
+
+
+def blend(result: Result) -> Table | None:
+    """The members of the winner or, if it is no blend, of the best one that there is."""
+    entry = next((each for each in result.leaderboard if each.learner == "blend"), None)
+    if entry is None or not entry.params:
+        return None
+    members = sorted(entry.params.items(), key=lambda each: -each[1])
+    title = _("Members of “{name}”", name=candidate_title(entry.name))
+    return Table("blend", title, [_("Candidate"), _("Weight")], [[*each] for each in members])
 
 
 def final_scores(result: Result) -> Table | None:
     if result.exploration:
         return None
-    final, nothing = result.validation, Estimate(value=None)
+    final, nothing, usual = result.validation, Estimate(value=None), commonest_answer(result)
+    flags_all = usual and result.final_baseline["recall"].value == 1
     columns = [
         (candidate_title(result.winner), result.final.metrics),
-        (_("Baseline"), result.final_baseline),
+        (_("Baseline (flags every row)") if flags_all else _("Baseline"), result.final_baseline),
+        (usual and _("Always “{label}”", label=usual.label), usual and usual.scores),
         (capital(candidate_title("persistence")), result.final_persistence),
         (_("Without the weights"), final and final.unweighted),
     ]
-    shown = [(title, found) for title, found in columns if found]
+    shown = [(title, found) for title, found in columns if title and found]
     head = [_("Metric"), *(title for title, _found in shown)]
     rows: list[list[Cell]] = [
-        [capital(metric_title(name)), *(found.get(name, nothing) for _title, found in shown)]
+        [
+            capital(metric_title(name, result)),
+            *(found.get(name, nothing) for _title, found in shown),
+        ]
         for name in result.final.metrics
     ]
     if final and final.coverage:
         others = [nothing] * (len(shown) - 1)
         rows.append([_("Coverage of the 90% intervals"), final.coverage, *others])
-    note = _("An interval marked ≈ rests on few events or periods, so take it as a rough guide.")
-    return Table(
-        "final_scores", _("Final scores on {rows}", rows=final_rows(result)), head, rows, note
-    )
+    rough = _("An interval marked ≈ rests on few events or periods, so take it as a rough guide.")
+    marked = any(isinstance(cell, Estimate) and cell.approximate for row in rows for cell in row)
+    caveat = f"{quoting(result)} {fair_accuracy(result)}".strip()
+    title = _("Final scores on {rows}", rows=final_rows(result))
+    return Table("final_scores", title, head, rows, rough * marked, caveat)
 
 
 def confusion(result: Result) -> Table | None:
     cells = result.final.confusion
     if cells is None:
         return None
-    labels = [cell_text(label) for label in cells.get("labels", result.classes)]
+    labels = [*map(task_in(result).class_title, cells.get("labels", result.classes))]
     matrix = cells.get("matrix") or [[cells["tn"], cells["fp"]], [cells["fn"], cells["tp"]]]
-    return Table(
+    return Matrix(
         "confusion_matrix",
         _("Confusion matrix on {rows}", rows=final_rows(result)),
         [_("Actual"), *(_("Predicted {label}", label=label) for label in labels)],
@@ -168,7 +163,8 @@ def commonest_confusions(result: Result) -> Table | None:
         "confusions",
         _("Commonest confusions on {rows}", rows=final_rows(result)),
         [_("Actual"), _("Predicted"), _("Rows"), _("Share of the actual class")],
-        [[*each] for each in sorted(errors, key=lambda each: -each[2])[:_MOST_IN_A_MATRIX]],
+        [[*each] for each in sorted(errors, key=lambda each: -each[2])[:_MOST_CONFUSIONS]],
+        _("The whole matrix of {count} classes is among the exported tables.", count=len(labels)),
     )
 
 
@@ -178,7 +174,7 @@ def per_class(result: Result) -> Table | None:
     return Table(
         "per_class",
         _("Scores by class on {rows}", rows=final_rows(result)),
-        [_("Class"), _("Rows"), *_heads(list(classes[0].metrics))],
+        [_("Class"), _("Rows"), *_heads(list(classes[0].metrics), None)],
         [[cell_text(each.label), each.rows, *each.metrics.values()] for each in classes],
     )
 
@@ -208,7 +204,7 @@ def slices(result: Result) -> Table | None:
     return Table(
         "slices",
         _("Scores by slice on {rows}", rows=final_rows(result)),
-        [_("Column"), _("Value"), _("Rows"), *_heads(names)],
+        [_("Column"), _("Value"), _("Rows"), *_heads(names, result)],
         [[s.column, slice_title(result, s), s.rows, *_cells(s, names)] for s in shown],
     )
 
@@ -216,7 +212,13 @@ def slices(result: Result) -> Table | None:
 def equivalence(result: Result) -> Table | None:
     if not (found := result.equivalence):
         return None
-    head = [_("Outcome"), capital(metric_title(found.metric)), _("Bound"), "p", _("Detectable")]
+    head = [
+        _("Outcome"),
+        capital(metric_title(found.metric, result)),
+        _("Bound"),
+        "p",
+        _("Detectable"),
+    ]
     row: list[Cell] = [_(SIGNALS[found.outcome]), found.signal, found.bound]
     return Table("equivalence", _("Is there a signal?"), head, [[*row, found.p, found.detectable]])
 
@@ -249,7 +251,7 @@ def backtest(result: Result) -> Table | None:
         _("Took part in the choice"),
         _("Rows"),
         *[_("Events")] * counted,
-        *_heads(names),
+        *_heads(names, result),
     ]
     return Table(
         "backtest", _("Backtest"), head, rows, _("The winner was refitted before each period.")
@@ -259,19 +261,27 @@ def backtest(result: Result) -> Table | None:
 def worst_errors(result: Result, details: Details) -> Table | None:
     if not details.worst:
         return None
-    ours = {"prediction": _("Prediction"), "probability": _("Probability of the actual class")}
-    title = _("Worst errors on {rows}", rows=selection_rows(result))
-    head = [ours.get(name, name) for name in details.worst[0]]
-    target = task_in(result).label_kind
-    kinds = result.column_types | {
-        result.target: target,
-        "prediction": target,
-        "probability": "number",
+    task = task_in(result)
+    ours = {
+        ROW_NUMBER: _("Row"),
+        "prediction": _("Prediction"),
+        "probability": _("Probability of the actual class"),
     }
-    rows: list[list[Cell]] = [
-        [value_title(text, kinds.get(name)) for name, text in row.items()] for row in details.worst
-    ]
-    return Table("worst_errors", title, head, rows)
+    answers = dict.fromkeys([result.target, "prediction"], task.label_kind)
+    kinds = result.column_types | answers | {"probability": "number"}
+
+    def cell(name: str, text: str) -> Cell:
+        text = task.class_title(text) if name in answers else text
+        return value_title(text, kinds.get(name))
+
+    return Excerpts(
+        "worst_errors",
+        _("Worst errors on {rows}", rows=selection_rows(result)),
+        [ours.get(name, name) for name in details.worst[0]],
+        [[cell(*each) for each in row.items()] for row in details.worst],
+        _("Rows are counted from 1 in the order of the source, without its header.")
+        * (ROW_NUMBER in details.worst[0]),
+    )
 
 
 def variable_labels(result: Result) -> Table | None:
@@ -291,6 +301,7 @@ def score_tables(result: Result, details: Details, metrics: list[str]) -> list[T
     tables = [
         *(samples(result), leaderboard(result, metrics), final_scores(result), confusion(result)),
         *(per_class(result), slices(result), backtest(result), worst_errors(result, details)),
+        blend(result),
         commonest_confusions(result),
         variable_labels(result),
         equivalence(result),

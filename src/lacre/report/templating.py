@@ -5,15 +5,12 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from lacre.study.language import _, number
+from lacre.report.layout import blocks, breakable, whole_numbers
+from lacre.study.language import _
 
 
 @cache
 def template(name: str) -> Template:
-    # Every Airflow process imports this file through the plugin, and these two load pandas.
-    from lacre.judging.result import Estimate
-    from lacre.report.words import interval
-
     environment = Environment(
         loader=PackageLoader("lacre.report"),
         autoescape=True,
@@ -21,9 +18,8 @@ def template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["_"] = _
-    environment.filters.update(number=number, interval=interval, coded=_coded)
-    environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
+    environment.globals.update(_=_, blocks=blocks)
+    environment.filters.update(coded=_coded, breakable=breakable)
     return environment.get_template(name)
 
 
@@ -31,8 +27,8 @@ def _coded(text: str) -> Markup:
     """What a message has between backticks is something to type, and is set as code."""
     parts = text.split("`")
     if len(parts) % 2 == 0:
-        return Markup("{}").format(text)
+        return whole_numbers(text)
     return Markup("").join(
-        Markup("<code>{}</code>").format(part) if place % 2 else part
+        Markup("<code>{}</code>").format(part) if place % 2 else whole_numbers(part)
         for place, part in enumerate(parts)
     )

@@ -2,14 +2,20 @@
 
 import datetime
 import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from babel.lists import format_list
 
 from lacre.audit.sample_sizes import ROLES
 from lacre.columns.text import cell_text
 from lacre.judging.metrics import METRICS, RANKING_METRICS
 from lacre.judging.result import Estimate, Result
-from lacre.judging.rulings import title
+from lacre.judging.rulings import candidate_title, is_averaged, title
 from lacre.judging.signal import CORRELATION
 from lacre.judging.slices import ERROR_RATES
+from lacre.learners.catalogue import LEARNERS
 from lacre.samples.splits import split_of
 from lacre.study.language import N_, _, locale, number, percent, punctuate
 from lacre.study.schema import Study
@@ -28,28 +34,39 @@ _ANSWERS = {
         "{metric} {bound}."
     ),
 }
-_OWN_NAMES = {"baseline": N_("baseline"), "persistence": N_("persistence")}
+_MOST_NAMED = 3
 
 
 def task_in(result: Result) -> Task:
-    return task_named(result.task).of(result.target, result.classes)
+    return task_named(result.task).of(result.target, result.classes, result.merged)
 
 
 def is_ranked(result: Result) -> bool:
     return not set(RANKING_METRICS).isdisjoint(result.final.metrics)
 
 
-def metric_meaning(name: str) -> str:
-    return _(METRICS.built_in[name].meaning) if name in METRICS.built_in else ""
+def metric_meaning(name: str, result: Result) -> str:
+    if not (metric := METRICS.built_in.get(name)):
+        return ""
+    averaged = _("Each class in turn counts as the event, and their scores are averaged equally.")
+    return " ".join([_(metric.meaning), *[averaged] * is_averaged(metric, task_in(result))])
 
 
-def metric_title(name: str) -> str:
+def metric_title(name: str, result: Result | None = None) -> str:
+    """With the result, the title says so if the score is an average over its classes."""
     known = METRICS.built_in | ERROR_RATES | {CORRELATION.name: CORRELATION}
-    return title(known[name]) if name in known else name
+    return title(known[name], task_in(result) if result else None) if name in known else name
 
 
-def candidate_title(name: str) -> str:
-    return _(_OWN_NAMES[name]) if name in _OWN_NAMES else name
+def candidate_meanings(result: Result) -> dict[str, str]:
+    """How each candidate predicts. Those that do it in the same way share an entry."""
+    meanings = {name: each.meaning for name, each in LEARNERS.built_in.items()}
+    meanings["persistence"] = N_("The guess that nothing changes: each entity's last known value.")
+    names: dict[str, list[str]] = {}
+    for entry in result.leaderboard:
+        if meaning := meanings.get(entry.learner):
+            names.setdefault(_(meaning), []).append(candidate_title(entry.name))
+    return {", ".join(each): meaning for meaning, each in names.items()}
 
 
 def value_title(text: str, kind: str | None) -> str:
@@ -71,10 +88,11 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def interval(found: Estimate) -> str:
+def interval(found: Estimate, written: Callable[[float], str] = number) -> str:
     if found.low is None or found.high is None or found.low == found.high:
         return ""
-    return "≈ " * found.approximate + _("{low} to {high}", low=found.low, high=found.high)
+    ends = _("{low} to {high}", low=written(found.low), high=written(found.high))
+    return "≈ " * found.approximate + ends
 
 
 def with_interval(found: Estimate) -> str:
@@ -122,11 +140,79 @@ def beside_persistence(text: str, result: Result) -> str:
     return f"{text} {_(sentence, share=percent(theirs))}"
 
 
+class CommonestAnswer(NamedTuple):
+    label: str
+    scores: dict[str, Estimate]
+
+
+def commonest_answer(result: Result) -> CommonestAnswer | None:
+    """The rule that always names the commoner of two classes, if the baseline names the rarer.
+
+    The baseline has its own threshold, so an aim such as a high recall makes it flag every row.
+    """
+    cells, baseline = result.final.confusion or {}, result.final_baseline
+    if "tp" not in cells or (baseline["accuracy"].value or 0) >= 0.5:
+        return None
+    task, sizes = task_in(result), [cells["tn"] + cells["fp"], cells["fn"] + cells["tp"]]
+    code = int(np.argmax(sizes))
+    matrix = np.outer(sizes, np.eye(2)[code])[None]
+    formulas = {name: each.of_confusion for name, each in METRICS.built_in.items()}
+    values = {name: float(how(matrix, task)[0]) for name, how in formulas.items() if how}
+    scores = {name: Estimate(value=None if np.isnan(v) else v) for name, v in values.items()}
+    return CommonestAnswer(task.class_title(task.classes[code]), scores)
+
+
+def fair_accuracy(result: Result) -> str:
+    if not (usual := commonest_answer(result)):
+        return ""
+    return _(
+        "The baseline gives the rarer answer for every row. The accuracy to beat is that of always "
+        "answering “{label}”, which is {theirs}; the model's is {ours}.",
+        label=usual.label,
+        theirs=usual.scores["accuracy"].value,
+        ours=result.final.metrics["accuracy"].value,
+    )
+
+
+def is_distrusted(result: Result) -> bool:
+    """Whether a finding, such as a leak, stands against the scores."""
+    promoted = result.verdict and result.verdict.outcome == "promoted"
+    return not promoted and any(finding.holds for finding in result.findings)
+
+
+def quoting(result: Result) -> str:
+    """Whether the final scores may be quoted."""
+    if result.selection == "in_sample":
+        return _(
+            "These scores describe the fit alone. They come from the rows that the model learned "
+            "from, so they do not say how well it predicts."
+        )
+    if is_distrusted(result):
+        return _("Do not quote these scores yet: a finding shows that they may be too good.")
+    if not result.validation:
+        return _(
+            "If you quote these scores, say that they come from the rows that chose the model, so "
+            "they may be a little too good."
+        )
+    return _("These are the scores to quote, each with its interval.")
+
+
+def what_mattered(result: Result) -> str:
+    if (names := result.leading_features) is None or len(result.features) < 2:
+        return ""
+    if not names:
+        return _("These rows do not show that any one column matters to the model.")
+    columns = format_list([f"“{name}”" for name in names[:_MOST_NAMED]], locale=locale())
+    return _("The model rests most on {columns}.", columns=columns)
+
+
 def equivalence(result: Result) -> str:
     """The answer to the study's `equivalence`; nothing if it has none."""
     if not (found := result.equivalence):
         return ""
-    answer = _(_ANSWERS[found.outcome], metric=metric_title(found.metric), bound=found.bound)
+    answer = _(
+        _ANSWERS[found.outcome], metric=metric_title(found.metric, result), bound=found.bound
+    )
     evidence = _(
         "The signal is {signal}, where chance gives {chance}. Shuffled predictions do as well "
         "with probability {p}. The weakest signal that these rows would find four times in five "
@@ -140,36 +226,36 @@ def equivalence(result: Result) -> str:
 
 
 def final_score(result: Result) -> str:
-    return _(
+    text = _(
         "{metric} on {rows}: {ours}; baseline: {theirs}.",
-        metric=capital(metric_title(result.metric)),
+        metric=capital(metric_title(result.metric, result)),
         rows=final_rows(result),
         ours=with_interval(result.final.metrics[result.metric]),
         theirs=with_interval(result.final_baseline[result.metric]),
     )
+    return f"{text} {fair_accuracy(result)}".strip() if result.metric == "accuracy" else text
 
 
 def question(result: Result) -> str:
     text = _("Target: {target} ({task}).", target=result.target, task=_(task_in(result).title))
+    task = task_in(result)
     if is_ranked(result):
-        return f"{text} {task_in(result).ranked_by()}"
+        return f"{text} {task.ranked_by()}"
     if result.threshold is None:
         return text
-    return (
-        text
-        + " "
-        + _(
-            "An event is “{positive}”, predicted when its probability is at least {threshold}.",
-            positive=cell_text(result.positive),
-            threshold=result.threshold,
-        )
+    event = _(
+        "An event is “{positive}”, predicted when its probability is at least {threshold}.",
+        positive=task.class_title(result.classes[1]),
+        threshold=result.threshold,
     )
+    return f"{text} {event}"
 
 
 def summary(result: Result) -> str:
     """The description of a model version."""
     verdict = f"{_(OUTCOMES[result.verdict.outcome])}: {' '.join(result.verdict.reasons)}"
-    parts = [equivalence(result), final_score(result), plain_score(result), verdict]
+    parts = [equivalence(result), final_score(result), plain_score(result)]
+    parts += [what_mattered(result), verdict]
     return "\n\n".join(filter(None, parts))[:4000]
 
 
@@ -180,7 +266,7 @@ def auto_features(result: Result) -> str:
     measured = _(
         "On the test rows, the {metric} of {model} is {ours} with them and {theirs} without, a "
         "difference of {difference}.",
-        metric=metric_title(result.metric),
+        metric=metric_title(result.metric, result),
         model=candidate_title(gain.candidate),
         ours=gain.score,
         theirs=gain.score_without,
@@ -192,7 +278,9 @@ def auto_features(result: Result) -> str:
 def methods(result: Result, study: Study) -> str:
     sentences = [
         _(
-            "The study predicts {target} from {features} features of {rows} rows.",
+            N_("The study predicts {target} from one feature of {rows} rows.")
+            if len(result.features) == 1
+            else N_("The study predicts {target} from {features} features of {rows} rows."),
             target=result.target,
             features=len(result.features),
             rows=sum(size.rows for size in result.samples.values()),
@@ -203,7 +291,7 @@ def methods(result: Result, study: Study) -> str:
             "out of fold. {count} candidates, a featureless baseline among them, were compared by "
             "{metric} on {rows}, and {winner} was chosen.",
             count=len(result.leaderboard),
-            metric=metric_title(result.metric),
+            metric=metric_title(result.metric, result),
             rows=selection_rows(result),
             winner=candidate_title(result.winner),
         ),

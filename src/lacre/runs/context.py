@@ -108,8 +108,16 @@ class Context:
         return self.folder.tables([f"{name}.parquet" for name in self._with_borders(samples)])
 
     def keys(self, *samples: str) -> np.ndarray:
+        return self._arrays("keys", samples)
+
+    def places(self, *samples: str) -> np.ndarray | None:
+        """Each row's position among those that were read. Earlier releases did not store it."""
+        stored = self.folder.reading("work/train_places.npy").exists()
+        return self._arrays("places", samples) if stored else None
+
+    def _arrays(self, kind: str, samples: tuple[str, ...]) -> np.ndarray:
         names = (name.removeprefix("work/") for name in self._with_borders(samples))
-        return np.concatenate([self.folder.array(f"work/{name}_keys.npy") for name in names])
+        return np.concatenate([self.folder.array(f"work/{name}_{kind}.npy") for name in names])
 
     def _with_borders(self, samples: tuple[str, ...]) -> list[str]:
         """The files of these samples, with a forecast's rows that were set aside between them."""

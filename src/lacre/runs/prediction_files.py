@@ -5,6 +5,7 @@ import pandas as pd
 
 from lacre.columns.text import as_text
 from lacre.judging.scored import Scored
+from lacre.report.details import ROW_NUMBER
 from lacre.training.task_spec import TaskSpec
 
 _WORST = 10
@@ -17,9 +18,9 @@ def beside(rows: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def worst_errors(
-    spec: TaskSpec, rows: pd.DataFrame, scored: Scored, shown: list[str]
+    spec: TaskSpec, rows: pd.DataFrame, places: np.ndarray | None, scored: Scored, shown: list[str]
 ) -> list[dict[str, str]]:
-    """The rows that the model got most wrong, as text."""
+    """The rows that the model got most wrong, as text. Without an id, `places` finds them again."""
     scored = scored.take(np.arange(len(rows)))
     error = spec.task.misses(scored.truth, scored.predicted, scored.threshold)
     worst = np.argsort(-error, kind="stable")[:_WORST]
@@ -29,4 +30,6 @@ def worst_errors(
     study = spec.study
     names = dict.fromkeys([*(study.id or [*study.entity_columns, *study.split.column]), *shown])
     table = beside(rows.iloc[worst][[*names, spec.target.name]], predictions)
+    if places is not None and not study.id and not study.data.unpivot:
+        table.insert(0, ROW_NUMBER, places[worst] + 1)
     return table.apply(as_text).fillna("").to_dict("records") if len(table) else []

@@ -77,6 +77,7 @@ def build_exploration(context: Context) -> Exploration:
 
 def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) -> dict[str, Any]:
     study, ingested, dataset = context.study, context.ingested, context.dataset
+    importance = evaluated.explanations and evaluated.explanations.importance
     selection = "resample" if study.resample else "in_sample" if study.split.in_sample else "test"
     return {
         "study": study.name,
@@ -86,6 +87,7 @@ def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) 
         "task": dataset.target.task,
         "positive": context.spec.task.positive,
         "classes": dataset.target.classes,
+        "merged": dataset.target.merged,
         "metric": context.spec.metric.name,
         "threshold": evaluated.leaderboard[0].threshold,
         "features": dataset.features,
@@ -97,6 +99,7 @@ def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) 
         "periods": context.split.periods,
         "dropped": context.folder.manifest("clean", manifests.CleanManifest).dropped,
         "words": evaluated.explanations.words if evaluated.explanations else [],
+        "leading_features": importance.clear if importance else None,
         "selection": selection,
         "leaderboard": evaluated.leaderboard,
         "winner": evaluated.leaderboard[0].name,
@@ -148,6 +151,7 @@ def log_result(context: Context, result: Result) -> None:
         "data_hash": result.data_hash,
     }
     params |= {"features": ", ".join(result.features), "feature_count": len(result.features)}
+    params |= {"merged": ", ".join(map(str, result.merged))} if result.merged else {}
     codes = ", ".join(dict.fromkeys(finding.code for finding in result.findings))
     outcome = result.verdict.outcome if result.verdict else "exploration"
     in_sample = result.selection == "in_sample"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from lacre.library_warnings import data_warnings_hidden
 from lacre.study.errors import RunError
-from lacre.study.language import speaking
+from lacre.study.language import N_, _, speaking
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
 
@@ -34,6 +34,22 @@ STAGES = {
 }
 MAPPED = "train"
 EXPLORING = [*list(STAGES)[: list(STAGES).index("validate")], "explore"]
+_TITLES = [
+    *(N_("ingest"), N_("clean"), N_("split"), N_("train")),
+    *(N_("evaluate"), N_("validate"), N_("register"), N_("explore")),
+]
+
+
+def step_title(step: str) -> str:
+    """A line of progress in the reader's language. A candidate's name may follow the stage's."""
+    from lacre.judging.rulings import candidate_title
+
+    stage, _space, candidate = step.partition(" ")
+    return (
+        f"{_(stage)} {candidate and candidate_title(candidate)}".strip()
+        if stage in _TITLES
+        else step
+    )
 
 
 @dataclass(frozen=True)

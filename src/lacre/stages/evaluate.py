@@ -95,6 +95,7 @@ def _evaluate(context: Context) -> Manifest:
     last_known = persistence_scores(context, spec, "test") if seats else None
 
     explained, found = explain(context, field, order, last.winner, columns, both, seconds)
+    places = context.places(*context.choosing)
     by = pd.concat([rows[study.slices]] * (len(winner.scored.truth) // len(rows)))
     return Manifest(
         leaderboard=leaderboard,
@@ -106,7 +107,7 @@ def _evaluate(context: Context) -> Manifest:
         equivalence=equivalence_of(context, best.scored, learned),
         lists=seats_by_list(winner.scored, seats, last_known),
         explanations=explained,
-        worst=worst_errors(spec, rows, winner.scored, explained.leading(3)),
+        worst=worst_errors(spec, rows, places, winner.scored, explained.leading(3)),
         seconds=seconds + explained.seconds,
     )
 

@@ -41,9 +41,9 @@ def run(context: Context) -> Manifest:
         rows = np.flatnonzero(prepared.assignment.sample == code)
         parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
         folder.write_tables(f"{name}.parquet", (table.iloc[part] for part in parts))
-        folder.write_array(
-            f"work/{name.removeprefix('work/')}_keys.npy", prepared.assignment.keys[rows]
-        )
+        stem = f"work/{name.removeprefix('work/')}"
+        folder.write_array(f"{stem}_keys.npy", prepared.assignment.keys[rows])
+        folder.write_array(f"{stem}_places.npy", cleaned.labelled[rows])
     keep_inputs(folder, prepared)
     dataset = _with_encoder(study, prepared)
     spec = TaskSpec(study, dataset.target, dataset.columns.only(dataset.features))

@@ -104,7 +104,7 @@ class BinaryTask(ClassificationTask):
         return _(
             "The list puts first the rows in which “{target}” is likeliest to be “{event}”.",
             target=self.target.name,
-            event="”, “".join(map(cell_text, self.target.merged or [self.positive])),
+            event=self.quoted_event,
         )
 
     def hits(self, truth: np.ndarray, group: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -113,9 +113,7 @@ class BinaryTask(ClassificationTask):
     def metric_input(self, predicted: np.ndarray) -> np.ndarray:
         return predicted[:, 1]
 
-    def main_classes(
-        self, truth: np.ndarray, weight: np.ndarray | None = None, most: int | None = None
-    ) -> list[int]:
+    def main_classes(self, truth: np.ndarray, weight: np.ndarray | None = None) -> list[int]:
         return [1]
 
     def over_classes(self, values: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -125,11 +123,24 @@ class BinaryTask(ClassificationTask):
         (tn, fp), (fn, tp) = matrix
         return {"tp": tp, "fp": fp, "fn": fn, "tn": tn}
 
+    def class_title(self, label: Label) -> str:
+        if not self.target.merged or label not in MERGED:
+            return cell_text(label)
+        if label != self.positive:
+            return _("any other")
+        return f" {_('or')} ".join(map(cell_text, self.target.merged))
+
+    @property
+    def quoted_event(self) -> str:
+        """The event, for a sentence that puts it between quotation marks."""
+        return f"” {_('or')} “".join(map(cell_text, self.target.merged or [self.positive]))
+
     def explained_class(self, predicted: np.ndarray) -> np.ndarray:
         return np.ones(len(predicted), dtype=int)
 
     def effect_label(self) -> str:
-        return _("Probability of {label}", label=f"{self.target.name} = {cell_text(self.positive)}")
+        event = f"{self.target.name} = {self.class_title(self.positive)}"
+        return _("Probability of {label}", label=event)
 
     def plain_score(self, rows: int, cells: dict[str, Any], ours: Scores, theirs: Scores) -> str:
         text = _(
@@ -147,9 +158,11 @@ class BinaryTask(ClassificationTask):
     def describe_target(self, events: int, rows: int) -> Iterator[str]:
         yield _(
             "A row counts as an event when its value is “{positive}”, as in {share} of the rows.",
-            positive=cell_text(self.positive),
+            positive=self.quoted_event,
             share=percent(events / rows),
         )
+        if self.target.merged:
+            yield _("Files of predictions mark such a row `positive`, and any other row `other`.")
 
     def starter_lines(self, quoted: Callable[[object], str]) -> Iterator[str]:
         yield f"positive: {quoted(self.positive)}  # the class that counts as the event"

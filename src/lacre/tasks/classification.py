@@ -16,8 +16,6 @@ from lacre.tasks.task import Centre, Task, require_two_values, rounded
 if TYPE_CHECKING:
     from lacre.study.schema import Study
 
-_CLASSES_DRAWN = 6
-
 
 class ClassificationTask(Task):
     """The truth is a class's place in `classes`, and -1 for a label that is not among them."""
@@ -138,11 +136,8 @@ class ClassificationTask(Task):
     def score(self, predicted: np.ndarray) -> np.ndarray:
         return predicted[:, -1]
 
-    def main_classes(
-        self, truth: np.ndarray, weight: np.ndarray | None = None, most: int | None = None
-    ) -> list[int]:
-        sizes = np.bincount(truth, weight)
-        return sorted(int(code) for code in np.argsort(-sizes, kind="stable")[:most] if sizes[code])
+    def main_classes(self, truth: np.ndarray, weight: np.ndarray | None = None) -> list[int]:
+        return np.flatnonzero(np.bincount(truth, weight)).tolist()
 
     def error_columns(
         self, truth: np.ndarray, predicted: np.ndarray, threshold: float | None
@@ -151,5 +146,5 @@ class ClassificationTask(Task):
         return named.assign(probability=rounded(self.likelihood(truth, predicted), 4))
 
     def effect_lines(self, truth: np.ndarray, predicted: np.ndarray) -> dict[str, list[float]]:
-        codes = self.main_classes(truth, most=_CLASSES_DRAWN)
+        codes = self.main_classes(truth)
         return {cell_text(self.classes[code]): predicted[:, code].tolist() for code in codes}

@@ -240,9 +240,7 @@ class SurvivalTask(StepwiseTask):
     def metric_input(self, predicted: np.ndarray) -> np.ndarray:
         return self.survival(predicted)
 
-    def main_classes(
-        self, truth: np.ndarray, weight: np.ndarray | None = None, most: int | None = None
-    ) -> list[int]:
+    def main_classes(self, truth: np.ndarray, weight: np.ndarray | None = None) -> list[int]:
         return []
 
     # Explanations and wording

@@ -11,6 +11,7 @@ import pandas as pd
 
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.target import Label, Target, classes_in, label_key
+from lacre.columns.text import cell_text
 from lacre.columns.types import Kind
 from lacre.study.language import _
 
@@ -244,9 +245,7 @@ class Task(ABC):
         """The predictions as the function of a user's `Metric` takes them."""
         return predicted
 
-    def main_classes(
-        self, truth: np.ndarray, weight: np.ndarray | None = None, most: int | None = None
-    ) -> list[int]:
+    def main_classes(self, truth: np.ndarray, weight: np.ndarray | None = None) -> list[int]:
         """The codes of the classes that curves and areas set against the rest."""
         return []
 
@@ -265,6 +264,10 @@ class Task(ABC):
         return {"labels": self.classes, "matrix": matrix}
 
     # Explanations and wording
+
+    def class_title(self, label: Label) -> str:
+        """A class in the user's own words."""
+        return cell_text(label)
 
     def explained(self, predicted: np.ndarray) -> np.ndarray:
         """The predictions as the matrix that reasons are given for."""

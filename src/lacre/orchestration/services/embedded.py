@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 from lacre.orchestration.services import home
 from lacre.records.study_store import run_id
+from lacre.stages import step_title
 from lacre.study.errors import RunError
+from lacre.study.language import _
 from lacre.study.schema import Study
 
 
@@ -17,7 +19,7 @@ def run_embedded(study: Study, force: bool, progress: Callable[[str], None]) -> 
     if "airflow" in sys.modules:
         raise RunError("Airflow was imported before Lacre could point it at LACRE_HOME")
     if not home.database().exists():
-        progress("setting up Airflow (first run only)")
+        progress(_("setting up Airflow (first run only)"))
     home.prepare()
     home.add_guest(study)
     os.environ.update(home.environment(), LACRE_STUDIES="")
@@ -55,7 +57,7 @@ class _Interrupts:
             raise AirflowFailException("Interrupted.")
         for sent in (signal.SIGINT, signal.SIGTERM):
             signal.signal(sent, self._interrupt)
-        self.progress(step)
+        self.progress(step_title(step))
 
     def _interrupt(self, *details: object) -> None:
         self.interrupted = True
