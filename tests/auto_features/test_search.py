@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.hidden_signals import SHOP, loans, purchases
 
 from lacre import Study, StudyError
-from lacre.actions.starter import write_study
+from lacre.actions.starter.writing import write_study
 from lacre.actions.studies import opened
 from lacre.audit.study_lines import excluding
 from lacre.auto_features.one_row import OneRow
@@ -161,5 +161,5 @@ def test_init_turns_it_on_for_a_panel():
     rows = pd.MultiIndex.from_product([range(30), range(2000, 2005)], names=["city", "year"])
     rng = np.random.default_rng(0)
     rows.to_frame().assign(x=rng.random(150), y=rng.random(150)).to_csv("panel.csv", index=False)
-    with opened(write_study("panel.csv", "y", None, {}, None)) as study:
+    with opened(write_study("panel.csv", "y", None, {}, None)[0]) as study:
         assert (study.features.auto, study.entity) == (True, ["city"])

@@ -65,9 +65,9 @@ def test_words_among_numbers_are_counted(real):
 )
 @pytest.mark.slow
 def test_the_study_that_init_writes_runs(real, home, name, target):
-    from lacre.actions.starter import write_study
+    from lacre.actions.starter.writing import write_study
 
-    path = write_study(str(real / "domain" / name), target, None, {}, None)
+    path, _kind = write_study(str(real / "domain" / name), target, None, {}, None)
     path.write_text(
         path.read_text() + "models: [{learner: lightgbm, params: {n_estimators: 15}}]\n"
     )

@@ -14,12 +14,12 @@ _OCCASION_WORDS = {
 }
 
 
-def _words(name: str) -> set[str]:
+def words_of(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
 def named_as_id(name: str) -> bool:
-    return bool(_words(name) & _ID_WORDS)
+    return bool(words_of(name) & _ID_WORDS)
 
 
 def looks_like_id(name: str, column: pd.Series) -> bool:
@@ -37,12 +37,12 @@ def looks_like_id(name: str, column: pd.Series) -> bool:
 def looks_like_time(name: str, column: pd.Series) -> bool:
     values = column.dropna()
     if is_date(values):
-        return not any(word.startswith(("birth", "born", "nasc", "dob")) for word in _words(name))
-    if not (is_number(values) and _words(name) & _TIME_WORDS) or (values % 1).any():
+        return not any(word.startswith(("birth", "born", "nasc", "dob")) for word in words_of(name))
+    if not (is_number(values) and words_of(name) & _TIME_WORDS) or (values % 1).any():
         return False
     return bool(values.between(1800, 2100).all()) and values.nunique() > 1
 
 
 def dates_the_row(name: str, column: pd.Series) -> bool:
     """Whether a time says when the row was observed, unlike the year in which a house was built."""
-    return is_date(column) or _words(name) <= _TIME_WORDS | _OCCASION_WORDS
+    return is_date(column) or words_of(name) <= _TIME_WORDS | _OCCASION_WORDS

@@ -1,7 +1,7 @@
 """Commands for writing a study: init, check and schema."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,9 +16,15 @@ def init(
     data: Annotated[
         str | None, typer.Argument(help="A file, a glob or a URL; or an example's name.")
     ] = None,
-    target: Annotated[str | None, typer.Option(help="The column to predict.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="The column to predict; events and series may need none.")
+    ] = None,
+    kind: Annotated[
+        Literal["table", "events", "series"] | None,
+        typer.Option(help="What the file holds, if Lacre takes it for something else."),
+    ] = None,
     example: Annotated[
-        bool, typer.Option("--example", help="Write anes96, penguins or penguin_mass.")
+        bool, typer.Option("--example", help="Write an example: table, events, series or text.")
     ] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The study file; an example's folder.")
@@ -34,25 +40,32 @@ def init(
         str | None, typer.Option(help="If not UTF-8, UTF-16 or Windows-1252.")
     ] = None,
 ) -> None:
-    """Write a commented study for a table, or an example."""
+    """Write a commented study for a table, a list of events or series; or write an example."""
     with session() as screen:
-        from lacre.actions.starter import write_example, write_study
+        from lacre.actions.starter.examples import write_example
+        from lacre.actions.starter.writing import write_study
         from lacre.columns.errors import StudyError
         from lacre.orchestration.connections import resolve
 
         if example:
             path = write_example(data or "anes96", output or Path())
-        elif data and target:
+        elif data:
             given = {
                 "decimal": decimal,
                 "date_format": date_format,
                 "sheet": sheet,
                 "encoding": encoding,
             }
-            path = write_study(data, target, output, {k: v for k, v in given.items() if v}, resolve)
+            options = {key: value for key, value in given.items() if value}
+            path, written = write_study(data, target, output, options, resolve, kind)
+            if not kind and written != "table":
+                screen.say(
+                    f"The file looks like {written}. To predict each row's own target instead, "
+                    "delete the study and add --kind table."
+                )
         else:
             raise StudyError(
-                "give a table and its target, as in `lacre init data.csv --target y`, or --example."
+                "give a file and its target, as in `lacre init data.csv --target y`, or --example."
             )
         screen.say(f"Wrote {path}. Read it, then: lacre run {path}")
 

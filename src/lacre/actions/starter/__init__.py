@@ -1,0 +1,1 @@
+"""A first study: an example, or one written for the user's own file."""
