@@ -9,7 +9,12 @@ RUN apt-get update \
 WORKDIR /opt/lacre
 COPY pyproject.toml constraints.txt README.md ./
 COPY src src
-RUN pip install --no-cache-dir --constraint constraints.txt ".[production,xgboost]" && rm -r src
+ARG UV_COMPILE_BYTECODE=1
+RUN pip install --no-cache-dir --constraint constraints.txt uv \
+    && uv pip install --no-cache --python "$(command -v python)" \
+        --constraint constraints.txt ".[production,xgboost]" \
+    && pip uninstall --yes uv \
+    && rm -r src
 COPY dags dags
 COPY deploy deploy
 

@@ -200,7 +200,7 @@ services:
 
   dag-processor:
     <<: *airflow
-    command: [airflow, dag-processor]
+    command: [python, -m, lacre.orchestration.warm, dag-processor]
     healthcheck:
       <<: *health
       test: [CMD, airflow, jobs, check, --job-type, DagProcessorJob]

@@ -59,7 +59,8 @@ from airflow.dag_processing.dagbag import DagBag
 from airflow.providers.celery.executors.celery_executor import CeleryExecutor
 from lacre.orchestration import warm
 from lacre.orchestration.plugin import routes
-warm.preload()
+warm.preload_stages()
+warm.preload_parsing()
 bag = DagBag({str(workdir / "dags")!r})
 print(json.dumps([list(bag.dags), bag.import_errors, warm.__file__]))
 """

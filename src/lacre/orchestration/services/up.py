@@ -23,6 +23,7 @@ from lacre.records.mlflow_client import client
 from lacre.study.errors import RunError
 
 _STARTUP_SECONDS = 300
+_AIRFLOW = "lacre.orchestration.warm"
 _WATCHED = ("scheduler", "dag_processor", "triggerer")
 _AUTH_MANAGER = "airflow.api_fastapi.auth.managers.simple.simple_auth_manager.SimpleAuthManager"
 QUICK = {
@@ -128,10 +129,10 @@ def _start(
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
     commands = {
-        "api-server": ["airflow", "api-server"],
-        "dag-processor": ["airflow", "dag-processor"],
-        "scheduler": ["lacre.orchestration.warm", "scheduler", "--skip-serve-logs"],
-        "triggerer": ["airflow", "triggerer", "--skip-serve-logs"],
+        "api-server": [_AIRFLOW, "api-server"],
+        "dag-processor": [_AIRFLOW, "dag-processor"],
+        "scheduler": [_AIRFLOW, "scheduler", "--skip-serve-logs"],
+        "triggerer": [_AIRFLOW, "triggerer", "--skip-serve-logs"],
     }
     if mlflow_port:
         commands["mlflow"] = [
