@@ -1,16 +1,17 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
+PYTEST := $(BIN)/pytest --durations 20
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test lint test-slow test-services test-cluster test-install test-pretrained benchmarks up down constraints
+.PHONY: run test lint test-slow test-budgets test-services test-cluster test-install test-pretrained benchmarks up down constraints
 
 run: $(INSTALLED)  ## Run an example study through Airflow
 	mkdir -p example
 	cd example && { test -f anes96.yaml || $(BIN)/lacre init --example; } && $(BIN)/lacre run anes96.yaml
 
 test: lint  ## Linters and the quick tests
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(PYTEST) -n 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -19,24 +20,27 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 test-slow: $(INSTALLED)  ## Whole studies on real data
-	$(BIN)/pytest -n 2 --dist worksteal -m slow
+	$(PYTEST) -n 2 --dist worksteal -m slow
+
+test-budgets: $(INSTALLED)  ## Studies with a few seconds to spend, on a machine that is not busy
+	$(PYTEST) -n 2 -m budgets
 
 test-services: $(INSTALLED)  ## Needs chromium, PostgreSQL and pdflatex
-	$(BIN)/pytest -m services
+	$(PYTEST) -m services
 
 test-cluster: $(INSTALLED)  ## Needs PostgreSQL, redis-server, weed, curl and docker-compose
-	$(BIN)/pytest -m cluster
+	$(PYTEST) -m cluster
 
 test-install: $(INSTALLED)  ## Needs python3.12, python3.13 and Debian's apt-get
-	$(BIN)/pytest -m install
+	$(PYTEST) -m install
 
 # PyTorch goes into a layer over the main environment, which thus stays without it.
 test-pretrained: $(INSTALLED)  ## Needs a package index and the model hub
 	$(BIN)/python -m venv --without-pip .venv/pretrained
 	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 		> "$$(echo .venv/pretrained/lib/*/site-packages)/main.pth"
-	.venv/pretrained/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
-		torch==2.13.0 sentence-transformers
+	$(BIN)/uv pip install --quiet --python .venv/pretrained --constraint constraints.txt \
+		$(addprefix --find-links=,$(PIP_FIND_LINKS)) torch==2.13.0 sentence-transformers
 	.venv/pretrained/bin/python -m pytest -m slow tests/stages/test_text.py -k encoder
 
 benchmarks: $(INSTALLED)  ## All but the comparison of accuracy, which takes two hours

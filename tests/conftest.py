@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -14,6 +15,9 @@ for name in ("LACRE_HOME", "LACRE_STORAGE", "LACRE_STUDIES", "MLFLOW_TRACKING_UR
     os.environ.pop(name, None)
 if os.environ.get("LACRE_TEST_DATA"):
     os.environ["LACRE_TEST_DATA"] = str(Path(os.environ["LACRE_TEST_DATA"]).resolve())
+
+# As in Lacre's own commands, or a fifth of the time goes into collecting garbage.
+gc.set_threshold(20_000, 10, 100)
 
 settings.register_profile(
     "seeded",

@@ -17,7 +17,7 @@ def test_help_imports_nothing_heavy():
 def test_init_points_out_id_time_group_and_leaks_and_check_writes_nothing(tmp_path):
     rows = panel().eval("after = y * 2").rename(columns={"b": "b: #1"})
     rows.to_csv("coups.csv", index=False)
-    assert lacre("init", "coups.csv", "--target", "y").returncode == 0
+    assert lacre("init", "coups.csv", "--target", "y", fresh=True).returncode == 0
     text = Path("coups.yaml").read_text()
     for line in (
         "id: [unit, year]",
@@ -52,7 +52,7 @@ def test_the_examples_run(home, name):
 @pytest.mark.slow
 def test_a_rejected_model_exits_3_and_so_does_the_unchanged_run_after_it(home, write_study):
     path = write_study(table(2000), models=["logistic"], gate={"at_least": {"roc_auc": 0.999}})
-    runs = [lacre("run", path, "--direct", "--json") for _ in range(2)]
+    runs = [lacre("run", path, "--direct", "--json", fresh=fresh) for fresh in (True, False)]
     assert [(run.returncode, json.loads(run.stdout)["unchanged"]) for run in runs] == [
         (3, False),
         (3, True),
@@ -60,7 +60,7 @@ def test_a_rejected_model_exits_3_and_so_does_the_unchanged_run_after_it(home, w
 
 
 def test_a_fault_exits_2_with_one_line():
-    done = lacre("run", "absent.yaml")
+    done = lacre("run", "absent.yaml", fresh=True)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
 
 
@@ -71,7 +71,7 @@ def test_another_package_adds_a_learner_and_a_metric(home, write_study, tmp_path
     subprocess.run([*install, "--target", tmp_path / "site", package], check=True)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     path = write_study(table(1000), models=["bagging"], metric="f2")
-    result = json.loads(lacre("run", path, "--direct", "--json").stdout)
+    result = json.loads(lacre("run", path, "--direct", "--json", fresh=True).stdout)
     cells, f2 = result["validation"]["confusion"], result["validation"]["metrics"]["f2"]
     assert result["winner"] == "bagging"
     assert f2["value"] == pytest.approx(

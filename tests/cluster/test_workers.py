@@ -61,7 +61,7 @@ class Team:
             ]
             return next((task for task in tasks if place in (None, task.map_index)), None)
 
-        return until(found, 240, 0.01)
+        return until(found, 240, 0.04)
 
     def finish(self, run, seconds=400):
         path = f"/dags/{run['dag_id']}/dagRuns/{run['dag_run_id']}"

@@ -52,7 +52,7 @@ def test_every_finding_is_on_its_page_and_no_other_is():
 
 @pytest.mark.slow
 def test_the_readme_goes_from_a_raw_file_to_a_ranked_prediction(home):
-    follow("README.md", skip=["make ", "pip "])
+    follow("README.md", skip=["make ", "pip "], fresh=True)
     ranked = pd.read_csv("ranked.csv")
     assert ranked["rank"].tolist() == list(range(1, 945))
     assert ranked["selected"].sum() == 944 / 4

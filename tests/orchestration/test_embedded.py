@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support.programs import lacre
+from support.programs import give_airflow, lacre
 from support.tables import numbers, table
 
 import lacre as library
@@ -24,6 +24,7 @@ def test_a_study_through_the_real_dag_from_success_to_each_kind_of_failure(new_h
     new_home()
     direct = library.run(path)
     home = new_home()
+    give_airflow(home)
     done = lacre("run", path, "--json")
     assert done.returncode == 0, done.stderr
     assert numbers(library.Result.model_validate_json(done.stdout)) == numbers(direct)

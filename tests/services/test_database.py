@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import sqlalchemy
 from support import postgres
-from support.programs import lacre
+from support.programs import give_airflow, lacre
 from support.tables import table
 
 pytestmark = pytest.mark.services
@@ -15,6 +15,7 @@ PASSWORD = "s3cret-pw"
 def test_a_study_reads_and_scores_through_a_connection_whose_password_stays_secret(
     home, write_study
 ):
+    give_airflow(home)
     rows = pd.concat([table(1000), table(7, seed=1).assign(y=None)]).astype({"y": "Int64"})
     with postgres.running(PASSWORD) as port:
         address = f"ana:{PASSWORD}@127.0.0.1:{port}/polls"

@@ -90,7 +90,7 @@ def test_members_that_run_out_of_time_after_the_verdict_are_named(home, monkeypa
     assert f"{result.entry('blend').params['knn']:.1%}" in in_refit
 
 
-@pytest.mark.slow
+@pytest.mark.budgets
 def test_under_a_budget_a_booster_stops_early_and_is_blended_with_a_plain_model(home):
     endless = {"learner": "lightgbm", "params": {"n_estimators": 10**7, "learning_rate": 0.001}}
     result = lacre.run(study(models=[endless, "logistic", "blend"], budget=6), table(2000))

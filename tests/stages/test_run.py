@@ -88,7 +88,7 @@ def test_the_default_portfolio_ends_in_a_blend_that_beats_a_line_on_a_curve(home
     assert sum(result.entry("blend").params.values()) == pytest.approx(1)
 
 
-@pytest.mark.slow
+@pytest.mark.budgets
 def test_a_budget_too_small_for_a_candidate_leaves_it_out_and_the_run_goes_on(home):
     slow = {"learner": "random_forest", "params": {"n_estimators": 10**6}}
     result = lacre.run(study(models=[slow, "naive_bayes"], budget=6), table())
@@ -164,7 +164,7 @@ def test_overfitting_and_an_accuracy_that_only_matches_the_majority_are_pointed_
     assert {"train_test_gap", "majority_accuracy"} <= set(codes(result))
 
 
-@pytest.mark.slow
+@pytest.mark.budgets
 def test_three_thousand_columns_and_a_short_budget_give_a_model_and_hide_no_leak(home):
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.normal(size=(64, 3000))).add_prefix("x").assign(y=np.arange(64) % 2)

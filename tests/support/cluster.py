@@ -20,7 +20,7 @@ import psutil
 
 from lacre.orchestration.services.up import stop_all
 from support import postgres
-from support.programs import BIN, ROOT, listening, program, until
+from support.programs import BIN, CALM_SCHEDULER, ROOT, listening, program, until
 
 PORTS = [5432, 6379, 9333, 9340, 8888, 8333, 5000, 8080]
 
@@ -109,7 +109,7 @@ class Cluster:
         settings = self.services[name.partition(".")[0]].get("environment", {})
         path = os.pathsep.join([str(BIN), os.environ["PATH"], os.path.dirname(program("postgres"))])  # noqa: PTH120
         own = {key: self.local(value, name) for key, value in settings.items()}
-        return os.environ | own | {"PATH": path, "HOSTNAME": name}
+        return os.environ | own | CALM_SCHEDULER | {"PATH": path, "HOSTNAME": name}
 
     def launch(self, name, command):
         owner = postgres.AS_OWNER if name == "postgres" else {}

@@ -5,7 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from support.programs import BIN, ROOT
+from lacre.records.settings import made_home
+from support.programs import BIN, ROOT, forking, give_airflow
 
 ENVIRONMENT = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "COLUMNS": "100"}
 
@@ -19,21 +20,26 @@ def blocks(page, language):
     return [text for kind, text in fenced(page) if kind == language]
 
 
-def follow(page, skip=()):
+def follow(page, skip=(), fresh=False):
     """Do in the current folder what a page says, from top to bottom.
 
     A `yaml` block whose first line is `# name.yaml` is saved under that name, an `sh` block is run
     unless it holds one of the texts in `skip`, and a `text` block must be among what the last
-    commands printed, line by line, with "…" standing for anything.
+    commands printed, line by line, with "…" standing for anything. With `fresh`, each
+    command starts from nothing, and the first run creates Airflow's database.
     """
-    printed = ""
+    printed, environment = "", os.environ | ENVIRONMENT
+    if not fresh:
+        environment["PATH"] = f"{forking()}{os.pathsep}{environment['PATH']}"
     for kind, text in fenced(page):
         if kind == "yaml" and (named := re.match(r"# (\S+\.yaml)\n", text)):
             Path(named[1]).write_text(text, "utf-8")
         elif kind == "sh" and not any(word in text for word in skip):
+            if not fresh and re.search(r"lacre run(?!.*--direct)", text):
+                give_airflow(made_home())
             done = subprocess.run(
                 ["bash", "-euc", text],
-                env=os.environ | ENVIRONMENT,
+                env=environment,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 text=True,

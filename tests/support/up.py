@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from lacre.orchestration.services.served import Airflow
 from support.manual import blocks
-from support.programs import BIN, free_port, lacre, until
+from support.programs import BIN, CALM_SCHEDULER, free_port, lacre, until
 
 
 def add_study(folder, name, rows=None, **keys):
@@ -68,7 +68,7 @@ def lacre_up(folder, environment):
     (command,) = blocks("docs/guide/airflow.md", "sh")
     command = re.sub(r"\d{4}", lambda port: str(free_port()), command.replace("studies/", "."))
     program, *arguments = command.split()
-    environment = os.environ | environment
+    environment = os.environ | CALM_SCHEDULER | environment
     with subprocess.Popen(
         [BIN / program, *arguments],
         cwd=folder,

@@ -2,15 +2,13 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.programs import lacre, program
+from support.programs import give_airflow, lacre, program
 from support.tables import table
 from support.up import add_study, lacre_up
 
@@ -40,10 +38,11 @@ def original(tmp_path_factory):
     keys = {"gate": {"promote": "never"}, "score": {"output": "moved/{version}.csv"}}
     add_study(made.folder, "moved", waiting, **keys)
     environment = os.environ | {"LACRE_HOME": str(made.folder / ".lacre")}
+    give_airflow(made.folder / ".lacre")
     done = lacre("run", "earlier.yaml", cwd=made.folder, env=environment)
     assert done.returncode == 0, done.stderr
-    by_hand = "import lacre; lacre.run('moved.yaml'); lacre.promote('moved.yaml', 1)"
-    subprocess.run([sys.executable, "-c", by_hand], cwd=made.folder, env=environment, check=True)
+    for by_hand in (["run", "moved.yaml", "--direct"], ["promote", "moved.yaml", 1]):
+        lacre(*by_hand, cwd=made.folder, env=environment, check=True)
     made.before = made.files()
     return made
 

@@ -5,7 +5,7 @@ from support.tables import study, table
 
 import lacre
 
-pytestmark = pytest.mark.services
+pytestmark = pytest.mark.budgets
 
 
 def test_200_000_rows_and_five_seconds_give_a_good_model(home):

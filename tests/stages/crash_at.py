@@ -3,6 +3,7 @@
 A step is just before or just after a file is published, or MLflow is written to.
 """
 
+import gc
 import itertools
 import os
 import signal
@@ -12,7 +13,7 @@ import mlflow.pyfunc
 
 import lacre
 import lacre.api
-import lacre.stages.register
+from lacre.orchestration.warm import preload_stages
 
 
 def run(fatal):
@@ -38,6 +39,8 @@ def run(fatal):
     lacre.run(sys.argv[1], force=True)
 
 
+preload_stages()
+gc.freeze()
 for line in sys.stdin:
     if not (child := os.fork()):
         run(int(line))

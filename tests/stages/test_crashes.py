@@ -7,12 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.programs import BIN, lacre
+from support.programs import BIN, give_airflow, lacre
 from support.tables import numbers, table
 
 import lacre as library
 
-pytestmark = pytest.mark.services
+pytestmark = pytest.mark.slow
 
 
 def contents(folder):
@@ -50,7 +50,8 @@ def test_a_kill_at_any_step_leaves_the_champion_and_the_stored_runs_whole(
 
 
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
-def test_the_next_embedded_run_works_after_one_was_stopped(mlflow_client, write_study, sent):
+def test_the_next_embedded_run_works_after_one_was_stopped(home, mlflow_client, write_study, sent):
+    give_airflow(home)
     slow = {"learner": "random_forest", "params": {"n_estimators": 3000}}
     path = write_study(table(1000), models=[slow])
     with subprocess.Popen([BIN / "lacre", "run", path], stderr=subprocess.PIPE, text=True) as run:
