@@ -1,8 +1,8 @@
-"""Automatic features against hand-written ones and against Featuretools, on lists of events.
+"""Automatic features against hand-written ones, plain summaries and Featuretools.
 
     python benchmarks/events/compare.py DATA [QUESTION ...] [--work WORK]
 
-DATA holds the folders events/ and domain/. All three get the same rows, split and models, and are
+DATA holds the folders events/ and domain/. All four get the same rows, split and models, and are
 scored on the test rows, which the search for features never sees. Results that WORK has are kept.
 """
 
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from questions import FOR_PUBLISHING_ONLY, QUESTIONS
+from questions import FOR_PUBLISHING_ONLY, QUESTIONS, windows
 
 import lacre
 from lacre.actions.check import check_study
@@ -23,6 +23,32 @@ from lacre.orchestration.connections import resolve
 
 HERE = Path(__file__).parent.resolve()
 MODELS = [{"learner": name, "tune": True} for name in ("ridge", "lightgbm")] + ["blend"]
+RIVALS = {"by_hand": "by hand", "plain": "plain summaries", "featuretools": "Featuretools"}
+PLAIN_WINDOWS = {
+    "orders": ("30 days", "90 days", None),
+    "lines": ("7 days", "28 days", "84 days"),
+    "seasons": ("1 year", "3 years", None),
+    "attempts": ("1 year", "10 years", None),
+    "gone": ("1 hour", "6 hours", "1 day"),
+    "sky": ("1 hour", "6 hours", "1 day"),
+}
+
+
+def plain_summaries(keys):
+    """Counts, recency, last values, and the means and sums of every number over three windows."""
+    history = {}
+    for name, table in keys["events"].items():
+        overs, numbers = (
+            PLAIN_WINDOWS[name],
+            pd.read_parquet(table["source"]).select_dtypes("number"),
+        )
+        history |= {f"{name}_since": {"since": name}} | windows(name, {"count": name}, *overs)
+        for column in numbers:
+            if column != keys.get("entity") and not column.endswith("_id"):
+                history[f"last_{column}"] = {"last": f"{name}.{column}"}
+                for how in ("mean", "sum"):
+                    history |= windows(f"{how}_{column}", {how: f"{name}.{column}"}, *overs)
+    return history
 
 
 def peers_python(work):
@@ -58,6 +84,8 @@ def measure(question, system, data, work):
         keys |= {"name": f"{question}-{system}", "models": MODELS}
         if system == "by_hand":
             keys |= {"features": {"auto": False, "history": history}, "derive": derive}
+        elif system == "plain":
+            keys |= {"features": {"auto": False, "history": plain_summaries(keys)}}
         elif system == "featuretools":
             keys |= synthesised(keys, folder, peers_python(work))
         found = lacre.explore(lacre.Study(**keys))
@@ -79,20 +107,19 @@ def main():
     given = parser.parse_args()
     (work := given.work.resolve()).mkdir(parents=True, exist_ok=True)
     os.environ["LACRE_HOME"] = str(work / "home")
-    print("| Question | Train and test rows | Loss | Against by hand | Against Featuretools |")
-    print("|---|---|---|---|---|")
+    print("| Question | Train and test rows | Loss |", *(f"÷ {each} |" for each in RIVALS.values()))
+    print("|---" * (3 + len(RIVALS)) + "|")
     ratios = []
     for question in given.questions:
         ours, *others = (
-            measure(question, system, given.data.resolve(), work)
-            for system in ("auto", "by_hand", "featuretools")
+            measure(question, system, given.data.resolve(), work) for system in ("auto", *RIVALS)
         )
         assert all(other["rows"] == ours["rows"] for other in others)
         ratios.append([ours["loss"] / other["loss"] for other in others])
         cells = [question + " (publishing only)" * (question in FOR_PUBLISHING_ONLY)]
         cells += ["{:,} and {:,}".format(*ours["rows"]), f"{ours['metric']} {ours['loss']:.4g}"]
         print("|", " | ".join([*cells, *(f"{each:.3f}" for each in ratios[-1])]), "|", flush=True)
-    print("| Geometric mean | | | {:.3f} | {:.3f} |".format(*np.exp(np.log(ratios).mean(axis=0))))
+    print("| Geometric mean | | |", *(f"{each:.3f} |" for each in np.exp(np.log(ratios).mean(0))))
 
 
 if __name__ == "__main__":

@@ -139,6 +139,17 @@ def test_an_excluded_column_of_the_events_is_left_alone(shop):
     assert not any("amount" in each.name for each in kept(keys, purchases=purchases()))
 
 
+def test_the_usual_summaries_of_a_telling_column_are_all_kept_and_those_of_noise_are_not():
+    events = purchases()
+    noise = [f"noise_{n}" for n in range(6)]
+    events[noise] = np.random.default_rng(0).normal(size=(len(events), 6))
+    found = kept(SHOP, purchases=events)
+    summaries = [each.definition for each in found if each.section != "derive"]
+    assert {"since": "purchases"} in summaries
+    assert sum(each.get("mean") == "purchases.amount" for each in summaries) >= 2
+    assert sum("noise" in each.name for each in found) < len(found) / 3
+
+
 def test_a_panel_gets_the_past_of_its_target():
     rng = np.random.default_rng(0)
     rows = pd.MultiIndex.from_product([range(40), range(2000, 2020)], names=["city", "year"])

@@ -13,6 +13,7 @@ from lacre.columns.target import Target
 from lacre.table.building import build
 from lacre.table.lookups import Lookups
 from lacre.table.rows import Decided, Sources
+from lacre.table.windows import Records
 
 DAY = pd.Timedelta("1D")
 PURCHASES = {"purchases": {"source": "purchases.csv", "time": "at"}}
@@ -36,6 +37,10 @@ HISTORY = {
     **{how: {how: "purchases"} for how in ("since", "since_first", "gap")},
     "nearby": {"count": "purchases", "over": "30 days", "per": "region"},
     "all": {"mean": "purchases.amount", "over": "1 week", "per": []},
+    **{
+        f"faded_{how}": {how: "purchases.amount", "half_life": "30 days"} for how in ("sum", "mean")
+    },
+    "faded_refunds": {"count": "purchases", "where": "amount < 0", "half_life": "30 days"},
 }
 
 
@@ -73,6 +78,8 @@ def by_hand(events, customer, as_of):
 
     recent = last(own, months=3).dropna()
     days = (recent["at"] - as_of) / DAY
+    dated = (events["at"] == events["at"].dt.normalize()).all()  # a date counts from its day's end
+    left = 0.5 ** (((as_of - own["at"]) / DAY - dated) / 30)
     return [
         len(last(own, days=60)),
         (own["amount"] < 0).sum(),
@@ -86,6 +93,9 @@ def by_hand(events, customer, as_of):
         own["at"].diff().mean() / DAY if len(own) > 1 else np.nan,
         (last(past, days=30)["customer"] % 2 == customer % 2).sum(),
         last(past, weeks=1)["amount"].mean(),
+        (left * own["amount"]).sum(),
+        (left * own["amount"]).sum() / (left[own["amount"].notna()].sum() or np.nan),
+        left[own["amount"] < 0].sum(),
     ]
 
 
@@ -121,6 +131,14 @@ def test_a_window_of_thousands_of_events_is_summed_like_a_short_one():
     rows = table(events, features={"history": history}).drop_duplicates("as_of")
     expected = [events["amount"][events["at"] < t].agg(list(history)) for t in rows["as_of"]]
     np.testing.assert_allclose(rows[list(history)], expected)
+
+
+def test_events_a_microsecond_apart_keep_their_order_among_centuries():
+    times = pd.Timestamp("1970-01-02") + pd.to_timedelta(np.arange(3000)[::-1] - 1500, "us")
+    ticks = (times - pd.Timestamp(0)).total_seconds().to_numpy()
+    records = Records(np.zeros(3001, int), np.append(ticks, 1e12))
+    window = records.window(np.zeros(3000, int), np.full(3000, -np.inf), ticks)
+    assert records.count(window, np.ones(3001)).tolist() == list(range(3000))[::-1]
 
 
 def test_a_row_that_is_asked_alone_gets_the_features_that_it_has_in_the_table():

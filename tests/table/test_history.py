@@ -21,6 +21,7 @@ HISTORY = {
     "peace": {"since": "y"},
     "record": {"mean": "y", "over": 1, "per": "colour"},
     "everyone": {"sum": "y", "over": 2, "per": []},
+    "faded": {"mean": "a", "half_life": 2},
 }
 FEATURES = {"history": HISTORY, "lags": {"a": [2], "y": [1]}}
 MADE = [*HISTORY, "a_lag2", "y_lag1"]
@@ -38,6 +39,7 @@ def by_hand(rows, row):
     def last(table, years, column):
         return table[table["year"].between(row.year - years, row.year - 1)][column]
 
+    known = last(own, 99, "a").dropna()
     return [
         last(own, 3, "a").sum(min_count=1),
         last(own, 99, "a").mean(),
@@ -47,6 +49,9 @@ def by_hand(rows, row):
         row.year - last(own[own["y"] == 1], 99, "year").max(),
         last(rows[rows["colour"] == row.colour], 1, "y").mean(),
         last(rows, 2, "y").sum(min_count=1),
+        np.average(known, weights=2 ** ((own["year"][known.index] - row.year) / 2))
+        if len(known)
+        else np.nan,
         own[own["year"] == row.year - 2]["a"].max(),
         last(own, 1, "y").max(),
     ]

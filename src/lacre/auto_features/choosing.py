@@ -35,7 +35,7 @@ class Chooser:
 
     def choose(self, given: Columns, offered: Columns, bar: Bar, deadline: Deadline) -> list[int]:
         """The places of the columns that are worth adding to those `given`, the best first."""
-        places = _distinct(given, offered)
+        places = distinct(given, offered)
         if not places or (deadline.left <= 0 and any(given.names)):
             return []
         offered, most, ranking = offered.only(places), max(bar.counts), deadline.share(0.4)
@@ -62,6 +62,19 @@ class Chooser:
             orders[0] = self._order(given, offered, np.arange(len(self.clusters)), most)
         return [places[each] for each in orders[0][:count]]
 
+    def help_together(self, given: Columns, offered: Columns, deadline: Deadline) -> bool:
+        """Whether the offered columns help as a whole. With no time to ask, they are trusted."""
+        folds: list[Fold] = []
+        losses = []
+        for fold in reversed(self.folds):
+            if deadline.left > 0:
+                folds.append(fold)
+                losses.append([self.probe.losses([c], [fold]) for c in (given, given + offered)])
+        if not folds:
+            return True
+        before, after = np.hstack(losses)
+        return self._gains(before, after, held_rows(folds), 1.0)
+
     def _order(self, given: Columns, offered: Columns, rows: np.ndarray, most: int) -> list[int]:
         """The booster and the line take turns to pick."""
         gains = self.probe.gains(given + offered, rows)[len(given) :]
@@ -78,7 +91,7 @@ class Chooser:
         return bool(gains.sum() > errors * error)
 
 
-def _distinct(given: Columns, offered: Columns) -> list[int]:
+def distinct(given: Columns, offered: Columns) -> list[int]:
     """The offered columns that vary, and that order the rows unlike any column before them."""
     step = len(given.raw) // 4000 + 1
     ranks = np.hstack([each.smooth[::step, :, 0] for each in (given, offered)])

@@ -1,7 +1,7 @@
 """Proposals that sum up the past: the events of each table, and the table's own earlier rows."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, product, zip_longest
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lacre.auto_features.proposal import Names, sql_name, sql_value
+from lacre.auto_features.proposal import Names, Proposal, sql_name, sql_value
 from lacre.columns.calendar import EvenSteps
 from lacre.columns.spans import DAY, Duration, span_of
 from lacre.columns.spelling import PLAIN
@@ -29,7 +29,7 @@ Entry = dict[str, Any]
 _LADDER = [
     Duration.parse(f"{count} {unit}")
     for unit, counts in {
-        "minute": (1, 5, 15),
+        "minute": (1, 5, 15, 30),
         "hour": (1, 3, 6, 12),
         "day": (1, 3, 7, 14, 30, 60, 90, 180),
         "year": (1, 2, 3, 5, 10, 20, 50),
@@ -37,7 +37,7 @@ _LADDER = [
     for count in counts
 ]
 _CODE = re.compile(r"(?i:(^|[\W_])(id|key|code|cod|c[oó]digo|cd|sku|zip|cep)([\W_]|$))|[a-z]I[dD]$")
-_MOST_PROPOSALS = 500
+_MOST_PROPOSALS = 400
 _MOST_EVENTS, _MOST_LEVELS, _MOST_GROUPS, _MANY_PERIODS = 50_000, 6, 3, 50
 
 
@@ -56,6 +56,8 @@ class _Past:
     often_zero: list[str] = field(default_factory=list)
     high: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each number with a long tail, which a mean follows too far, what counts as high."""
+    blank: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each number that is often blank, the condition for that."""
     categories: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each, its commonest levels, with the condition in SQL that picks each one."""
     rhythm: list[Entry] = field(default_factory=list)
@@ -69,6 +71,8 @@ class _Past:
         if kind == "number" and levels > 1:
             self.numbers.append(name)
             self.often_zero += [name] * bool(not is_number(cells) or (cells == 0).mean() > 0.2)
+            if 0.02 < cells.isna().mean() < 0.98:
+                self.blank[name] = {"blank": f"{sql_name(name)} is null"}
             if is_number(cells) and levels > 20 and cells.skew() > 2:
                 edge = sql_value(rounded(np.array([cells.quantile(0.75)]), 2)[0])
                 self.high[name] = {
@@ -78,50 +82,72 @@ class _Past:
         if levels > 1 and (few or kind in ("category", "text")):
             self.categories[name] = _common_levels(study, name, cells)
 
-    def essentials(self) -> list[Entry]:
+    def essentials(self) -> list[list[Entry]]:
         """What an analyst would write first: how often, how lately, and the same in each group."""
         entries = [*self.rhythm]
         for per in self.groups:
             entries += _over(self.windows[:-1], "count", self.table, per=per) if self.table else []
             for name in self.leading:
                 entries += _over(self.windows, "mean", self.at(name), per=per)
-        return entries
+        return [entries]
+
+    @property
+    def three_windows(self) -> list[Window]:
+        return [self.windows[(len(self.windows) - 1) // 2], None, self.windows[0]]
+
+    def plain(self) -> list[list[Entry]]:
+        """The last value of each number, and its mean and its sum over three windows."""
+        numbers = [self.at(name) for name in self.numbers]
+        return [[{"last": column} for column in numbers]] + [
+            [entry for column in numbers for entry in _over([window], how, column)]
+            for how in ("mean", "sum")[: 1 + bool(self.table)]
+            for window in self.three_windows
+        ]
 
     def tiers(self) -> list[list[Entry]]:
-        """Plain summaries first, so that a wide table or a short budget loses the least."""
-        windows, numbers = self.windows, [self.at(name) for name in self.numbers]
-        short, middle, long = windows[0], windows[(len(windows) - 1) // 2], windows[-1]
-        first: list[Entry] = []
+        """The likeliest to help come first, so that a wide table or a short budget loses the least."""
+        numbers, table = [self.at(n) for n in self.numbers], self.table
+        (middle, long, short), lives = self.three_windows, _half_lives(self.windows)
+        first = _fading(lives, "count", table) if table else []
         second: list[Entry] = []
         third: list[Entry] = []
         for column in numbers:
-            first += [{"last": column}, *_over([middle, long], "mean", column)]
-            first += _over([middle], "sum", column) if self.table else []
-            second += _over(windows, "mean", column)
-            second += _over(windows, "sum", column) if self.table else []
+            first += _fading(lives[1:2], "mean", column)
+            second += _fading(lives[::2], "mean", column)
+            second += _fading(lives, "sum", column) if table else []
             for how in ("max", "min", "std", "trend"):
                 third += _over([middle, long], how, column)
-        for name, high in self.high.items():
-            for where in high.values():
-                second += _over(windows[::2], "share", self.table or name, where=where)
+        notable = [
+            (table or name, where)
+            for name, its in [*self.high.items(), *self.blank.items()]
+            for where in its.values()
+        ]
+        for rows, where in notable:
+            second += _fading(lives, "share", rows, where=where)
+            third += _fading(lives[::2], "count", rows, where=where) if table else []
         third += [{"since": self.at(name)} for name in self.often_zero]
         for name, levels in self.categories.items():
-            column = self.at(name)
-            first += _over([middle, long], "distinct", column)
-            second += _over([short], "distinct", column) + [{"last": column}] * bool(levels)
-            for where in levels.values():
-                rows = self.table or column
-                second += _over([middle, long], "share", rows, where=where)
-                if self.table:
-                    third += [*_over([short, middle], "count", rows, where=where)]
+            column, rows = self.at(name), table or name
+            first += _over([middle, long], "distinct", column) + [{"last": column}] * bool(levels)
+            second += _over([short], "distinct", column)
+            for place, where in enumerate(levels.values()):
+                (second if place else first).extend(_fading(lives[1:], "share", rows, where=where))
+                third += _fading(lives[:1], "share", rows, where=where)
+                if table:
+                    third += _fading(lives[1:2], "count", rows, where=where)
                     third += [{"since": rows, "where": where}]
-        for per, column in product(self.groups if self.table else [], numbers[:4]):
-            third += _over(windows[: 4 : 1 + (len(numbers) > 2)], "mean", column, per=per)
+        for per in self.groups if table else []:
+            first += _fading(lives, "count", table, per=per)
+            for column in numbers[:4]:
+                second += _fading(lives, "mean", column, per=per)
+            for rows, where in notable[:4]:
+                second += _fading(lives, "share", rows, where=where, per=per)
         return [first, second, third]
 
     def feature(self, entry: Entry, names: Names) -> AutoFeature:
-        (how, what), over, where = next(iter(entry.items())), entry.get("over"), entry.get("where")
-        picks = [*self.categories.items(), *self.high.items()]
+        (how, what), where = next(iter(entry.items())), entry.get("where")
+        over = entry.get("over") or entry.get("half_life")
+        picks = [*self.categories.items(), *self.high.items(), *self.blank.items()]
         tested = {sql: (name, level) for name, its in picks for level, sql in its.items()}
         column, level = tested.get(where or "", (None, None))
         words = [
@@ -130,6 +156,7 @@ class _Past:
             level or "matching" * bool(where),
         ]
         words += [{"since": "since_last", "gap": "mean_gap"}.get(how, how)]
+        words += ["half life"] * ("half_life" in entry)
         words += [f"{over} periods" if isinstance(over, int) and over > 1 else over or ""]
         words += ["period"] * (over == 1)
         if (per := entry.get("per")) is not None:
@@ -140,9 +167,49 @@ class _Past:
         )
 
 
-def _over(windows: list[Window], how: str, what: str, **keys: Any) -> list[Entry]:
+def _over(windows: list[Window], how: str, what: str | None, **keys: Any) -> list[Entry]:
     keys = {key: value for key, value in keys.items() if value is not None}
     return [{how: what, **({"over": each} if each else {}), **keys} for each in windows]
+
+
+def _fading(lives: list[Window], how: str, what: str | None, **keys: Any) -> list[Entry]:
+    return [
+        entry | {"half_life": each} for each in lives for entry in _over([None], how, what, **keys)
+    ]
+
+
+def _half_lives(windows: list[Window]) -> list[Window]:
+    """About half of the shortest, the middle and the longest window."""
+    if not (finite := [each for each in windows if each]):
+        return []
+
+    def half(window: int | str) -> Window:
+        if isinstance(window, int):
+            return max(window // 2, 1)
+        return str(_nearest(_LADDER, Duration.parse(window).usual_seconds / 2.1))
+
+    return [half(finite[place]) for place in (0, len(finite) // 2, -1)]
+
+
+def _nearest(durations: list[Duration], seconds: float) -> Duration:
+    return min(durations, key=lambda each: abs(np.log(each.usual_seconds / seconds)))
+
+
+def rates(summaries: list[Proposal], names: Names) -> Iterator[Proposal]:
+    """Totals of all the past grow as time goes by, and their rates do not."""
+    for lapse, total in product(summaries, repeat=2):
+        table, entry = lapse.feature.definition.get("since_first"), total.feature.definition
+        (how, what), *others = entry.items()
+        whole = how in ("count", "sum", "distinct") and {*dict(others)} <= {"where"}
+        if whole and what.partition(".")[0] == table:
+            parts = [total.feature.name, lapse.feature.name]
+            feature = AutoFeature(
+                name=names.new(parts[0], "rate"),
+                definition="{} / ({} + 1)".format(*map(sql_name, parts)),
+                section="derive",
+                made_from=parts,
+            )
+            yield Proposal(feature, total.values / (lapse.values + 1))
 
 
 def _common_levels(study: Study, name: str, cells: pd.Series) -> dict[str, str]:
@@ -159,8 +226,8 @@ def _common_levels(study: Study, name: str, cells: pd.Series) -> dict[str, str]:
 
 def history_proposals(
     own: StudyRows, train: np.ndarray, kinds: Mapping[str, Kind], names: Names
-) -> tuple[list[AutoFeature], list[AutoFeature]]:
-    """The essential proposals, and the others.
+) -> list[list[AutoFeature]]:
+    """The essential proposals, the plain summaries of numbers, and the others.
 
     They rest on the rows at the positions `train`, and on the events before the last of those.
     `kinds` are those of the study's features, the strongest first.
@@ -178,9 +245,11 @@ def history_proposals(
                 seen.add(repr(entry))
                 yield past.feature(entry, names)
 
-    essential = list(in_turns([past.essentials() for past in pasts]))
-    others = chain.from_iterable(map(in_turns, zip(*(past.tiers() for past in pasts), strict=True)))
-    return essential, list(islice(others, _MOST_PROPOSALS))
+    def by_tiers(tiers: Callable[[_Past], list[list[Entry]]]) -> list[AutoFeature]:
+        turns = map(in_turns, zip_longest(*map(tiers, pasts), fillvalue=[]))
+        return list(islice(chain.from_iterable(turns), _MOST_PROPOSALS))
+
+    return [by_tiers(each) for each in (_Past.essentials, _Past.plain, _Past.tiers)]
 
 
 def _groups(own: StudyRows, train: np.ndarray, kinds: Mapping[str, Kind]) -> list[list[str]]:
@@ -205,7 +274,8 @@ def _of_events(table: EventTable, train: np.ndarray, groups: list[list[str]]) ->
         return _Past(name, [None], [])
     before = np.flatnonzero(table.kept & (table.instants < line.times.instants[train].max()))
     some, times = before[:: len(before) // _MOST_EVENTS + 1], table.instants[before]
-    windows = _event_windows(table.own, np.unique(times))
+    ages = pd.Series(times).groupby(table.rows.groups([*table.by.values()])[0][before])
+    windows = _event_windows(table.own, np.unique(times), times - ages.transform("min").to_numpy())
     # Only an entity has one group: the weather at an airport belongs to no airline.
     by = [*table.by]
     fitting = [per for per in groups if by == study.entity or {*per} <= {*table.names}]
@@ -220,6 +290,14 @@ def _of_events(table: EventTable, train: np.ndarray, groups: list[list[str]]) ->
             windows, outcome.how if asked else "count", outcome.column, where=where
         )
         past.rhythm += _over([None], "since", name, where=where)
+        lives = _half_lives(windows)
+        past.rhythm += _fading(
+            lives,
+            outcome.how if outcome.how in ("sum", "mean") else "count",
+            outcome.column,
+            where=where,
+        )
+        past.rhythm += _over(past.three_windows, "share", name, where=where) if where else []
         past.leading = [asked] if asked else []
     order = pd.Series(table.instants[some]).rank()
     for column in sorted(table.names, key=lambda each: each != asked):
@@ -235,8 +313,13 @@ def _of_events(table: EventTable, train: np.ndarray, groups: list[list[str]]) ->
     return past
 
 
-def _event_windows(own: StudyRows, times: np.ndarray) -> list[Window]:
-    """Windows that grow by equal factors from a part of the horizon to a good part of the past."""
+def _event_windows(
+    own: StudyRows, times: np.ndarray, ages: np.ndarray | None = None
+) -> list[Window]:
+    """Windows that grow by equal factors from a part of the horizon to a good part of the past.
+
+    `ages` say how long after its entity's first each event came.
+    """
     study, axis = own.study, own.line.axis
     if not axis.scale.dated:
         return _period_windows(len(times)) if own.line.counts_periods else [None]
@@ -253,13 +336,11 @@ def _event_windows(own: StudyRows, times: np.ndarray) -> list[Window]:
         least = max(least, horizon)
     # A longer window would still be filling up for most train rows, and so would tell their date.
     longest = span / 2.5
+    if ages is not None and ages.any():
+        longest = min(longest, max(np.quantile(ages[ages > 0], 0.9), 16 * least))
     factor = max(2.0, (longest / least) ** (1 / 4))
     usable = [each for each in _LADDER if 0.9 * step <= each.usual_seconds <= longest]
-    chosen = {
-        min(usable, key=lambda each: abs(np.log(each.usual_seconds / wanted)))
-        for wanted in least * factor ** np.arange(5)
-        if usable
-    }
+    chosen = {_nearest(usable, wanted) for wanted in least * factor ** np.arange(5) if usable}
     if isinstance(reach, Duration) and step <= horizon < span:
         chosen = {reach, *(d for d in chosen if not 0.7 < d.usual_seconds / horizon < 1.4)}
     return [*(str(each) for each in sorted(chosen, key=lambda d: d.usual_seconds)), None]

@@ -43,6 +43,10 @@ class OneRow:
         for number, category in product(list(numbers)[:5], self._of["category"]):
             yield from self._beside_peers(number, category)
 
+    def ages(self) -> Iterator[Proposal]:
+        """How long before or after the row's own time each other time lies."""
+        return (each for each in self._times() if self._time in each.feature.made_from)
+
     def _new(self, words: str, sql: str, columns: list[str], values: pd.Series) -> Proposal:
         """`words` and `sql` have a {} for each column."""
         feature = AutoFeature(

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import solve
+from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
 from lacre.learners.encoding import encode, sources
@@ -111,12 +112,7 @@ class Probe:
 
     def forward_steps(self, given: Columns, new: Columns, rows: np.ndarray, most: int) -> list[int]:
         """The new columns that a line has a clear use for, each in the light of those before it."""
-        root = np.sqrt(self.weight[rows], dtype=np.float32)[:, None]
-        known, offered = root * _with_ones(given.for_line(rows)), root * new.for_line(rows)
-        both = np.hstack([offered, root * self.outcomes[rows].astype(np.float32)])
-        gram = (known.T @ known).astype(float) + np.eye(known.shape[1])
-        both -= known @ solve(gram, known.T @ both, assume_a="sym").astype(np.float32)
-        offered, left = np.hsplit(both, [offered.shape[1]])
+        offered, left = self._unexplained(given, new, rows)
         lengths, order = np.einsum("ij,ij->j", offered, offered), []
         basis = np.empty((len(rows), 0), np.float32)
         for _step in range(most):
@@ -131,6 +127,26 @@ class Probe:
             lengths -= (direction @ offered) ** 2
             order.append(best // 2)
         return order
+
+    def evidence(self, given: Columns, new: Columns, clusters: np.ndarray) -> np.ndarray:
+        """For each new column, its slope in a line beside those `given`, in standard errors."""
+        offered, left = self._unexplained(given, new, rows := np.arange(len(clusters)))
+        found = np.zeros(offered.shape[1])
+        for errors in left.T:
+            pulls = csr_array((errors, (clusters, rows))) @ offered
+            # What the given columns nearly hold already is left with mere rounding.
+            noise = (pulls**2).sum(axis=0) + 0.01 * errors @ errors
+            found = np.maximum(found, np.abs(pulls.sum(axis=0)) / np.sqrt(noise + 1e-12))
+        return found.reshape(-1, 2).max(axis=1)
+
+    def _unexplained(self, given: Columns, new: Columns, rows: np.ndarray) -> list[np.ndarray]:
+        """What a line on the given columns leaves of the new ones, and of the outcomes."""
+        root = np.sqrt(self.weight[rows], dtype=np.float32)[:, None]
+        known, offered = root * _with_ones(given.for_line(rows)), root * new.for_line(rows)
+        both = np.hstack([offered, root * self.outcomes[rows].astype(np.float32)])
+        gram = (known.T @ known).astype(float) + np.eye(known.shape[1])
+        both -= known @ solve(gram, known.T @ both, assume_a="sym").astype(np.float32)
+        return np.hsplit(both, [offered.shape[1]])
 
     def _params(self, columns: Columns) -> dict[str, Any]:
         return {

@@ -1,15 +1,14 @@
 """The search for features: first in the past, and then within the row. It sees train rows alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from lacre.auto_features.choosing import Bar, Chooser
-from lacre.auto_features.history import history_proposals
+from lacre.auto_features.choosing import Bar, Chooser, distinct
+from lacre.auto_features.history import history_proposals, rates
 from lacre.auto_features.one_row import OneRow
 from lacre.auto_features.probe import Columns, Probe
 from lacre.auto_features.proposal import Names, Proposal, study_with
@@ -26,11 +25,11 @@ from lacre.table.rows import Rows, StudyRows
 from lacre.training.task_spec import TaskSpec
 
 # The more proposals there are, and the less the learners need them, the clearer the evidence must be.
-_FOR_ESSENTIALS = Bar(counts=(4, 12), errors=1.0, share=0.002, slack=1.0)
 _FOR_SUMMARIES = Bar(counts=(5, 15, 40), errors=2.0, share=0.002, slack=1.5)
-_FOR_THEIR_RATIOS = Bar(counts=(2, 6), errors=2.0, share=0.003)
+_FOR_MORE_SUMMARIES = Bar(counts=(10, 30), errors=0.0, share=0.0, slack=1.5)
 _FOR_ONE_ROW = Bar(counts=(2, 6), errors=3.0, share=0.01)
-_MOST_NUMBERS = 60
+_MOST_NUMBERS, _MOST_PLAIN = 60, 60
+_LEAST_EVIDENCE = 2.5
 _FEWEST_ROWS, _MOST_ROWS, _MOST_ROWS_FOR_ONE_ROW = 200, 30_000, 8_000
 _ROWS_PER_SECOND = 1_500
 
@@ -51,12 +50,10 @@ def find_features(
     some = train[_sample(spec.task.groups(spec.task.truth(typed)[train]), most, study.seed)]
     with threadpool_limits(1):  # the order of a sum must not depend on the machine
         search = _Search(spec, own, typed.iloc[some].reset_index(drop=True), places[some])
-        found = (
+        if study.proposes_history:
             search.in_the_past(places[train], deadline.share(0.85))
-            if study.proposes_history
-            else []
-        )
-        return found + search.in_the_row(found, deadline)
+        search.in_the_row(deadline)
+        return search.kept
 
 
 def _sample(groups: np.ndarray, most: int, seed: int) -> np.ndarray:
@@ -73,6 +70,7 @@ class _Search:
     ) -> None:
         study, examples = spec.study, spec.examples(rows)
         self.study, self.own, self.positions = study, own, positions
+        self.kept: list[AutoFeature] = []
         self.names = Names([*own.lineage.names, *study.events])
         useful = most_promising(examples, _MOST_NUMBERS, bends=True)
         examples = examples.only([name for name in useful if examples.kinds[name] != "text"])
@@ -89,55 +87,89 @@ class _Search:
         folds = split.folds(examples, 5 if split.forward else 3, study.seed, 3)
         self.chooser = Chooser(Probe(examples, study.seed), folds, clusters)
 
-    def in_the_past(self, train: np.ndarray, deadline: Deadline) -> list[AutoFeature]:
+    def in_the_past(self, train: np.ndarray, deadline: Deadline) -> None:
+        """The usual summaries stand or fall together, since many of them help a little each."""
         own = self.own
-        essential, others = history_proposals(own, train, self._by_strength(), self.names)
-        study = study_with(self.study, essential + others)
+        proposed = history_proposals(own, train, self._by_strength(), self.names)
+        study = study_with(self.study, [each for part in proposed for each in part])
         trial = StudyRows(study, lambda: own.sources, own.earlier)
-        rows, early = Rows(trial, own.given.iloc[self.positions], PLAIN), deadline.share(0.3)
-        kept = self._keep(_computed(rows, essential, early), _FOR_ESSENTIALS, early)
-        rest = [each for each in essential + others if each not in kept]
-        computed = _computed(rows, rest, deadline.share(0.5))
-        kept += self._keep(computed, _FOR_SUMMARIES, deadline)
-        if not kept and not self.kinds:
+        rows, early = Rows(trial, own.given.iloc[self.positions], PLAIN), deadline.share(0.5)
+        essential, plain = ([*_computed(rows, part, early)] for part in proposed[:2])
+        usual = self._distinct(essential)
+        usual += self._promising(usual, plain)
+        trial_time = deadline.share(0.3)
+        if helped := bool(usual) and self.chooser.help_together(
+            self.given, _columns(usual), trial_time
+        ):
+            scaled = [*rates(usual, self.names), *self._one_row(self.kinds).ages()]
+            self._add(usual, rows)
+            self._add(self._distinct(scaled))
+        rest = [each for each in essential + plain if each.feature not in self.kept]
+        if deadline.left > 0:
+            rest += _computed(rows, proposed[2], deadline.share(0.4))
+        self._add(
+            self._chosen(rest, _FOR_MORE_SUMMARIES if helped else _FOR_SUMMARIES, deadline), rows
+        )
+        if not self.kept and not self.kinds:
             # With no feature there would be no model, and so no verdict to say that nothing helps.
-            varied = (each for each in essential if rows[each.name].nunique() > 1)
-            return list(islice(varied, 1))
-        for name in (each.name for each in kept if is_number(rows[each.name])):
-            self.kinds[name], self.cells[name] = "number", rows[name]
-        return kept
+            self._add(usual[:1], rows)
+        if self.kept and deadline.left > 0:
+            strength = self._strength()
+            self.kept.sort(key=lambda each: -strength[each.name])
 
-    def in_the_row(self, history: list[AutoFeature], deadline: Deadline) -> list[AutoFeature]:
-        if deadline.left <= 0 or len(self.positions) < _FEWEST_ROWS:
-            return []
-        kinds = self._by_strength()
-        if time := self.study.time_column:
-            kinds = {time: self.time_kind} | kinds
-        proposals = OneRow(self.study, self.cells, kinds, self.names).proposals()
-        behind = {each.name: each.made_from for each in history}
-        return [
-            each.model_copy(update={"made_from": list(dict.fromkeys(sources))})
-            for each in self._keep(
-                proposals, _FOR_THEIR_RATIOS if history else _FOR_ONE_ROW, deadline
-            )
-            for sources in [[s for name in each.made_from for s in behind.get(name, [name])]]
-        ]
+    def in_the_row(self, deadline: Deadline) -> None:
+        if deadline.left > 0 and len(self.positions) >= _FEWEST_ROWS:
+            offered = [*self._one_row(self._by_strength()).proposals()]
+            self._add(self._chosen(offered, _FOR_ONE_ROW, deadline))
+
+    def _one_row(self, kinds: dict[str, Kind]) -> OneRow:
+        time = dict.fromkeys(filter(None, [self.study.time_column]), self.time_kind)
+        return OneRow(self.study, self.cells, time | kinds, self.names)
 
     def _by_strength(self) -> dict[str, Kind]:
-        gains = self.chooser.probe.gains(self.given, np.arange(len(self.positions)))
-        totals = pd.Series(gains).groupby(self.given.names).sum()
-        return dict(sorted(self.kinds.items(), key=lambda each: -totals.get(each[0], 0)))
+        strength = self._strength()
+        return dict(sorted(self.kinds.items(), key=lambda each: -strength.get(each[0], 0)))
 
-    def _keep(
-        self, proposals: Iterable[Proposal], bar: Bar, deadline: Deadline
-    ) -> list[AutoFeature]:
-        if not (offered := list(proposals)):
+    def _strength(self) -> pd.Series:
+        gains = self.chooser.probe.gains(self.given, np.arange(len(self.positions)))
+        return pd.Series(gains).groupby(self.given.names).sum()
+
+    def _distinct(self, offered: list[Proposal]) -> list[Proposal]:
+        return offered and [offered[place] for place in distinct(self.given, _columns(offered))]
+
+    def _promising(self, beside: list[Proposal], offered: list[Proposal]) -> list[Proposal]:
+        """All the summaries of each column of which some summary follows the target."""
+        if not (offered := self._distinct(beside + offered)[len(beside) :]):
             return []
-        names = [each.feature.name for each in offered]
-        columns = Columns.of(names, np.array([each.values for each in offered]).T)
-        kept = self.chooser.choose(self.given, columns, bar, deadline)
-        self.given += columns.only(kept)
-        return [offered[place].feature for place in kept]
+        given = self.given + _columns(beside) if beside else self.given
+        own = pd.Series(
+            self.chooser.probe.evidence(given, _columns(offered), self.chooser.clusters)
+        )
+        best = own.groupby([each.feature.made_from[0] for each in offered]).transform("max")
+        places = (own + best)[best > _LEAST_EVIDENCE].nlargest(_MOST_PLAIN).index
+        return [offered[place] for place in sorted(places)]
+
+    def _chosen(self, offered: list[Proposal], bar: Bar, deadline: Deadline) -> list[Proposal]:
+        places = (
+            self.chooser.choose(self.given, _columns(offered), bar, deadline) if offered else []
+        )
+        return [offered[place] for place in places]
+
+    def _add(self, proposals: list[Proposal], rows: Rows | None = None) -> None:
+        """Features of one row may go on to build on those that `rows` hold as numbers."""
+        behind = {each.name: each.made_from for each in self.kept}
+        for each in (each.feature for each in proposals):
+            sources = [s for name in each.made_from for s in behind.get(name, [name])]
+            self.kept.append(each.model_copy(update={"made_from": list(dict.fromkeys(sources))}))
+            if rows is not None and is_number(cells := rows[each.name]):
+                self.kinds[each.name], self.cells[each.name] = "number", cells
+        if proposals:
+            self.given += _columns(proposals)
+
+
+def _columns(proposals: list[Proposal]) -> Columns:
+    names = [each.feature.name for each in proposals]
+    return Columns.of(names, np.array([each.values for each in proposals]).T)
 
 
 def _computed(rows: Rows, features: list[AutoFeature], deadline: Deadline) -> Iterator[Proposal]:

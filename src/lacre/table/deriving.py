@@ -80,7 +80,8 @@ def derive(
     for written, own in expression.columns.items():
         if operands[written].type == "text":
             texts = pd.Series(sorted({t for n, t in expression.compared if n == own}), dtype="str")
-            spelt = texts[~folded(texts).duplicated(keep=False) & texts.isin(cells[written])]
+            held = cells[written][cells[written].isin(texts)].unique()
+            spelt = texts[~folded(texts).duplicated(keep=False) & texts.isin(held)]
             operands[written] = replace(operands[written], spellings=spelt.tolist())
     try:
         return _derive(name, expression, operands, cells, count)

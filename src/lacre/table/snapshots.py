@@ -95,6 +95,10 @@ def snapshot_rows(own: "StudyRows", at: float | None = None) -> pd.DataFrame:
             else stated_clock(own, "snapshots.to", section.to)
         )
         count = steps.after(np.array([last]))[0]
+    if not section.active:  # only an entity's first event matters
+        np.minimum.at(firsts := np.full(len(names), np.inf), entity, known)
+        entity = np.flatnonzero(firsts < np.inf)
+        known = firsts[entity]
     begin, end = steps.after(known).clip(0, None), np.full(len(known), count)
     if section.active:
         end = np.minimum(steps.after(shifted(known, Duration.parse(str(section.active)))), count)
@@ -127,9 +131,11 @@ def _events_by_entity(
         theirs = [table.by[name] for name in columns]
         hashes, named = table.rows.groups(theirs)
         kept = table.kept & named
-        keys.append(hashes[kept])
+        codes, distinct = pd.factorize(hashes[kept])
+        keys.append((codes, distinct))
         known.append(table.known_on_clock[kept])
-        first = np.flatnonzero(kept)[~pd.Index(keys[-1]).duplicated()]
+        new = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(distinct)))
+        first = np.flatnonzero(kept)[new]
         firsts.append(table.rows.frame(theirs).iloc[first].set_axis(columns, axis=1))
     if len(own.sources.rows.columns):
         firsts = [own.sources.rows[columns].dropna(how="all")]
@@ -137,7 +143,8 @@ def _events_by_entity(
         firsts = [each.apply(as_text) for each in firsts]
     names = pd.concat(firsts, ignore_index=True).sort_values(columns, kind="stable")
     hashes = pd.Index(group_hashes(names, columns))
-    entity = hashes.drop_duplicates().get_indexer(np.concatenate(keys))
+    places = hashes.drop_duplicates().get_indexer
+    entity = np.concatenate([places(distinct)[codes] for codes, distinct in keys])
     return names[~hashes.duplicated()], entity[entity >= 0], np.concatenate(known)[entity >= 0]
 
 

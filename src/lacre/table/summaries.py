@@ -18,6 +18,8 @@ from lacre.table.windows import Records, Window, taken
 if TYPE_CHECKING:
     from lacre.table.rows import StudyRows
 
+_FADED_AWAY = 1e-250
+
 
 class Past:
     """Rows that others look back on: the study's own, or those of an event table."""
@@ -92,6 +94,8 @@ class Summary:
     how: str
     column: str | None
     where: str | None
+    half_life: float | None = None
+    """In the units of the records' times."""
 
     def over(
         self, records: Records, window: Window, times: np.ndarray, now: np.ndarray, unit: float
@@ -108,13 +112,20 @@ class Summary:
             values = np.where(self._met(at), values, np.nan)
 
         def total(amounts: np.ndarray) -> np.ndarray:
+            if self.half_life:
+                return records.faded(window, amounts, self.half_life)
             return records.reduce(window, amounts, "sum")
+
+        def counted() -> np.ndarray:
+            return (
+                total(1.0 - np.isnan(values)) if self.half_life else records.count(window, values)
+            )
 
         match self.how:
             case "min" | "max":
                 found = records.reduce(window, values, "min" if self.how == "min" else "max")
             case "count":
-                found = records.count(window, values)
+                found = counted()
             case "distinct":
                 found = records.distinct(window, values)
             case "last":
@@ -123,16 +134,16 @@ class Summary:
                 happening = np.where(np.abs(values) > 0, times, np.nan)
                 found = self._lapse(records, window, happening, now) / unit
             case "sum":
-                found = np.where(records.count(window, values) > 0, total(values), np.nan)
+                found = np.where(counted() > 0, total(values), np.nan)
             case "mean" | "share":
-                found = total(values) / _above(records.count(window, values), 0)
+                found = total(values) / _above(counted(), _FADED_AWAY)
             case "std":
-                count, first = _above(records.count(window, values), 1), total(values)
+                count, first = _above(counted(), 1), total(values)
                 found = np.sqrt(_spread(total(values**2), first, count) / (count - 1))
             case _:
                 # Counted from the year 2000, so that the squares of times keep their digits.
                 x = np.where(np.isnan(values), np.nan, times / unit - 10_957 * (unit > 1))
-                count, sum_x = _above(records.count(window, values), 1), total(x)
+                count, sum_x = _above(counted(), 1), total(x)
                 spread = _above(_spread(total(x**2), sum_x, count), 0)
                 found = (total(x * values) - sum_x * total(values) / count) / spread
         return pd.Series(found)

@@ -192,8 +192,9 @@ def _spans(study: Study) -> Iterator[tuple[str, Span, bool]]:
     for _, span in study.lag_columns.values():
         yield "features.lags", span, True
     for name, history in study.features.history.items():
-        if history.over:
-            yield f"features.history.{name}.over", span_of(history.over), False
+        for key in ("over", "half_life"):
+            if given := getattr(history, key):
+                yield f"features.history.{name}.{key}", span_of(given), False
     if study.outcome:
         yield "outcome.within", span_of(study.outcome.within), False
     for key, given in study.forecast or ():

@@ -1,12 +1,13 @@
 """Summaries of what happened to a group in a window of time. Lags, history and targets all use it."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.linalg.blas import dtbsv
 
 Reduction = Literal["sum", "min", "max"]
 _REDUCE: dict[str, np.ufunc] = {"sum": np.add, "min": np.fmin, "max": np.fmax}
@@ -21,6 +22,8 @@ class Window:
     end: np.ndarray
     placed: np.ndarray
     """False for a row that has no group or no time."""
+    until: np.ndarray
+    """The time at which each ends."""
 
 
 class Records:
@@ -45,11 +48,10 @@ class Records:
     def window(self, groups: np.ndarray, start: np.ndarray, end: np.ndarray) -> Window:
         """Each group's records from `start` up to but not including `end`."""
         base = self._groups.get_indexer(groups) * self._span
-        first, last = (
-            _places(self._cells, base + _places(self._times, edge)) for edge in (start, end)
-        )
+        sought = (_ranked(base + _places(self._times, edge)) for edge in (start, end))
+        first, last = (np.searchsorted(self._cells, keys)[ranks] for keys, ranks, _ in sought)
         placed = ~np.isnan(start) & ~np.isnan(end)
-        return Window(first, np.where(placed, np.maximum(first, last), first), placed)
+        return Window(first, np.where(placed, np.maximum(first, last), first), placed, end)
 
     def around(self, window: Window) -> tuple["Records", Window, np.ndarray | slice]:
         """Only the records in these windows, if they are few, with their positions among all.
@@ -64,10 +66,10 @@ class Records:
         at = np.sort(self._order[_ranges(first, end)])
         few = copy(self)
         del few._bounds
-        few._last_by_cell = {}
+        few._last_by_cell, few._cells = {}, self._cells[cells]
         few.cell, few._size = np.searchsorted(cells, self.cell[at]), len(cells)
         start, stop = (np.searchsorted(cells, edge) for edge in (window.first, window.end))
-        return few, Window(start, stop, window.placed), at
+        return few, replace(window, first=start, end=stop), at
 
     @cached_property
     def _bounds(self) -> np.ndarray:
@@ -108,6 +110,20 @@ class Records:
         """NaN values are left out. A window with no value gives 0 for a sum, and NaN otherwise."""
         return _over(window, self._by_cell(values, how), how)
 
+    def faded(self, window: Window, values: np.ndarray, half_life: float) -> np.ndarray:
+        """The sum of each group's whole past, in which a value halves with each `half_life`."""
+        groups, ranks = np.divmod(self._cells, self._span)
+        times, band = self._times[ranks], np.zeros((2, self._size + 1), order="F")
+        ages = np.where(np.diff(groups), np.inf, np.diff(times))
+        band[1, : len(ages)] = -np.exp2(-ages / half_life)
+        # Each cell adds to what is left of the one before it, which is a banded system of equations.
+        cells = np.nan_to_num(self._by_cell(values, "sum"), posinf=0, neginf=0)
+        running = dtbsv(1, band, cells, lower=1, diag=1)
+        found, rows = np.where(window.placed, 0.0, np.nan), window.first < window.end
+        last = window.end[rows] - 1
+        found[rows] = running[last] * np.exp2((times[last] - window.until[rows]) / half_life)
+        return found
+
     def cells_with(self, window: Window, values: np.ndarray) -> np.ndarray:
         """How many of each window's times have a value."""
         filled = np.append(0, np.cumsum(~np.isnan(self._by_cell(values, "max"))))
@@ -136,12 +152,28 @@ class Records:
 
 def _ranked(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct values in order, each value's place among them, and the order of all."""
-    order = np.argsort(values)
+    order = _rough_order(values)
     ordered = values[order]
+    if (ordered[1:] < ordered[:-1]).any():
+        mended = np.argsort(ordered, kind="stable")
+        order, ordered = order[mended], ordered[mended]
     new = np.append(True, ordered[1:] != ordered[:-1])[: len(values)]
     ranks = np.empty(len(values), np.int32)
     ranks[order] = new.cumsum(dtype=np.int32) - 1
     return ordered[new], ranks, order
+
+
+def _rough_order(values: np.ndarray) -> np.ndarray:
+    """Sorting is far quicker than `argsort`, so each value's leading bits carry its position along."""
+    if not len(values) or not np.isfinite(values).all() or not (spread := np.ptp(values)):
+        return np.arange(len(values))
+    bits = len(values).bit_length()
+    packed = ((values - values.min()) * (2.0 ** (63 - bits) / (1.01 * spread))).astype(np.int64)
+    packed <<= bits
+    packed |= np.arange(len(values))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
 
 
 def _places(ordered: np.ndarray, sought: np.ndarray) -> np.ndarray:

@@ -59,6 +59,8 @@ class History(Section):
     """A condition in SQL that an earlier row or event must meet to count."""
     over: Periods | None = None
     """How far to look back: a number of periods, or a duration such as 90 days. Default: all."""
+    half_life: Periods | None = None
+    """In place of `over`: all of the past counts, but what is this old counts half, and so on."""
     per: OneOrMore[str] | None = None
     """Whose history it is. Default: the entity's. An empty list takes all rows together."""
 
@@ -70,6 +72,8 @@ class History(Section):
             raise ValueError(
                 'share needs a condition, as in {share: purchases, where: "amount < 0"}'
             )
+        if self.half_life and (self.over or self.how not in ("sum", "mean", "count", "share")):
+            raise ValueError("half_life goes with sum, mean, count or share, and without over")
         return self
 
     @property

@@ -1,11 +1,13 @@
 """`features.history`: a summary of what was known about a group when a row was asked."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lacre.columns.calendar import EvenSteps
 from lacre.columns.errors import StudyError
 from lacre.columns.spans import DAY, Duration, span_of
 from lacre.model.row_steps import Made
@@ -67,16 +69,35 @@ class History(Step):
         if (key := (records, self.entry.over)) not in rows.windows:
             rows.windows[key] = records.window(groups, start, end)
         window, days = rows.windows[key], DAY if line.axis.scale.dated else 1
+        summary = replace(self._summary, half_life=self._half_life)
         if table:
-            values = self._summary.over(records, window, table.instants, end, days)
+            values = summary.over(records, window, table.instants, end, days)
             if self.entry.how == "sum":
                 values = values.fillna(0).where(window.placed)
         else:
             unit = 1 if line.counts_periods else days
-            values = self._summary.over(records, window, self.own.line.periods, line.periods, unit)
+            values = summary.over(records, window, self.own.line.periods, line.periods, unit)
         # To have had no event is an answer, and so is having no past where many rows have none.
         usual = table or self._newcomers_are_usual
         return Made({self.name: values}, ~window.placed if usual else self._without_past(rows))
+
+    @cached_property
+    def _half_life(self) -> float | None:
+        """In the units of the records: periods for the study's own rows, unless it is a duration."""
+        if not self.entry.half_life:
+            return None
+        span = span_of(self.entry.half_life)
+        span = span if self.table else self.own.line.axis.in_periods(span)
+        if isinstance(span, Duration):
+            return span.usual_seconds
+        if not self.table:
+            return span
+        if not isinstance(steps := self.own.line.axis.calendar, EvenSteps):
+            raise StudyError(
+                f"{self.key}.{self.name}.half_life counts periods, which differ in length here. "
+                "Give a duration, such as 90 days."
+            )
+        return span * steps.length.usual_seconds
 
     def _without_past(self, rows: "Rows") -> np.ndarray:
         (groups, named), (records, _, end) = rows.groups(self.per), self._in_own_rows(rows)
@@ -99,17 +120,15 @@ class History(Step):
 
     def _in_own_rows(self, rows: "Rows") -> tuple[Records, np.ndarray, np.ndarray]:
         own, line = self.own, rows.line
-        over = line.axis.in_periods(span_of(self.entry.over)) if self.entry.over else None
-        end = line.periods + own.asked_at_end
-        if isinstance(over, Duration):
+        over, stated = self.entry.over, self.entry.over or self.entry.half_life
+        span = line.axis.in_periods(span_of(stated)) if stated else 0
+        end, ever = line.periods + own.asked_at_end, np.full(len(rows), -np.inf)
+        if isinstance(span, Duration):
             end = line.starts(end) if own.asked_at_end else line.times.instants
-            return (
-                own.records(self.per, late=self._late, by_period=False),
-                line.after(end, over, -1),
-                end,
-            )
+            start = line.after(end, span, -1) if over else ever
+            return own.records(self.per, late=self._late, by_period=False), start, end
         self._refuse_several_clocks()
-        return own.records(self.per, late=self._late), end - (over or np.inf), end
+        return own.records(self.per, late=self._late), end - span if over else ever, end
 
     @cached_property
     def _late(self) -> bool:
