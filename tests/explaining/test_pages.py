@@ -1,4 +1,4 @@
-"""The manual's pages on deciding and explaining, run as they are written."""
+"""The manual's pages on papers and on explaining, run as they are written."""
 
 import re
 import shutil
@@ -19,6 +19,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_page_on_papers_gives_the_table_that_it_shows(home, real, tmp_path):
     shutil.copy(real / "textbook/mtcars.csv", tmp_path)
+    shutil.copy(real / "domain/538_police_killings.csv", "police_killings.csv")
     follow("docs/guide/papers.md")
     table = Path("paper/effects.tex").read_text().replace("$-$", "-")
     shown = re.findall(
@@ -27,20 +28,19 @@ def test_the_page_on_papers_gives_the_table_that_it_shows(home, real, tmp_path):
     assert len(shown) == 3 and all(f"{term} & {value} &" in table for term, value in shown)
 
 
-def test_the_keys_and_commands_of_the_page_on_deciding_work_together(home, write_study):
+def test_the_keys_and_commands_of_the_page_on_explaining_work_together(home, write_study):
     rows = panel(200, 6).rename(columns={"unit": "name", "colour": "party"})
     rows["state"] = np.where(np.arange(len(rows)) < 600, "SP", "RJ")
     keys = {
         "id": ["name", "year"],
         "models": ["logistic"],
         "split": {"by": "time", "column": "year"},
+        "ranking": {"top": 70, "per": ["state", "year"]},
     }
     for text in blocks("docs/guide/explaining.md", "yaml"):
         keys |= YAML(typ="safe").load(text)
     assert lacre.run(write_study(rows, "deputies", **keys)).verdict.outcome == "promoted"
     rows[rows.year == 2006].drop(columns="y").assign(year=2026).to_csv("candidates_2026.csv")
     follow("docs/guide/explaining.md")
-    seats = pd.read_csv("seats.csv")
-    assert seats["rank"].tolist() == list(range(1, 101)) * 2 and seats["selected"].sum() == 140
-    assert {"name", "party"} <= set(seats)
-    assert pd.read_csv("reasons.csv")["reason_1"].mode()[0] == "a"
+    explained = pd.read_csv("reasons.csv")
+    assert (explained["selected"].sum(), explained["reason_1"].mode()[0]) == (140, "a")

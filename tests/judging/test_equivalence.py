@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from scipy.stats import mannwhitneyu
-from support.manual import follow
 from support.tables import study, table
 from support.tasks import BINARY, REGRESSION
 
@@ -73,9 +72,3 @@ def test_when_the_baseline_wins_the_best_model_answers_and_the_report_says_it_fi
     page = Path(result.run_dir, "report.html").read_text()
     assert "Qualquer sinal é menor" in page.partition('id="summary">')[2].partition("</p>")[0]
     assert 'alt="Diferença em taxa de falsos positivos"' in page
-
-
-@pytest.mark.slow
-def test_the_page_on_police_killings(real, home):
-    Path("police_killings.csv").symlink_to(real / "domain/538_police_killings.csv")
-    follow("docs/guide/null-results.md")

@@ -11,9 +11,12 @@ import pytest
 from support.manual import blocks, follow
 from support.programs import ROOT
 from support.tables import codes, panel, study, table
+from typer.main import get_command
 
 import lacre
 from lacre.audit import catalogue as findings
+from lacre.cli.main import app
+from lacre.judging.metrics import METRICS
 from lacre.learners import catalogue as learners
 from lacre.samples import splits
 from lacre.study.sections import split
@@ -36,12 +39,23 @@ def test_every_link_leads_to_a_page_and_a_heading_that_exist():
         if not goal.exists() or (anchor and anchor not in anchors(goal))
     ]
     assert broken == []
-    assert [page.name for page in PAGES[1:] if page.name not in PAGES[0].read_text()] == []
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / path for path in re.findall(r"\]\(([^)#]+)", index.read_text())}
+    assert set(PAGES[1:]) - listed == {index}
 
 
 def test_every_key_of_a_study_is_on_its_page():
     page = (ROOT / "docs/reference/study.md").read_text()
     assert [key for key in lacre.Study.model_fields if f"`{key}" not in page] == []
+
+
+def test_every_command_metric_and_field_of_the_result_is_on_its_page():
+    commands, metrics = (
+        (ROOT / f"docs/reference/{n}.md").read_text() for n in ("commands", "metrics")
+    )
+    assert [name for name in get_command(app).commands if f"`lacre {name}" not in commands] == []
+    assert [key for key in lacre.Result.model_fields if f"`{key}`" not in commands] == []
+    assert [name for name in METRICS.built_in if f"`{name}`" not in metrics] == []
 
 
 def test_every_finding_is_on_its_page_and_no_other_is():
@@ -66,7 +80,7 @@ def test_the_start_in_portuguese(home):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["reference/study", "guide/counts"])
+@pytest.mark.parametrize("page", ["reference/study", "guide/targets"])
 def test_the_studies_on_real_files(home, real, page):
     for file in (real / "domain").iterdir():
         Path(file.name).symlink_to(file)

@@ -33,7 +33,7 @@ def test_the_examples_of_the_page_make_one_study(home):
     recipes = re.findall(
         r"^\| [A-Z][^|]* \| `([^`]*)` \|$", (ROOT / PAGE).read_text(), re.MULTILINE
     )
-    assert len(recipes) == 8
+    assert len(recipes) == 6
     keys["derive"] |= {f"recipe{number}": sql for number, sql in enumerate(recipes)}
     yaml.dump(keys, Path("study.yaml"))
     follow(PAGE)

@@ -94,7 +94,7 @@ def test_the_deputies_table_is_what_pandas_builds(real, home):
 
 
 def test_the_coups_table_is_what_pandas_builds(real, home):
-    found = checked_table(saved("docs/guide/coups.md", real, "ptcoups.csv"))
+    found = checked_table(saved("docs/guide/forecasting.md", real, "ptcoups.csv"))
     same(found, coups(), ["gwcode", "year"], BUILT_FOR_COUPS)
     last = found.groupby("sample")["year"].max()
     assert last["train"] + 3 <= 1990
@@ -131,9 +131,9 @@ def test_the_deputies_page_runs_and_predicts_from_the_raw_file(real, home):
 
 
 @pytest.mark.slow
-def test_the_coups_page_forecasts_the_rows_whose_future_is_incomplete(real, home):
-    saved("docs/guide/coups.md", real, "ptcoups.csv")
-    follow("docs/guide/coups.md")
+def test_the_forecasting_page_forecasts_the_rows_whose_future_is_incomplete(real, home):
+    saved("docs/guide/forecasting.md", real, "ptcoups.csv")
+    follow("docs/guide/forecasting.md")
     forecast, expected = pd.read_csv("three_years.csv"), coups()
     waiting = expected[expected["year"] == 2019]
     both = forecast.merge(waiting, on=["gwcode", "year"], validate="1:1")
@@ -150,12 +150,3 @@ def test_the_coups_page_forecasts_the_rows_whose_future_is_incomplete(real, home
         "pt_attempt_now",
     }
     assert (watched["reason_1_effect"] > 0).all()
-
-
-@pytest.mark.slow
-def test_the_forecasting_page_yields_a_forecast_on_its_own_data(real, home):
-    saved("docs/guide/forecasting.md", real, "ptcoups.csv")
-    follow("docs/guide/forecasting.md")
-    last_year = pd.read_csv("ptcoups.csv").query("year == 2019")
-    forecast = pd.read_csv("forecast.csv").query("year == 2019")
-    assert sorted(forecast["gwcode"]) == sorted(last_year["gwcode"])

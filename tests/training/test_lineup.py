@@ -75,7 +75,7 @@ def test_every_study_in_the_manual_passes_the_check(home, tmp_path):
     rows = table(200).rename(columns={"a": "age", "b": "spending", "y": "elected"})
     rows.assign(year=[2014, 2018] * 100).to_csv("candidates.csv", index=False)
     first, *others = blocks("docs/reference/models.md", "yaml")
-    assert len(others) >= 6
+    assert len(others) >= 5
     for keys in others:
         (tmp_path / "seats.yaml").write_text(first + keys)
         assert "age" in lacre.check(tmp_path / "seats.yaml").features

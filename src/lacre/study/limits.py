@@ -1,4 +1,4 @@
-"""Limits on input, far above real use. docs/reference/data.md states them."""
+"""Limits on input, far above real use. docs/limits.md states them."""
 
 import io
 from collections.abc import Iterator
