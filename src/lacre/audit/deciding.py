@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.catalogue import Notice, check
+from lacre.audit.study_lines import splitting_by, yaml_list
 from lacre.judging.comparison import compare
 from lacre.judging.metrics import METRICS, Metric
+from lacre.judging.rulings import candidate_title
 from lacre.judging.scored import Scored
 from lacre.model.ranking import Competition
 from lacre.study.language import N_, _
@@ -39,15 +41,6 @@ class Decisions:
     baseline: Scored
 
 
-def _per(study: Study, more: list[str]) -> str:
-    return f"[{', '.join(dict.fromkeys([*(study.ranking.per if study.ranking else []), *more]))}]"
-
-
-def _ranking_line(study: Study) -> str:
-    per = f", per: {study.time_column}" if study.time_column else ""
-    return f"ranking: {{top: 10{per}}}"
-
-
 @check(
     "ranking_groups_cut",
     about=RankedSamples,
@@ -69,14 +62,12 @@ def groups_cut(dealt: RankedSamples) -> Iterator[Notice]:
             groups=len(cut),
             example=rivals.labels[cut.idxmax()],
         )
-        remedy = (
-            _("Write per: {per} under ranking.", per=_per(dealt.study, dealt.study.split.column))
-            if dealt.period is not None
-            else _(
-                "Keep each group whole with this line: {line}.",
-                line=f"split: {{by: group, column: {_per(dealt.study, [])}}}",
-            )
+        line = (
+            splitting_by("group", ranking.per)
+            if dealt.period is None
+            else f"ranking: {{per: {yaml_list([*ranking.per, *dealt.study.split.column])}}}"
         )
+        remedy = _("Keep each group whole with `{line}`.", line=line)
         named = [dealt.study.metric, *dealt.study.gate.at_least, *dealt.study.gate.at_most]
         decides = any(name and METRICS[name].needs_ranking for name in named)
         harmless = not decides or isinstance(ranking.top, float)
@@ -95,7 +86,7 @@ def groups_cut(dealt: RankedSamples) -> Iterator[Notice]:
 @check(
     "ranking_pools_periods",
     about=RankedSamples,
-    remedy=N_("Say how often a list is drawn up, as in split.period: day."),
+    remedy=N_("Say how often a list is drawn up, as in `split: {{period: day}}`."),
 )
 def periods_pooled(dealt: RankedSamples) -> Iterator[Notice]:
     study = dealt.study
@@ -124,7 +115,7 @@ def _good_auc(judged: Decisions) -> float | None:
     return value if good else None
 
 
-@check("flags_nothing", about=Decisions, remedy=N_("Add a ranking, or lower the threshold."))
+@check("flags_nothing", about=Decisions)
 def flags_nothing(judged: Decisions) -> Iterator[Notice]:
     scored = judged.scored
     if scored.threshold is None or judged.study.ranking or scored.labels.any():
@@ -133,20 +124,20 @@ def flags_nothing(judged: Decisions) -> Iterator[Notice]:
         message = _(
             "'{name}' ranks the rows well (ROC AUC {auc}) but flags none of them: its highest "
             "probability is {highest}, and the threshold is {threshold}.",
-            name=judged.candidate,
+            name=candidate_title(judged.candidate),
             auc=auc,
             highest=float(scored.score.max()),
             threshold=scored.threshold,
         )
         remedy = _(
-            "For a watch list, add the line {ranking}. To flag rows one by one, add {threshold}.",
-            ranking=_ranking_line(judged.study),
+            "For a watch list, use `{ranking}`. To flag rows one by one, use `{threshold}`.",
+            ranking="ranking: {top: 10}",
             threshold="threshold: {min_recall: 0.5}",
         )
         yield Notice(message, remedy=remedy)
 
 
-@check("poor_calibration", about=Decisions, remedy=N_("Judge the model by its ranking."))
+@check("poor_calibration", about=Decisions)
 def poor_calibration(judged: Decisions) -> Iterator[Notice]:
     scored, metric = judged.scored, judged.metric
     if scored.task.positive is None or not metric.row_loss:
@@ -157,13 +148,13 @@ def poor_calibration(judged: Decisions) -> Iterator[Notice]:
         "'{name}' ranks the rows well (ROC AUC {auc}), and loses to the baseline only by its "
         "calibration: its probabilities are too high, too low or too sure. They average "
         "{predicted}, and the share of events is {observed}.",
-        name=judged.candidate,
+        name=candidate_title(judged.candidate),
         auc=auc,
         predicted=float(np.average(scored.score, weights=scored.weights)),
         observed=float(np.average(scored.truth, weights=scored.weights)),
     )
     remedy = _(
-        "If you need the order of the rows and not the probabilities, add the line {line}.",
+        "If you need the order of the rows and not the probabilities, use `{line}`.",
         line=f"metric: {'precision_at_top' if judged.study.ranking else 'roc_auc'}",
     )
     yield Notice(message, remedy=remedy)

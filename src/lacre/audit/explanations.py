@@ -3,20 +3,14 @@
 from collections.abc import Iterator
 
 from lacre.audit.catalogue import Notice, check
+from lacre.audit.study_lines import excluding
 from lacre.audit.subjects import Audited
 from lacre.columns.errors import listing
 from lacre.explaining.records import LearningCurve, Regression
 from lacre.study.language import N_, _
 
 
-@check(
-    "constant_in_train",
-    about=Audited,
-    remedy=N_(
-        "If such a column matters, train needs rows in which it varies. Otherwise list it under "
-        "features.exclude."
-    ),
-)
+@check("constant_in_train", about=Audited)
 def constant_in_train(seen: Audited) -> Iterator[Notice]:
     constant = [
         name for name in seen.features if seen.rows[name][seen.in_train].nunique(dropna=False) == 1
@@ -27,7 +21,12 @@ def constant_in_train(seen: Audited) -> Iterator[Notice]:
             "there. An importance of zero does not mean that such a column does not matter.",
             columns=listing(constant, 30),
         )
-        yield Notice(message, constant)
+        remedy = _(
+            "If such a column matters, train needs rows in which it varies. Otherwise leave it out "
+            "with `{line}`.",
+            line=excluding(seen.study, constant),
+        )
+        yield Notice(message, constant, remedy)
 
 
 @check(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.audit.catalogue import Notice, check
+from lacre.audit.study_lines import yaml_list
 from lacre.audit.subjects import Audited
 from lacre.columns.errors import listing
 from lacre.columns.keys import group_hashes
@@ -53,9 +54,10 @@ def overlapping_lag(seen: Audited) -> Iterator[Notice]:
             columns=listing(names),
         )
         remedy = _(
-            "If so, add forecast: {{known_after: {periods}}}. If each target really is known by the "
-            "next period, list the column under features.trusted.",
-            periods=window,
+            "If so, use `{line}`. If each target really is known by the next period, say so with "
+            "`{trust}`.",
+            line=f"forecast: {{known_after: {window}}}",
+            trust=f"features: {{trusted: {yaml_list([*study.features.trusted, *names])}}}",
         )
         yield Notice(message, names, remedy)
 

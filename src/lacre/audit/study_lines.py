@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
+from lacre.study.language import _
 from lacre.study.schema import Study
 
 _PLAIN = re.compile(r"(?!(?:true|false|null|yes|no|on|off)$)[^\W\d][\w.]*", re.IGNORECASE)
@@ -37,3 +38,12 @@ def trusting(study: Study, columns: list[str]) -> str:
 def splitting_by(kind: str, columns: list[str]) -> str:
     column = quoted(columns[0]) if len(columns) == 1 else yaml_list(columns)
     return f"split: {{by: {kind}, column: {column}}}"
+
+
+def enlarging(study: Study, sample: str) -> str:
+    """How this study's kind of split gives `test` or `validation` more rows."""
+    if study.time_column:
+        return _("Let `{sample}` begin earlier, with `split.{sample}_from`.", sample=sample)
+    if column := study.split.sample_column:
+        return _("Mark more rows as `{sample}` in '{column}'.", sample=sample, column=column)
+    return _("Give `{sample}` a larger share under `split.sizes`.", sample=sample)

@@ -27,7 +27,10 @@ from lacre.table.remarks import (
 )
 from lacre.tasks.task import task_of
 
-_INCLUDE = N_("To use such a column all the same, name it under features.include.")
+_INCLUDE = N_(
+    "To use such a column all the same, list it with the other features under features.include, "
+    "which takes the place of any features.exclude."
+)
 _WORDS = N_("List them under data.missing, or the column under features.categorical.")
 _SPELLING = N_("Check the spelling. If the value may appear in later data, nothing is wrong.")
 

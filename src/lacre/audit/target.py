@@ -17,19 +17,12 @@ from lacre.study.language import N_, _, percent
 FOLLOWS = 0.8
 
 _WEIGHT_REMEDY = N_(
-    "If the weights were made to balance the classes, remove `weight`, and add `threshold: f1` to "
-    "catch more of the rarer class. Keep them only if they restore the proportions of a population."
+    "If the weights were made to balance the classes, remove `weight`. Keep them only if they "
+    "restore the proportions of a population."
 )
 
 
-@check(
-    "rare_class",
-    about=Audited,
-    remedy=N_(
-        "Collect more rows of that kind, or merge several classes into one by listing them under "
-        "`positive`."
-    ),
-)
+@check("rare_class", about=Audited)
 def rare_classes(seen: Audited) -> Iterator[Notice]:
     if seen.task.label_kind != "category":
         return
@@ -40,18 +33,16 @@ def rare_classes(seen: Audited) -> Iterator[Notice]:
                 "The model has fewer than 10 rows of {labels} to learn from, which is too few to "
                 "learn much.",
                 labels=listing(map(seen.task.class_title, rare)),
+            ),
+            remedy=_(
+                "Collect more rows of that kind, or merge it with another class under `recode`."
             )
+            if len(counts) > 2
+            else _("Collect more rows of that kind."),
         )
 
 
-@check(
-    "skewed_target",
-    about=Audited,
-    remedy=N_(
-        "To judge each error in proportion to the true value, add `target_transform: log` and "
-        "`metric: rmsle`."
-    ),
-)
+@check("skewed_target", about=Audited)
 def skewed_target(seen: Audited) -> Iterator[Notice]:
     if (
         "target_transform" not in seen.task.keys
@@ -69,7 +60,11 @@ def skewed_target(seen: Audited) -> Iterator[Notice]:
                 "predicted.",
                 count=top,
                 share=percent(squares[:top].sum() / squares.sum()),
+            ),
+            remedy=_(
+                "To weigh each error in proportion to the true value, add `target_transform: log`."
             )
+            + (" " + _("The `metric` that suits it is `rmsle`.")) * (seen.study.metric != "rmsle"),
         )
 
 
@@ -90,7 +85,7 @@ def scores_without_weights(scores: AuditedScores) -> Iterator[Notice]:
         _(
             "On the test rows, the winner's {metric} is {weighted} with the weights and {plain} "
             "without them.",
-            metric=title(metric),
+            metric=title(metric, plain.task),
             weighted=metric.value(weighted),
             plain=metric.value(plain),
         )

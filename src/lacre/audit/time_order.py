@@ -87,6 +87,10 @@ def _time_notice(seen: Audited) -> Notice | None:
             "score it. A real forecast cannot do that, and will probably score worse."
         )
         remedy = _("To predict later periods, use `{line}`.", line=splitting_by("time", [name]))
+        if seen.study.resample:
+            remedy += " " + _("Remove `resample`, which would mix past and future.")
+        if seen.study.event and not seen.study.unit:
+            remedy += " " + _("Say under `unit` what the durations count, such as years.")
         return Notice(f"{sign} {risk}", [name], remedy)
     return None
 
@@ -97,7 +101,8 @@ def identifiers(seen: Audited) -> Iterator[Notice]:
     for name in seen.features:
         column = seen.rows[name].head(100_000)
         prose = column.dtype == "str" and column.head(1000).str.count(" ").mean() >= 3
-        if prose or not (seen.study.id == [name] or looks_like_id(name, column)):
+        trusted = name in seen.study.features.trusted
+        if prose or trusted or not (seen.study.id == [name] or looks_like_id(name, column)):
             continue
         message = _(
             "'{column}' looks like an identifier, such as a row number, yet the model uses it "

@@ -14,7 +14,7 @@ from lacre.audit.subjects import Audited, AuditedScores
 from lacre.audit.texts import copied_texts
 from lacre.columns.fingerprints import mix
 from lacre.samples.splits import split_of
-from lacre.study.language import N_, _, percent
+from lacre.study.language import _, percent
 
 # A twin is this many times closer than the row's thirtieth neighbour. The looser ratios find
 # noisier copies; the tighter ones are for tables of few columns, where chance brings rows close.
@@ -26,21 +26,28 @@ LEAST_SHARE = 0.1
 _LEAST_COPIED = 0.05
 _FIRST_LOOK, _MOST_ROWS, _CELLS_AT_ONCE = 150, 2000, 4_000_000
 
-_REMEDY = N_(
-    "If they are exact copies, add `clean: {{drop_duplicates: true}}`. If they are repeated "
-    "records of one case, keep each case in one sample with `split: {{by: group, column: ...}}`, "
-    "naming the column that identifies it."
-)
+
+def _remedy(seen: Audited) -> str:
+    """`drop_duplicates` removes only rows that are the same in every column, an id included."""
+    if not seen.study.clean.drop_duplicates and seen.rows.duplicated().any():
+        return _(
+            "If they are copies of one record, use `{line}`. If different cases merely look alike, "
+            "nothing is wrong.",
+            line="clean: {drop_duplicates: true}",
+        )
+    if seen.study.time_column:
+        return _(
+            "If one record was entered several times, remove the repeats from the source. If "
+            "different cases merely look alike, nothing is wrong."
+        )
+    return _(
+        "If they are repeated records of one case, keep each case in one sample with `{line}`, "
+        "naming the column that identifies it.",
+        line="split: {by: group, column: ...}",
+    )
 
 
-@check(
-    "duplicates_across_samples",
-    about=Audited,
-    remedy=N_(
-        "If they are copies of one record, add `clean: {{drop_duplicates: true}}`. If different "
-        "cases merely look alike, nothing is wrong."
-    ),
-)
+@check("duplicates_across_samples", about=Audited)
 def duplicates(seen: Audited) -> Iterator[Notice]:
     train, test = seen.in_train, ~seen.in_train
     if not test.any():
@@ -67,7 +74,8 @@ def duplicates(seen: Audited) -> Iterator[Notice]:
                 "target, which is more than chance would give.",
                 count=int(copied.sum()),
                 share=percent(copied.mean()),
-            )
+            ),
+            remedy=_remedy(seen),
         )
 
 
@@ -87,20 +95,20 @@ class Twins:
         )
 
 
-@check("twins_across_samples", about=Audited, remedy=_REMEDY)
+@check("twins_across_samples", about=Audited)
 def twins_before_training(seen: Audited) -> Iterator[Notice]:
     if twins := find_twins(seen):
-        yield Notice(twins.in_words())
+        yield Notice(twins.in_words(), remedy=_remedy(seen))
 
 
-@check("twins_across_samples", about=AuditedScores, remedy=_REMEDY, holds=True, retells=True)
+@check("twins_across_samples", about=AuditedScores, holds=True, retells=True)
 def score_without_twins(scores: AuditedScores) -> Iterator[Notice]:
     if not (twins := find_twins(scores.seen)):
         return
     alone = scores.test.take(twins.examined[~twins.has_twin])
     if not can_be_scored(alone, 10):
         verdict = _("Too few test rows have no twin to show how the model does without them.")
-        yield Notice(f"{twins.in_words()} {verdict}")
+        yield Notice(f"{twins.in_words()} {verdict}", remedy=_remedy(scores.seen))
         return
     fell = score_falls(scores.test, alone)
     both = _(
@@ -110,7 +118,7 @@ def score_without_twins(scores: AuditedScores) -> Iterator[Notice]:
         rows=len(alone.truth),
         alone=scores_in_words(alone, scores.metric),
     )
-    yield Notice(f"{twins.in_words()} {both}", excused=not fell)
+    yield Notice(f"{twins.in_words()} {both}", remedy=_remedy(scores.seen), excused=not fell)
 
 
 @once_per_subject

@@ -30,17 +30,20 @@ def importance(
         return None
     rng = np.random.default_rng(spec.study.seed)
     most = max(100, min(_PREDICTIONS, _CELLS // len(columns)) // (len(measured) + 1))
-    rows = rows.iloc[np.sort(rng.permutation(len(rows))[:most])]
+    taken, stands_for = _sample(spec.task.groups(spec.task.truth(rows)), most, rng)
+    rows = rows.iloc[taken]
     repeats = int(np.clip(most // len(rows), 1, _MOST_SHUFFLES))
     features, predictor = spec.examples(rows).features[columns], one_fit_each(predictor)
     plain = spec.scored(rows, spec.scale.to_units(predictor.predict(features)), threshold)
+    if np.ptp(stands_for):
+        plain = replace(plain, weight=plain.weights * stands_for)
     metric = spec.metric
     # A ranking's metrics need whole groups, and these rows may be only a part of each.
     if metric.needs_ranking or not np.isfinite(metric.merit_of(plain)):
         metric = METRICS[spec.task.default_metric]
     jackknife = Jackknife(plain)
     merit, merits = metric.merit_of(plain), metric.merit(jackknife.replicates(metric, plain))
-    shuffles = np.concatenate([rng.permutation(len(rows)) for _repeat in range(repeats)])
+    shuffles = np.concatenate([_shuffle(stands_for, rng) for _repeat in range(repeats)])
     changes = [(name, features[name].array.take(shuffles)) for name in measured]
     loss, margin = {}, {}
     for name, outputs in zip(measured, replaced(predictor.predict, features, changes), strict=True):
@@ -54,3 +57,21 @@ def importance(
             margin[name] = spread.quantile(0.975) * spread.error
     ranked = dict(sorted(loss.items(), key=lambda each: -each[1]))
     return Importance(metric=metric.name, rows=len(rows), loss=ranked, margin=margin)
+
+
+def _sample(
+    groups: np.ndarray, most: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """About `most` rows, and how many each stands for. A plain draw would miss most rare events."""
+    order, sizes = rng.permutation(len(groups)), np.bincount(groups)
+    quota = np.minimum(sizes, np.ceil(most * np.maximum(sizes / len(groups), 0.25 / len(sizes))))
+    turn = pd.Series(order).groupby(groups[order]).cumcount().to_numpy()
+    taken = np.sort(order[turn < quota[groups[order]]])
+    return taken, sizes[groups[taken]] / quota[groups[taken]]
+
+
+def _shuffle(stands_for: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The row from which each takes its value, so that the values are spread as in the whole table."""
+    if not np.ptp(stands_for):
+        return rng.permutation(len(stands_for))
+    return rng.choice(len(stands_for), len(stands_for), p=stands_for / stands_for.sum())

@@ -17,8 +17,9 @@ class Importance(Record):
 
     @property
     def clear(self) -> list[str]:
-        """The columns whose whole interval lies above zero."""
-        return [name for name, loss in self.loss.items() if loss > self.margin.get(name, 0)]
+        """The columns whose whole interval lies above zero, unless they are slight beside the first."""
+        slight = max(self.loss.values(), default=0) / 10
+        return [n for n, loss in self.loss.items() if loss > max(self.margin.get(n, 0), slight)]
 
 
 class Coefficients(Record):

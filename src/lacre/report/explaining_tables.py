@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from lacre.columns.errors import listing
 from lacre.columns.text import cell_text
 from lacre.explaining.records import Coefficients, Importance, LearningCurve, Regression
 from lacre.explaining.regression import INTERCEPT
@@ -123,8 +124,12 @@ def words_by_class(result: Result) -> Table | None:
     found: dict[tuple[str, str], list[str]] = {}
     for each in result.words:
         found.setdefault((cell_text(each.label), each.column), []).append(each.word)
-    rows: list[list[Cell]] = [[*key, ", ".join(words)] for key, words in found.items()]
-    head = [_("Class"), _("Feature"), _("Words that make it likelier")]
+    named = len({each.column for each in result.words}) > 1
+    rows: list[list[Cell]] = [
+        [label, *[column] * named, listing(words, len(words))]
+        for (label, column), words in found.items()
+    ]
+    head = [_("Class"), *[_("Feature")] * named, _("Words that make it likelier")]
     return Table("words", _("Words that move the prediction"), head, rows)
 
 

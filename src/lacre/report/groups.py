@@ -93,6 +93,8 @@ def group_plots(result: Result) -> Iterator[Plot]:
         "Each dot is a slice's score minus that of the other rows. It is red where its interval "
         "leaves out zero."
     )
+    if len(shown) < len(shown_slices(result)):
+        caption += " " + _("The plots show the {count} largest slices.", count=len(shown))
     for number, name in enumerate(_compared(result), 1):
         draw = partial(_difference_plot, [each.difference[name] for each in shown], labels)
         title = _("Difference in {metric}", metric=metric_title(name, result))
@@ -104,7 +106,14 @@ def group_plots(result: Result) -> Iterator[Plot]:
         lists = [e for e in result.lists if e.group == group and (e.won or e.expected.high)]
         if lists := lists[:_MOST_LINES]:
             draw, names = partial(_seats_plot, lists), map(_list_title, lists)
-            yield listing_plot(f"seats_{number}", group or _("Expected seats"), draw, names)
+            caption = _(
+                "The lines are 90% intervals. The plot shows {shown} of the {count} lines of the table.",
+                shown=len(lists),
+                count=len(result.lists),
+            )
+            yield listing_plot(
+                f"seats_{number}", group or _("Expected seats"), draw, names, caption
+            )
 
 
 def _line(axes: Any, place: int, found: Estimate, colour: str) -> None:

@@ -39,6 +39,24 @@ def what_was_predicted(result: Result) -> str:
     return " ".join([*sentences, _which_rows(result)])
 
 
+def asked_of_events(study: Study) -> str:
+    """What a row and its target are, where Lacre made them from a list of events."""
+    sentences = []
+    if study.snapshots:
+        text = N_("Each row is one {entity} at one time, which the column {column} gives.")
+        sentences.append(_(text, entity=", ".join(study.entity), column=study.time_column))
+    if outcome := study.outcome:
+        text = N_(
+            "A row's target is `{outcome}`, from the row's time on. Its features use only what "
+            "happened before that."
+        )
+        stated = f"{outcome.how}: {outcome.column}, within: {outcome.within}"
+        sentences.append(
+            _(text, outcome=stated + f", where: {outcome.where}" * bool(outcome.where))
+        )
+    return " ".join(sentences)
+
+
 def _which_rows(result: Result) -> str:
     def sample(name: str) -> str:
         rows = _("{count} rows", count=result.samples[name].rows)

@@ -28,7 +28,7 @@ from lacre.table.cleaning import REASONS
 
 _MOST_IN_A_MATRIX, _MOST_CONFUSIONS = 12, 10
 _PURPOSES = {
-    "train": N_("fit, tune, blend and set the threshold"),
+    "train": N_("fit and tune the candidates"),
     "test": N_("compare the candidates and choose one"),
     "validation": N_("one final score for the chosen model"),
 }

@@ -275,7 +275,8 @@ class SurvivalTask(StepwiseTask):
 
     def describe_target(self, events: int, rows: int) -> Iterator[str]:
         yield _(
-            "Of the {rows} spells, {events} were seen to end. The others count only as having "
+            "Each row is a spell: a stretch of time that may or may not have ended. Of the {rows} "
+            "spells, {events} were seen to end. The others count only as having "
             "lasted at least that long.",
             rows=rows,
             events=events,
