@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from ruamel.yaml import YAML
 from support.manual import blocks, follow
 from support.programs import ROOT
 from support.tables import codes, panel, study, table
@@ -65,12 +66,14 @@ def test_every_finding_is_on_its_page_and_no_other_is():
 
 
 @pytest.mark.slow
-def test_the_readme_goes_from_a_raw_file_to_a_ranked_prediction(home):
+def test_the_readme_goes_from_raw_events_to_a_ranked_list(home):
     follow("README.md", skip=["make ", "pip "], fresh=True)
+    (shown,), yaml = blocks("README.md", "yaml"), YAML(typ="safe")
+    assert yaml.load(shown) == yaml.load(Path("shop.yaml"))
     ranked = pd.read_csv("ranked.csv")
-    assert ranked["rank"].tolist() == list(range(1, 945))
-    assert ranked["selected"].sum() == 944 / 4
-    assert ranked["reason_1"][0] == "nearer_dole"
+    assert sorted(ranked["rank"]) == list(range(1, 1001))
+    last = pd.read_csv("data/simulated_purchases.csv").groupby("customer")["date"].max()
+    assert (last[ranked["customer"][ranked["selected"]]] > "2024-10").sum() == 100
 
 
 @pytest.mark.slow

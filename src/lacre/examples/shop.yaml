@@ -9,4 +9,4 @@ target: buys_again
 outcome: {any: purchases, within: 90 days}
 ranking: {top: 0.1}
 models: [logistic]  # leave this out, and Lacre finds the model too
-score: {output: ranked.csv, reasons: 1}
+score: {output: ranked.csv}
