@@ -11,7 +11,6 @@ from scipy.special import chdtrc
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.column_roles import dates_the_row, looks_like_id, looks_like_time
 from lacre.audit.inflation import can_be_scored, score_falls, scores_in_words
-from lacre.audit.leaks import leak_remedy
 from lacre.audit.points import numbers_of
 from lacre.audit.simple_models import predict_forward
 from lacre.audit.study_lines import excluding, splitting_by, trusting
@@ -101,8 +100,7 @@ def identifiers(seen: Audited) -> Iterator[Notice]:
     for name in seen.features:
         column = seen.rows[name].head(100_000)
         prose = column.dtype == "str" and column.head(1000).str.count(" ").mean() >= 3
-        trusted = name in seen.study.features.trusted
-        if prose or trusted or not (seen.study.id == [name] or looks_like_id(name, column)):
+        if prose or not (seen.study.id == [name] or looks_like_id(name, column)):
             continue
         message = _(
             "'{column}' looks like an identifier, such as a row number, yet the model uses it "
@@ -110,11 +108,13 @@ def identifiers(seen: Audited) -> Iterator[Notice]:
             column=name,
         )
         suspect = is_number(column) and name in seen.suspects and not split_of(seen.study).forward
-        if suspect and _explained(column, seen) >= TELLING_ORDER:
-            yield Notice(message, [name], leak_remedy(seen.study, [name]))
-        else:
-            remedy = _("Leave it out with `{line}`.", line=excluding(seen.study, [name]))
-            yield Notice(message, [name], remedy, excused=True)
+        holds = suspect and _explained(column, seen) >= TELLING_ORDER
+        remedy = _("Leave it out with `{line}`.", line=excluding(seen.study, [name]))
+        if holds:
+            remedy += " " + _(
+                "To keep it and only lift the hold, list it under `features.trusted`."
+            )
+        yield Notice(message, [name], remedy, excused=not holds)
 
 
 def _explained(column: pd.Series, seen: Audited) -> float:

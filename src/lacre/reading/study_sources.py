@@ -4,9 +4,12 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from lacre.audit.reading import Adjustment
+from lacre.columns.bounds import bounds_in
 from lacre.columns.errors import StudyError
 from lacre.columns.names import fold, match_names
 from lacre.columns.spelling import ORDINARY
+from lacre.columns.text import as_text
 from lacre.reading.provenance import Provenance
 from lacre.reading.request import Resolver
 from lacre.reading.sources import read_joined, read_study
@@ -14,6 +17,7 @@ from lacre.study.schema import Study
 from lacre.table.cleaning import align_names
 from lacre.table.events import about_events
 from lacre.table.rows import Sources
+from lacre.table.steps.recode import recoding_of
 from lacre.version import __version__
 
 
@@ -47,7 +51,18 @@ def read_sources(study: Study, data: pd.DataFrame | None, resolver: Resolver) ->
             events[name] = theirs = read_sources(study.of_events(name), None, resolver)
         adjustments = [*provenance.adjustments, *theirs.provenance.adjustments]
         provenance = provenance.model_copy(update={"adjustments": adjustments})
+    open_ones = [each for each in provenance.adjustments if not _recoded(study, table.rows, each)]
+    provenance = provenance.model_copy(update={"adjustments": open_ones})
     return ReadSources(table.rows, joined, events, provenance=provenance)
+
+
+def _recoded(study: Study, rows: pd.DataFrame, adjustment: Adjustment) -> bool:
+    """Whether the study gives every bound of a column, such as "<1", a value of its own."""
+    name = adjustment.column or ""
+    if adjustment.rule != "bound" or name not in study.recode or name not in rows:
+        return False
+    cells = as_text(rows[name].dropna().drop_duplicates())
+    return bounds_in(cells[recoding_of(study, name, rows[name]).places(cells) < 0]).empty
 
 
 def _with_joined(ours: Provenance, theirs: Provenance, added: list[str]) -> Provenance:

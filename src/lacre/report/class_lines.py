@@ -55,5 +55,5 @@ def classes_note(result: Result, drawn: Collection[str]) -> str:
         text = _("The {count} classes with the lowest ROC AUC are in colour.", count=_SINGLED_OUT)
         sentences.append(text)
     if missing := [label for label in labels if label not in drawn]:
-        sentences.append(_("There is no line for {labels}.", labels=listing(missing)))
+        sentences.append(_("A class without rows has no line: {labels}.", labels=listing(missing)))
     return " ".join(sentences)

@@ -112,11 +112,11 @@ class Matrix(Table):
 
 @dataclass(frozen=True)
 class Excerpts(Table):
-    """A table of the user's own cells, of which a page shows only the start of a long text."""
+    """A table of the user's own cells, of which a page shows only the start of a long one."""
 
     def readable(self) -> Table:
         def start(cell: Cell) -> Cell:
-            long = isinstance(cell, str) and len(cell) > _LONGEST_TEXT
-            return f"{str(cell)[:_LONGEST_TEXT]}…" if long else cell
+            text = re.sub(r"^(-?\d+[.,]\d{8})\d+$", r"\1…", str(cell))
+            return f"{text[:_LONGEST_TEXT]}…" if len(text) > _LONGEST_TEXT else text
 
         return replace(self, rows=[[start(cell) for cell in row] for row in self.rows])
