@@ -31,9 +31,9 @@ def _rows(rng, count, growth, scale=1):
 def _once(rng, growth, later, one_width):
     held, fitted = _rows(rng, TRAIN, growth)
     final, predicted = _rows(rng, FINAL, growth, later)
-    half = conformal_radius(fitted - held.truth, None)
+    half = conformal_radius(fitted - held.truth, None, 0.9)
     if not one_width:
-        interval = fit_interval(held, fitted, 0)
+        interval = fit_interval(held, fitted, 0, 0.9)
         sizes = interval.error_size.of(predicted, final.features) if interval.error_size else 1
         half = interval.radius * sizes
     inside = np.abs(final.truth - predicted) <= half

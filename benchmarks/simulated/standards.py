@@ -15,7 +15,7 @@ from lacre.judging.metrics import METRICS
 from lacre.judging.rulings import PASS
 from lacre.judging.verdict import Evidence, judge
 from lacre.study.sections.gate import Gate
-from lacre.training.persistence import persistence
+from lacre.training.simple_rules import simple_rules
 from lacre.training.task_spec import TaskSpec
 from simulated import Report
 from simulated.auditing import audited, forest_scores
@@ -62,7 +62,7 @@ def _panel(rng, drift):
     ours = spec.scored(rows.iloc[final], (trait + (1 - drift) * seen).ravel()[final], None)
     guess = replace(ours, predicted=np.full(len(final), rows["y"][past].mean()))
     evidence = Evidence(spec.metric, ours, {}, guess)
-    both = evidence, replace(evidence, persistence=persistence(spec, rows, past, final))
+    both = evidence, replace(evidence, rules=simple_rules(spec, rows, past, final))
     return [judge(each, Gate(), "better").outcome == "promoted" for each in both]
 
 

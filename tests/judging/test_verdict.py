@@ -49,9 +49,10 @@ def outcome(*given, **keys):
         ({"baseline_won": True}, "held"),
         ({"in_sample": True}, "held"),
         ({"holding": (Finding(code="target_leak", message="", remedy=""),)}, "held"),
-        ({"scored": WEAK, "persistence": GOOD, "metric": "roc_auc"}, "held"),
-        ({"persistence": WEAK}, "promoted"),
-        ({"persistence": GOOD}, "held"),
+        ({"scored": WEAK, "rules": {"persistence": GOOD}, "metric": "roc_auc"}, "held"),
+        ({"rules": {"persistence": WEAK}}, "promoted"),
+        ({"rules": {"persistence": GOOD}}, "held"),
+        ({"rules": {"persistence": WEAK, "seasonal_naive": GOOD}}, "held"),
         ({"contest": ChampionComparison(1, WEAK, GOOD, flaw="a leak")}, "promoted"),
         ({"contest": ChampionComparison(1, obstacle="no such column", flaw="a leak")}, "promoted"),
         ({"promotion": "never"}, "held"),
@@ -148,8 +149,8 @@ def test_a_better_log_loss_does_not_promote_a_list_that_persistence_beats():
     rivals = Competition(np.zeros(600, int), np.full(600, 30.0), np.arange(600))
     incumbent = (TRUTH == 1) & (TRUTH.cumsum() <= 30)
     ours, theirs = (replace(m, competition=rivals) for m in (WEAK, model(3.0 * incumbent - 1)))
-    assert outcome(WEAK, persistence=replace(theirs, competition=None)) == "promoted"
-    found = verdict(ours, persistence=theirs)
+    assert outcome(WEAK, rules={"persistence": replace(theirs, competition=None)}) == "promoted"
+    found = verdict(ours, rules={"persistence": theirs})
     hits = TRUTH[np.argsort(-WEAK.predicted[:, 1])[:30]].mean()
     assert found.outcome == "held"
     assert f"{hits:.1%} of the selected rows were right, against 100" in found.reasons[0]

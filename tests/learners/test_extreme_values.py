@@ -24,6 +24,7 @@ PLAIN = [
     Recipe(name, QUICK.get(name, {}))
     for name, learner in LEARNERS.built_in.items()
     if "regression" in learner.tasks and learner.build is not no_parameters
+    if name not in ("chronos", "pooled")
 ]
 every_recipe = pytest.mark.parametrize(
     "recipe",

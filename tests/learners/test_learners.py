@@ -25,7 +25,7 @@ EVERY = [
     (n, t)
     for n, each in LEARNERS.built_in.items()
     for t in each.tasks
-    if each.build is not no_parameters
+    if each.build is not no_parameters and n not in ("chronos", "pooled")
 ]
 
 

@@ -64,7 +64,7 @@ def test_the_manual_lists_every_learner():
     rows = [
         line
         for line in (ROOT / "docs/reference/models.md").read_text().splitlines()
-        if "| all |" in line or "| classes |" in line
+        if re.search(r"\| (all|classes|numbers) \|", line)
     ]
     assert {n for row in rows for n in re.findall(r"`(\w+)`", row.split("|")[1])} == set(
         LEARNERS.built_in

@@ -22,7 +22,7 @@ def drawn(count, spread, seed):
 
 
 def covered(spread):
-    interval = fit_interval(*drawn(2000, spread, 0), 0)
+    interval = fit_interval(*drawn(2000, spread, 0), 0, 0.9)
     new, predicted = drawn(20_000, spread, 1)
     half = interval.radius * interval.error_size.of(predicted, new.features)
     return new.features.assign(inside=np.abs(new.truth - predicted) <= half)
@@ -38,13 +38,13 @@ def test_a_noisy_group_gets_wider_intervals_though_its_predictions_are_like_the_
 
 
 def test_even_errors_get_the_one_width_that_a_normal_table_gives():
-    interval = fit_interval(*drawn(2000, "even", 0), 0)
+    interval = fit_interval(*drawn(2000, "even", 0), 0, 0.9)
     assert interval.error_size is None
     assert interval.radius == pytest.approx(1.645, rel=0.05)
 
 
 def test_a_group_keeps_its_width_when_a_refit_gives_the_categories_other_codes():
-    sizes = fit_interval(*drawn(2000, "by_group", 0), 0).error_size
+    sizes = fit_interval(*drawn(2000, "by_group", 0), 0, 0.9).error_size
     before, after = (
         Schema({"x": ColumnType("number"), "group": ColumnType("category", levels)})
         for levels in (["calm", "wild", "still"], ["wild", "new", "still", "calm"])

@@ -13,7 +13,7 @@ from lacre.records.outputs import write_rows
 from lacre.records.overwriting import protect_inputs
 from lacre.records.storage import StoragePath
 from lacre.records.study_store import StudyStore
-from lacre.runs.preparing import prepare
+from lacre.runs.preparing import prepare, searches
 from lacre.study.schema import Study
 from lacre.table.time import with_forecast_columns
 from lacre.tasks.task import task_of
@@ -75,6 +75,6 @@ def check_study(
         features=dataset.features,
         samples=dataset.samples,
         findings=dataset.findings,
-        auto=study.proposes_features,
+        auto=searches(study, prepared.built.own),
         period=dataset.axis.calendar.name if dataset.axis else None,
     )

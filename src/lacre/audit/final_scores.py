@@ -19,7 +19,6 @@ from lacre.judging.scored import Scored
 from lacre.study.language import N_, _, percent
 
 MANY_LOOKS = 5
-CLAIMED_COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,8 @@ class FinalScores:
     bounds: tuple[np.ndarray, np.ndarray] | None
     """In a regression, the ends of each row's prediction interval."""
     unseen_classes: list[Label]
+    interval: float = 0.9
+    """The share of true values that those intervals claim to hold."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ def missed_coverage(final: FinalScores) -> Iterator[Notice]:
     if final.bounds is None:
         return
     scored, (low, high) = final.scored, final.bounds
+    claimed, missed = final.interval, 1 - final.interval
     inside = (low <= scored.truth) & (scored.truth <= high)
 
     def far_too_few(rows: np.ndarray, least: float, risk: float) -> float | None:
@@ -101,32 +103,63 @@ def missed_coverage(final: FinalScores) -> Iterator[Notice]:
             return None
         share = float(np.average(inside[rows], weights=weights))
         trials = round(weights.sum() ** 2 / (weights**2).sum())
-        unlucky = bdtr(round(share * trials), trials, CLAIMED_COVERAGE)
+        unlucky = bdtr(round(share * trials), trials, claimed)
         return share if share < least and unlucky < risk else None
 
     order = np.argsort(scored.predicted, kind="stable")
-    if (share := far_too_few(order, 0.85, 0.005)) is not None:
+    if (share := far_too_few(order, claimed - max(missed / 2, 0.03), 0.005)) is not None:
         yield Notice(
             _(
-                "Each prediction comes with a range that should hold the true value 9 times in "
-                "10, but it did so for only {share} of the validation rows.",
+                "Each prediction comes with a range that should hold the true value {claimed} of "
+                "the time, but it did so for only {share} of the validation rows.",
+                claimed=percent(claimed),
                 share=percent(share),
             )
         )
         return
     for fifth in np.array_split(order, 5) if np.ptp(scored.predicted) else []:
-        if (share := far_too_few(fifth, 0.8, 0.001)) is not None:
+        if (share := far_too_few(fifth, claimed - max(missed, 0.05), 0.001)) is not None:
             yield Notice(
                 _(
-                    "Each prediction comes with a range that should hold the true value 9 times "
-                    "in 10. For predictions from {low} to {high}, it did so for only {share} of "
-                    "the validation rows.",
+                    "Each prediction comes with a range that should hold the true value {claimed} "
+                    "of the time. For predictions from {low} to {high}, it did so for only {share} "
+                    "of the validation rows.",
+                    claimed=percent(claimed),
                     low=float(scored.predicted[fifth[0]]),
                     high=float(scored.predicted[fifth[-1]]),
                     share=percent(share),
                 )
             )
             return
+
+
+@check(
+    "coverage_missed",
+    about=FinalScores,
+    remedy=N_(
+        "Take `prediction_low` and `prediction_high` as cautious limits. The errors that set them "
+        "were larger than today's, so learn from more recent rows, with `clean.where`."
+    ),
+)
+def needless_width(final: FinalScores) -> Iterator[Notice]:
+    """Intervals that would keep their promise even if they were a third narrower."""
+    if final.bounds is None:
+        return
+    scored, (low, high) = final.scored, final.bounds
+    rows = (high > low) & (scored.truth != low)  # a zero at the edge says nothing of the width
+    errors = (scored.truth - scored.predicted)[rows]
+    room = np.where(errors > 0, (high - scored.predicted)[rows], (scored.predicted - low)[rows])
+    inside, count = np.abs(errors) <= room, int(rows.sum())
+    unlucky = bdtr(count - inside.sum(), count, 1 - final.interval) if count else 1
+    if unlucky < 0.005 and np.mean(np.abs(errors) <= room / 1.5) >= final.interval:
+        yield Notice(
+            _(
+                "Each prediction comes with a range that should hold the true value {claimed} of "
+                "the time. It did so for {share} of the validation rows, so it is far too wide.",
+                claimed=percent(final.interval),
+                share=percent(inside.mean()),
+            )
+        )
 
 
 @check(

@@ -122,7 +122,7 @@ def _growth(dealt: Assignment) -> Iterator[Notice]:
     remedy=N_("Nothing to do. Backtests and refit: all use these rows once their target is known."),
 )
 def _borders(dealt: Assignment) -> Iterator[Notice]:
-    if count := int((dealt.sample > VALIDATION).sum()):
+    if (count := int((dealt.sample > VALIDATION).sum())) and not dealt.study.by_horizon:
         yield Notice(
             _(
                 "{count} rows at the end of train or test are set aside, because their target was "

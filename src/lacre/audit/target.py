@@ -47,6 +47,7 @@ def skewed_target(seen: Audited) -> Iterator[Notice]:
     if (
         "target_transform" not in seen.task.keys
         or seen.study.target_transform
+        or seen.study.by_horizon
         or seen.truth.min() < 0
     ):
         return

@@ -68,13 +68,15 @@ class _Search:
     def __init__(
         self, spec: TaskSpec, own: StudyRows, rows: pd.DataFrame, positions: np.ndarray
     ) -> None:
-        study, examples = spec.study, spec.examples(rows)
+        study, examples = spec.study, spec.examples(rows).in_usual_changes()
         self.study, self.own, self.positions = study, own, positions
         self.kept: list[AutoFeature] = []
         self.names = Names([*own.lineage.names, *study.events])
         useful = most_promising(examples, _MOST_NUMBERS, bends=True)
         examples = examples.only([name for name in useful if examples.kinds[name] != "text"])
         self.kinds, self.given = dict(examples.kinds), Columns.encoded(examples, study.seed)
+        for name in own.lineage.by_horizon:  # a proposal is made once for all of a row's horizons
+            self.kinds.pop(name, None)
         self.cells = {
             name: own[name].iloc[positions] for name in [*self.kinds, *study.split.column]
         }

@@ -15,6 +15,7 @@ from lacre.report import scoring as live_tables
 from lacre.report import tables, words
 from lacre.report.figure import width_of
 from lacre.report.groups import seats_in_words
+from lacre.report.series import horizons
 from lacre.report.table import Cell, Shown, Table
 from lacre.study.language import N_, _
 from lacre.table.cleaning import REASONS
@@ -111,6 +112,7 @@ def result(found: Result) -> Iterator[str]:
     yield from table_lines(tables.leaderboard(found, tables.headline(found, 2)))
     if found.entry(found.winner).learner == "blend":
         yield from table_lines(tables.blend(found))
+    yield from table_lines(horizons(found))
     if not words.is_ranked(found):
         yield from table_lines(
             matrix := tables.commonest_confusions(found) or tables.confusion(found)

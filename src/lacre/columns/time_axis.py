@@ -210,11 +210,15 @@ class Timeline:
 
 
 def forecast_columns(
-    axis: TimeAxis, reach: Span, cells: pd.Series, spelling: Spelling = PLAIN
+    axis: TimeAxis, reach: Span | np.ndarray, cells: pd.Series, spelling: Spelling = PLAIN
 ) -> dict[str, pd.Series]:
-    """For rows at these times: the period that is predicted, and how many periods on it lies."""
+    """For rows at these times: the period that is predicted, and how many periods on it lies.
+
+    `reach` may be a number of periods for each row.
+    """
     line = Timeline(axis, axis.scale.read(cells, spelling))
-    calendar, clock, later = axis.calendar, line.times.clock, line.periods_on(reach)
+    later = line.periods + reach if isinstance(reach, np.ndarray) else line.periods_on(reach)
+    calendar, clock = axis.calendar, line.times.clock
     then = clock + line.starts(later) - line.starts(line.periods)
     if isinstance(calendar, EvenSteps) and calendar.unit == "month":
         month = months_of(clock)

@@ -91,3 +91,26 @@ class Regression(Record):
     """Terms that rest on a single row, and so have no standard error."""
     obstacle: str | None = None
     """Why nothing could be fitted."""
+
+
+class ForecastPath(Record):
+    """The forecasts from one origin, with their intervals."""
+
+    times: list[float]
+    values: list[float]
+    low: list[float]
+    high: list[float]
+
+
+class SeriesExample(Record):
+    name: str
+    kind: Literal["largest", "worst"]
+    mase: float | None
+    dated: bool
+    """Whether the times are seconds from 1970, and not a plain count."""
+    times: list[float]
+    periods: list[float]
+    values: list[float]
+    checked: ForecastPath | None
+    """Made before the last values came, by a model that had not seen them."""
+    future: ForecastPath | None

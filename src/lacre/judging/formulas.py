@@ -155,6 +155,16 @@ def r2(scored: Scored, weights: np.ndarray) -> np.ndarray:
     return 1 - ratio(error, variance * (variance > 1e-12 * square))
 
 
+def mase(scored: Scored, weights: np.ndarray) -> np.ndarray:
+    """A series that had never changed has no scale, so its rows are left out."""
+    scale = np.zeros(len(scored.truth)) if scored.scale is None else np.nan_to_num(scored.scale)
+    return _mean(np.nan_to_num(ratio(absolute_errors(scored), scale)), weights * (scale > 0))
+
+
+def wape(scored: Scored, weights: np.ndarray) -> np.ndarray:
+    return ratio(weights @ absolute_errors(scored), weights @ np.abs(scored.truth))
+
+
 def rmsle(scored: Scored, weights: np.ndarray) -> np.ndarray:
     if scored.truth.min() <= -1:
         return np.full(len(weights), np.nan)

@@ -54,6 +54,8 @@ class Metric:
     never_negative: bool = False
     """Whether it needs targets and predictions of 0 or more."""
     needs_ranking: bool = False
+    for_series: bool = False
+    """Whether other studies get it only if they name it."""
     by_class: bool = False
     """Whether, among three or more classes, it is the mean of each class's own score."""
     trials: Callable[[Scored], int | None] = lambda scored: None
@@ -109,6 +111,13 @@ def _of_errors(*about: Any, row_loss: f.RowLoss, **fields: Any) -> Metric:
 _NO_ROWS = N_("there are no rows")
 _ONE_CLASS = N_("the rows hold only one class")
 _NO_EVENTS = N_("the rows hold no event")
+_FOR_SERIES: dict[str, Any] = {
+    "higher_is_better": False,
+    "scale": "positive",
+    "best_constant": f.median,
+    "power": 1,
+    "for_series": True,
+}
 
 METRICS = Catalogue[Metric](
     "metric",
@@ -335,6 +344,30 @@ METRICS = Catalogue[Metric](
             never_negative=True,
         ),
         _built_in(
+            "mase",
+            VALUES,
+            N_("MASE"),
+            N_(
+                "The average error, as a multiple of how much each series used to change from one "
+                "season to the next. Small and large series count alike. Lower is better."
+            ),
+            formula=f.mase,
+            undefined=N_("no series had changed before"),
+            **_FOR_SERIES,
+        ),
+        _built_in(
+            "wape",
+            VALUES,
+            N_("WAPE"),
+            N_(
+                "The sum of the errors' sizes, as a share of the sum of the true values. Large "
+                "series count most. Lower is better."
+            ),
+            formula=f.wape,
+            undefined=N_("every true value is zero"),
+            **_FOR_SERIES,
+        ),
+        _built_in(
             "precision_at_top",
             (*BINARY, *VALUES),
             N_("precision at the top"),
@@ -362,12 +395,17 @@ RANKING_METRICS = tuple(name for name, each in METRICS.built_in.items() if each.
 
 
 def metrics_for(
-    task: Task | type[Task], named: tuple[str, ...] = (), *, ranking: bool = False
+    task: Task | type[Task],
+    named: tuple[str, ...] = (),
+    *,
+    ranking: bool = False,
+    series: bool = False,
 ) -> list[Metric]:
     """Lacre's metrics for the task, and any others that the study names."""
     own = [
         metric.name
         for metric in METRICS.built_in.values()
         if task.is_among(metric.tasks) and (ranking or not metric.needs_ranking)
+        if series or not metric.for_series
     ]
     return [METRICS[name] for name in dict.fromkeys([*own, *named])]

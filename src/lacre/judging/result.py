@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
+from lacre.columns.series_names import RULES
 from lacre.judging.regression_term import MarginalEffect, RegressionTerm
 
 FORMAT = 1
@@ -97,10 +98,21 @@ class ValidationScores(Scorecard):
     baseline: dict[str, Estimate]
     persistence: dict[str, Estimate] | None = None
     """In a panel, the scores of repeating each entity's last known target."""
+    seasonal_naive: dict[str, Estimate] | None = None
+    """In a seasonal one, those of repeating the target of a season earlier."""
     coverage: Estimate | None = None
-    """Regression: the share of rows inside their 90% prediction interval."""
+    """Regression: the share of rows inside their prediction interval."""
     unweighted: dict[str, Estimate] | None = None
     """The metrics with every row counted once, when the weights follow the target."""
+
+
+class HorizonScore(Scorecard):
+    """The rows that look equally far ahead. The simple rules have the study's metric alone."""
+
+    ahead: int
+    coverage: Estimate | None = None
+    persistence: dict[str, Estimate] | None = None
+    seasonal_naive: dict[str, Estimate] | None = None
 
 
 class PeriodScore(Scorecard):
@@ -204,6 +216,10 @@ class Result(Record):
     marginal_effects: list[MarginalEffect] = []
     equivalence: Equivalence | None = None
     lists: list[ListSeats] = []
+    horizons: list[HorizonScore] = []
+    """On the same rows as `final`."""
+    interval: float = 0.9
+    """Regression: the share of true values that the prediction intervals are meant to hold."""
     auto_features: list[AutoFeature] = []
     auto_gain: AutoGain | None = None
     words: list[WordEffect] = []
@@ -231,10 +247,15 @@ class Result(Record):
         return self.validation.baseline if self.validation else self.entry("baseline").metrics
 
     @property
-    def final_persistence(self) -> dict[str, Estimate] | None:
+    def final_rules(self) -> dict[str, dict[str, Estimate]]:
+        """The scores of each simple rule that the study has."""
         if self.validation:
-            return self.validation.persistence
-        return next((e.metrics for e in self.leaderboard if e.learner == "persistence"), None)
+            return {name: found for name in RULES if (found := getattr(self.validation, name))}
+        return {each.learner: each.metrics for each in self.leaderboard if each.learner in RULES}
+
+    @property
+    def final_persistence(self) -> dict[str, Estimate] | None:
+        return self.final_rules.get("persistence")
 
     def _repr_html_(self) -> str | None:
         frame = '<iframe sandbox srcdoc="{}" style="width:100%;height:46em;border:0"></iframe>'

@@ -7,7 +7,12 @@ from lacre.tasks.task import Task
 
 PASS, HOLD, REJECT = range(3)
 Ruling = tuple[int, str]
-_OWN_NAMES = {"baseline": N_("baseline"), "blend": N_("blend"), "persistence": N_("persistence")}
+_OWN_NAMES = {
+    "baseline": N_("baseline"),
+    "blend": N_("blend"),
+    "persistence": N_("persistence"),
+    "seasonal_naive": N_("seasonal naive"),
+}
 
 
 def is_averaged(metric: Metric, task: Task | None) -> bool:

@@ -40,6 +40,8 @@ class Scored:
     """Set by `part`: a selection that was made among more rows than these."""
     spells: np.ndarray | None = None
     """See `Task.spells`."""
+    scale: np.ndarray | None = None
+    """In a forecast: how much each row's series had changed from season to season by its origin."""
 
     @property
     def classes(self) -> int:
@@ -107,6 +109,7 @@ class Scored:
             period=None if self.period is None else self.period[rows],
             competition=self.competition.take(rows) if self.competition else None,
             settled=None,
+            scale=None if self.scale is None else self.scale[rows],
             spells=None if self.spells is None else self.spells[rows],
         )
 

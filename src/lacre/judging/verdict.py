@@ -1,7 +1,7 @@
 """The verdict: may this model become the champion?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,17 +29,19 @@ _NEARLY = N_(
     "The {metric} is {value}, which misses the study's requirement of {bound}. Its interval "
     "reaches that far, so this may be bad luck."
 )
-_BEATS_PERSISTENCE = N_(
-    "The model does better than `persistence`, which simply repeats each entity's last known "
-    "target ({scores})."
+_RULES = {
+    "persistence": N_("`persistence`, which simply repeats each entity's last known target"),
+    "seasonal_naive": N_("`seasonal_naive`, which simply repeats the target of a season earlier"),
+}
+_BEATS_RULE = N_("The model does better than {rule} ({scores}).")
+_TIES_WITH_RULE = N_("The model does no better than {rule} ({scores}).")
+_LOSES_TO_RULE = N_("The model does worse than {rule} ({scores}).")
+_GIVE_IT_THE_VALUE = N_(
+    "If the model does not have that value yet, list the target under `features.lags`."
 )
-_TIES_WITH_PERSISTENCE = N_(
-    "The model does no better than `persistence`, which simply repeats each entity's last known "
-    "target ({scores})."
-)
-_LOSES_TO_PERSISTENCE = N_(
-    "The model does worse than `persistence`, which simply repeats each entity's last known target "
-    "({scores}). If the model does not have that value yet, list the target under `features.lags`."
+_LET_LACRE_FIND_IT = N_(
+    "To have Lacre build each series' lags, season and scale, write the horizon as a list, as in "
+    "`forecast: {{ahead: [6]}}`."
 )
 _WORSE_LIST = N_(
     "The model's list is worse than that of `persistence`, which simply ranks the rows by each "
@@ -58,8 +60,12 @@ class Evidence:
     """The findings that keep this model from being promoted."""
     baseline_won: bool = False
     in_sample: bool = False
-    persistence: Scored | None = None
-    """In a panel, the forecast that repeats each entity's last known target."""
+    rules: dict[str, Scored] = field(default_factory=dict)
+    """In a panel, the forecasts of the simple rules."""
+    series: bool = False
+    """Whether numbers are forecast at several horizons. One guess for all series is no rival then."""
+    one_horizon: bool = False
+    """Whether they are forecast at a single one."""
     runner_up: Scored | None = None
     """If the baseline won, the best of the other candidates on the rows that chose."""
     outliers: str = ""
@@ -102,12 +108,14 @@ def _merits(evidence: Evidence, promotion: str) -> Iterator[Ruling]:
         if evidence.runner_up:
             yield HOLD, signal_in_words(evidence.runner_up)
     else:
-        level, reason = against_baseline(evidence.metric, evidence.scored, evidence.baseline)
-        yield level, reason
-        if level != PASS:
-            yield level, evidence.outliers or signal_in_words(evidence.scored)
-        if evidence.persistence:
-            yield from against_persistence(evidence.metric, evidence.scored, evidence.persistence)
+        if not evidence.series:
+            level, reason = against_baseline(evidence.metric, evidence.scored, evidence.baseline)
+            yield level, reason
+            if level != PASS:
+                yield level, evidence.outliers or signal_in_words(evidence.scored)
+        elif np.isnan(evidence.metric.value(evidence.scored)):
+            yield against_baseline(evidence.metric, evidence.scored, evidence.baseline)
+        yield from against_rules(evidence)
         if evidence.contest:
             yield against_champion(evidence.metric, evidence.contest, promotion)
 
@@ -168,17 +176,27 @@ def against_baseline(metric: Metric, scored: Scored, baseline: Scored) -> Ruling
     return PASS, _("The model is better than the baseline ({scores}).", scores=scores)
 
 
-def against_persistence(metric: Metric, scored: Scored, persistence: Scored) -> Iterator[Ruling]:
-    """The model must beat it by the study's metric and, in a ranking, make as good a list."""
-    ours, theirs = metric.merit_of(scored), metric.merit_of(persistence)
-    if np.isfinite([ours, theirs]).all():
-        scores = both_scores(metric, scored, persistence)
-        if ours > theirs:
-            yield PASS, _(_BEATS_PERSISTENCE, scores=scores)
-        else:
-            text = _TIES_WITH_PERSISTENCE if ours == theirs else _LOSES_TO_PERSISTENCE
-            yield HOLD, _(text, scores=scores)
-    precision = METRICS["precision_at_top"]
-    ours, theirs = precision.value(scored), precision.value(persistence)
-    if not metric.needs_ranking and theirs > ours:
-        yield HOLD, _(_WORSE_LIST, ours=percent(ours), theirs=percent(theirs))
+def against_rules(evidence: Evidence) -> Iterator[Ruling]:
+    """The model must beat each by the study's metric and, in a ranking, make as good a list."""
+    metric, scored = evidence.metric, evidence.scored
+    advice = (
+        ""
+        if evidence.series
+        else _(_LET_LACRE_FIND_IT if evidence.one_horizon else _GIVE_IT_THE_VALUE)
+    )
+    for name, rule in sorted(evidence.rules.items(), key=lambda each: -metric.merit_of(each[1])):
+        ours, theirs = metric.merit_of(scored), metric.merit_of(rule)
+        if np.isfinite([ours, theirs]).all():
+            words = {"rule": _(_RULES[name]), "scores": both_scores(metric, scored, rule)}
+            if ours > theirs:
+                yield PASS, _(_BEATS_RULE, **words)
+            elif ours == theirs:
+                yield HOLD, _(_TIES_WITH_RULE, **words)
+            else:
+                yield HOLD, f"{_(_LOSES_TO_RULE, **words)} {advice}".strip()
+                advice = ""
+    if (persistence := evidence.rules.get("persistence")) and not metric.needs_ranking:
+        precision = METRICS["precision_at_top"]
+        ours, theirs = precision.value(scored), precision.value(persistence)
+        if theirs > ours:
+            yield HOLD, _(_WORSE_LIST, ours=percent(ours), theirs=percent(theirs))

@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from lacre.columns.errors import StudyError
-from lacre.learners.learner import Inputs, Learner, Params, Tuning
+from lacre.learners.learner import Inputs, Learner, Params, Tuning, refuse_unknown
 from lacre.study.extensions import Catalogue
 from lacre.study.language import N_
 from lacre.tasks import FEWEST_CLASSES
 
 ANY = tuple(FEWEST_CLASSES)
 CLASSES = tuple(task for task in ANY if FEWEST_CLASSES[task])
+VALUES = tuple(task for task in ANY if task not in CLASSES)
 
 
 def _from(module: str, function: str, *first: Any) -> Callable[..., Any]:
@@ -34,6 +35,10 @@ def _sklearn(
 
 def no_parameters(task: str, params: Params, seed: int) -> Any:
     raise StudyError("this learner takes no parameters.")
+
+
+def _chronos_parameters(task: str, params: Params, seed: int) -> None:
+    refuse_unknown(params, ("model", "revision"), "Chronos")
 
 
 def _trees(module: str, kind: str) -> Callable[..., Any]:
@@ -290,6 +295,39 @@ _BUILT_IN = [
         scale_target=True,
         tuning=Tuning(_from("network", "mlp"), share=2.0, cells_per_second=6e5, most_rows=250_000),
         meaning=N_("A neural network (multilayer perceptron): layers of weighted sums."),
+    ),
+    Learner(
+        "pooled",
+        VALUES,
+        _from("lightgbm", "build_pooled"),
+        "native",
+        fit=_from("lightgbm", "fit_pooled"),
+        library="lightgbm",
+        meaning=N_("Gradient boosting that learns from all series at once, each on its own scale."),
+    ),
+    Learner(
+        "ets",
+        VALUES,
+        no_parameters,
+        ready_made=True,
+        meaning=N_(
+            "Exponential smoothing: follows each series' level, trend and season, with most "
+            "weight on its latest values."
+        ),
+    ),
+    Learner(
+        "theta",
+        VALUES,
+        no_parameters,
+        ready_made=True,
+        meaning=N_("The Theta method: each series' recent level and season, with half its trend."),
+    ),
+    Learner(
+        "chronos",
+        VALUES,
+        _chronos_parameters,
+        ready_made=True,
+        meaning=N_("Chronos-2, a neural network that has learned from millions of other series."),
     ),
 ]
 

@@ -76,6 +76,8 @@ class Learner:
     """The learner that the leaderboard names, if this one is that one with other defaults."""
     reads_ngrams: bool = False
     """As in `Tuning`. Without params, it is then fitted with a penalty that suits the text."""
+    ready_made: bool = False
+    """Whether it forecasts each series from its own history, which is done as the table is built."""
     meaning: str = ""
     """How it predicts, for a reader who first meets its name in the report."""
 

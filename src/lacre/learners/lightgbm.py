@@ -31,6 +31,33 @@ def build_extra(task: str, params: Params, seed: int) -> Any:
     return build(task, {"extra_trees": True, **params}, seed)
 
 
+def build_pooled(task: str, params: Params, seed: int) -> Any:
+    """Huber's loss with so low a bend is nearly the absolute error, and much quicker to fit."""
+    usual = {
+        "objective": "huber",
+        "alpha": 0.2,
+        "boost_from_average": False,
+        "learning_rate": 0.3,
+        "n_estimators": None,
+        "num_leaves": 63,
+        "min_child_samples": None,
+        "colsample_bytree": 0.4,
+        "max_bin": 63,
+        "extra_trees": True,
+    }
+    return build(task, usual | params, seed)
+
+
+def fit_pooled(model: Any, request: FitRequest) -> Grown:
+    """Few rows get few rounds, so that the forecast stays near what ETS and Theta expect."""
+    sizes = {
+        "n_estimators": int(np.clip(request.rows / 250, 1, 250)),
+        "min_child_samples": int(np.clip(request.rows // 50, 20, 100)),
+    }
+    model.set_params(**{key: size for key, size in sizes.items() if getattr(model, key) is None})
+    return fit(model, request)
+
+
 def fit(model: Any, request: FitRequest) -> Grown:
     train, deadline, progress = request.train, request.deadline.share(FOR_GROWING), 1.0
 

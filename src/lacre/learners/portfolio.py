@@ -24,6 +24,9 @@ _LEARNERS = {
 }
 PORTFOLIO = [Listed(name=name, learner=learner, tune=True) for name, learner in _LEARNERS.items()]
 TEXT_PORTFOLIO = [Listed(learner="text_bayes", tune=True)]
+SERIES_PORTFOLIO = [Listed(learner=name) for name in ("ets", "theta", "pooled")]
+SERIES_PRIOR = {"ets": 2.0, "theta": 1.5, "pooled": 8.0, "chronos": 6.0}
+"""Before any evidence, a blend of series weighs its learners in these proportions, and others as 1."""
 _MANY_CLASSES = 10
 _FOR_LONG_BUDGETS = ("additive", "lightgbm_deep", "mlp_wide", "catboost_deep")
 _FIRST_TO_GO = ("extra_trees", "catboost", "lightgbm_extra", "mlp")
@@ -62,4 +65,14 @@ def with_text(shares: dict[str, float], alone: bool, classes: int) -> dict[str, 
         suited = ("extra_trees", "mlp") if classes > _MANY_CLASSES else shares
     return own | {
         name: share for name, share in shares.items() if name in suited and name not in own
+    }
+
+
+def for_series(other_features: bool) -> dict[str, float]:
+    """A line finds the effect of a price or a holiday in far fewer rows than trees need."""
+    return {
+        "ets": 0.01,
+        "theta": 0.01,
+        **({"linear": 0.4} if other_features else {}),
+        "pooled": 3.0,
     }

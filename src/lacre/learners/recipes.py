@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from lacre.columns.series_names import series_column
 from lacre.learners.catalogue import LEARNERS
 from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.learners.fitting import Fit, Policy, fit
@@ -13,6 +14,7 @@ from lacre.learners.listed import AsListed
 from lacre.learners.request import Setting
 from lacre.learners.tuned import Tuned
 from lacre.model.predictors import Predictor
+from lacre.model.series import ReadyForecast, Rescaled
 from lacre.samples.training_rows import TrainingRows
 
 
@@ -50,6 +52,8 @@ class Recipe:
         seed: int,
         deadline: Deadline,
     ) -> Fit:
+        if rows.own_scale:
+            return self._fit_to_series(rows, positions, watch, seed, deadline)
         positions = self.eligible(rows, positions)
         if not len(positions):
             raise Unsuitable(f"no row to learn from meets its where, {self.where}")
@@ -57,6 +61,32 @@ class Recipe:
             rows = replace(rows, task=rows.task.all_at_once())
             watch = None if watch is None else replace(watch, task=rows.task)
         return fit(self.policy, rows.only(self.features), positions, watch, seed, deadline)
+
+    def _fit_to_series(
+        self,
+        rows: TrainingRows,
+        positions: np.ndarray,
+        watch: TrainingRows | None,
+        seed: int,
+        deadline: Deadline,
+    ) -> Fit:
+        scale = rows.own_scale
+        assert scale is not None
+        if LEARNERS[self.learner].ready_made:
+            made = Fit(ReadyForecast(series_column(scale.target, self.learner)), {}, None)
+        else:
+            # A series that has never moved has no scale, and so nothing to teach.
+            moved = positions[scale.of(rows.features)[positions, 1] > 0]
+            made = replace(self, log_offset=None).fit_at(
+                rows.in_usual_changes(),
+                moved if len(moved) else positions,
+                watch and watch.in_usual_changes(),
+                seed,
+                deadline,
+            )
+        whole = Rescaled(scale, made.predictor)
+        predicted = None if watch is None else whole.predict(watch.features)
+        return replace(made, predictor=whole, predicted=predicted)
 
     @property
     def policy(self) -> Policy:
@@ -77,4 +107,5 @@ class Recipe:
     @property
     def keeps_time(self) -> bool:
         """Whether its fit stops by a deadline of its own accord."""
-        return self.tuned or LEARNERS[self.learner].fit is not None
+        learner = LEARNERS[self.learner]
+        return self.tuned or learner.ready_made or learner.fit is not None

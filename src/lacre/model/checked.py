@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.names import match_names
+from lacre.columns.series_names import AHEAD
 from lacre.columns.types import Schema, Spelling
 from lacre.model.model import Model
 from lacre.model.problems import (
@@ -64,6 +65,8 @@ class CheckedModel:
         typed, strange = model.typed(built, spelling)
         problems = [replace(p, withholds=self._is_new(p, typed)) for p in (*lookups, *failed)]
         problems += self._in_inputs(raw, spelling)
+        if model.horizons and (other := ~typed[AHEAD].isin(model.horizons)).any():
+            problems.append(Problem(AHEAD, "unseen", typed[AHEAD][other], withholds=True))
         problems += _strange(model.features.only(list(strange)), built, spelling)
         problems += list(unfamiliar(typed, self.ranges, problems))
         predicted = ~withheld(problems, len(raw))

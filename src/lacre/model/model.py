@@ -10,6 +10,7 @@ import pandas as pd
 
 from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.names import match_names
+from lacre.columns.series_names import AHEAD
 from lacre.columns.spans import Span
 from lacre.columns.target import Target
 from lacre.columns.time_axis import TimeAxis, forecast_columns
@@ -32,7 +33,7 @@ class Model:
     scale: TargetScale
     threshold: float | None
     radius: float | None
-    """Regression: half the width of the 90% interval, on the learned scale."""
+    """Regression: half the width of the interval, on the learned scale."""
     id_columns: dict[str, Kind]
     error_size: ErrorSize | None = None
     """Widens the interval for rows whose errors tend to be large."""
@@ -45,6 +46,8 @@ class Model:
     never_failed: tuple[str, ...] = ()
     """The built columns that every row of train and test had. Without one, a row is not predicted."""
     seats: SeatForecast | None = None
+    horizons: tuple[int, ...] = ()
+    """If there are several, each row says in `ahead` which one it asks about."""
 
     @property
     def task(self) -> Task:
@@ -107,7 +110,11 @@ class Model:
         """`target_time` and `ahead`, for a forecast's rows that bring their time."""
         if not (self.axis and self.reach and (found := match_names([self.axis.column], built))):
             return {}
-        return forecast_columns(self.axis, self.reach, built[found[self.axis.column]], spelling)
+        reach: Span | np.ndarray = self.reach
+        if self.horizons:
+            asked = ColumnType("number").apply(_named([AHEAD], built)[AHEAD]).values
+            reach = np.where(asked.isin(self.horizons), asked, np.nan)
+        return forecast_columns(self.axis, reach, built[found[self.axis.column]], spelling)
 
     def typed(
         self, built: pd.DataFrame, spelling: Spelling | None = None

@@ -1,7 +1,6 @@
 """A pretrained sentence encoder, which the extra `pretrained` runs."""
 
 import hashlib
-import importlib.util
 import os
 import secrets
 import threading
@@ -14,8 +13,10 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.errors import StudyError
+from lacre.model.pretrained import first_line, require_extra, revision_of
 
 LIBRARIES = ("sentence-transformers", "transformers", "torch")
+_KEY = "features.embed"
 _MOST_IN_MEMORY = 200_000
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -29,18 +30,8 @@ class SentenceEncoder:
 
     @classmethod
     def find(cls, name: str) -> "SentenceEncoder":
-        require_extra()
-        if Path(name).is_absolute():
-            return cls(name, _checksum(Path(name)))
-        from huggingface_hub import hf_hub_download
-
-        try:
-            return cls(name, Path(hf_hub_download(name, "config.json")).parent.name)
-        except (OSError, ValueError) as error:
-            raise StudyError(
-                f"features.embed: '{name}' is not a folder, and the model hub did not give it: "
-                f"{_first_line(error)}"
-            ) from None
+        require_encoder()
+        return cls(name, revision_of(_KEY, name))
 
     def transform(self, texts: pd.Series) -> np.ndarray:
         """A row of length 1 for each text."""
@@ -86,21 +77,17 @@ class SentenceEncoder:
         return dict(zip(new, vectors.astype(np.float32), strict=True))
 
 
-def require_extra() -> None:
-    if importlib.util.find_spec("sentence_transformers") is None:
-        raise StudyError(
-            "features.embed needs the extra 'pretrained'. From Lacre's folder, install it with: "
-            "pip install '.[pretrained]'"
-        )
+def require_encoder() -> None:
+    require_extra(_KEY, "sentence_transformers")
 
 
 @cache
 def _loaded(encoder: SentenceEncoder) -> Any:
-    require_extra()
+    require_encoder()
     from sentence_transformers import SentenceTransformer
 
     local = Path(encoder.name).is_absolute()
-    if local and _checksum(Path(encoder.name)) != encoder.revision:
+    if local and revision_of(_KEY, encoder.name) != encoder.revision:
         raise StudyError(
             f"the encoder in {encoder.name} is not the one that the model learned with."
         )
@@ -108,7 +95,7 @@ def _loaded(encoder: SentenceEncoder) -> Any:
         return SentenceTransformer(encoder.name, revision=None if local else encoder.revision)
     except (OSError, ValueError) as error:
         raise StudyError(
-            f"features.embed: cannot load the encoder '{encoder.name}': {_first_line(error)}"
+            f"features.embed: cannot load the encoder '{encoder.name}': {first_line(error)}"
         ) from None
 
 
@@ -125,18 +112,3 @@ _in_memory = lru_cache(maxsize=2)(_stored)
 
 def _key(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
-
-
-def _checksum(folder: Path) -> str:
-    if not folder.is_dir():
-        raise StudyError(f"features.embed: the encoder's folder {folder} does not exist.")
-    whole = hashlib.sha256()
-    for path in sorted(folder.rglob("[!.]*")):
-        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(folder).parts):
-            with path.open("rb") as file:
-                whole.update(hashlib.file_digest(file, "sha256").digest())
-    return whole.hexdigest()
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

@@ -1,8 +1,15 @@
 """What the report shows beyond the result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lacre.explaining.records import Coefficients, Explanations, Importance, Regression
+from lacre.explaining.records import (
+    Coefficients,
+    Explanations,
+    Importance,
+    Regression,
+    SeriesExample,
+)
 from lacre.judging.curves import Curves
 from lacre.study.schema import Study
 
@@ -21,6 +28,7 @@ class Details:
     importance: Importance | None = None
     coefficients: Coefficients | None = None
     """`importance` and `coefficients` are all that a run of format 1 stored."""
+    series: Sequence[SeriesExample] = ()
 
     @property
     def explained(self) -> Explanations:

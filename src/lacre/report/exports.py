@@ -17,6 +17,7 @@ from lacre.report.explaining_tables import explaining_tables
 from lacre.report.figure import Plot
 from lacre.report.groups import group_plots, group_tables
 from lacre.report.plots import score_plots
+from lacre.report.series import horizons, series_plots
 from lacre.report.table import Shown, Table
 from lacre.report.tables import headline, score_tables
 
@@ -24,12 +25,17 @@ from lacre.report.tables import headline, score_tables
 def every_table(result: Result, details: Details, metrics: list[str]) -> dict[str, Table]:
     """The report's tables, with `metrics` as the leaderboard's columns."""
     tables = [*score_tables(result, details, metrics), *explaining_tables(result, details)]
-    tables += group_tables(result)
+    tables += [*group_tables(result), *filter(None, [horizons(result)])]
     return {table.name: table for table in tables}
 
 
 def every_plot(result: Result, details: Details) -> list[Plot]:
-    return [*score_plots(result, details), *explaining_plots(result, details), *group_plots(result)]
+    return [
+        *score_plots(result, details),
+        *explaining_plots(result, details),
+        *group_plots(result),
+        *series_plots(result, details),
+    ]
 
 
 _LATEX = {

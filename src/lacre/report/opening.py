@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lacre.columns.series_names import series_column
 from lacre.judging.result import Result
 from lacre.report import words
 from lacre.study.language import N_, _, percent
@@ -19,6 +20,15 @@ MEANINGS = {
     "rejected": N_(
         "Rejected means that the model clearly fell short. It was saved, but did not become the "
         "champion, which is the model that Lacre uses to predict."
+    ),
+}
+_RULES = {
+    "persistence": N_(
+        "Persistence, which repeats each entity's last known target, scores {theirs}."
+    ),
+    "seasonal_naive": N_(
+        "The seasonal naive forecast, which repeats the target of a season earlier, such as the "
+        "same month last year, scores {theirs}."
     ),
 }
 
@@ -55,6 +65,21 @@ def asked_of_events(study: Study) -> str:
             _(text, outcome=stated + f", where: {outcome.where}" * bool(outcome.where))
         )
     return " ".join(sentences)
+
+
+def asked_of_series(result: Result) -> str:
+    rows = _(
+        "Each row is one forecast: from one period, which is called its origin, to one horizon. Its "
+        "features use only what was known at the origin."
+    )
+    if series_column(result.target, "expected") not in result.features:
+        return rows
+    built = _(
+        "Those whose names begin with `{prefix}` describe the series' own past. Of a large table, "
+        "the rows are a random share of all the forecasts that could be made.",
+        prefix=series_column(result.target, ""),
+    )
+    return f"{rows} {built}"
 
 
 def _which_rows(result: Result) -> str:
@@ -107,9 +132,8 @@ def how_good(result: Result) -> str:
     ]
     if result.metric == "accuracy" and (fair := words.fair_accuracy(result)):
         sentences.append(fair)
-    if rival := result.final_persistence:
-        text = N_("Persistence, which repeats each entity's last known target, scores {theirs}.")
-        sentences.append(_(text, theirs=words.with_interval(rival[result.metric])))
+    for rule, scores in result.final_rules.items():
+        sentences.append(_(_RULES[rule], theirs=words.with_interval(scores[result.metric])))
     if meaning := words.metric_meaning(result.metric, result):
         meaning = meaning[:1].lower() + meaning[1:]
         sentences.append(_("What {metric} measures: {meaning}", metric=metric, meaning=meaning))

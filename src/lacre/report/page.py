@@ -13,7 +13,7 @@ from lacre.report.exports import every_plot, every_table, write_csv_tables
 from lacre.report.figure import Plot
 from lacre.report.tables import headline
 from lacre.report.templating import template
-from lacre.study.language import N_, locale
+from lacre.study.language import N_, locale, percent
 
 # What each table means, for a reader who first meets it in the report.
 _INTRODUCTIONS = {
@@ -25,6 +25,10 @@ _INTRODUCTIONS = {
     "leaderboard": N_(
         "A candidate is one of the models that Lacre tried, and the winner is the one that it "
         "chose. These rows made the choice, so the winner's score here may be a little too good."
+    ),
+    "horizons": N_(
+        "A horizon is the number of periods from the last known value to the one that is "
+        "predicted. Errors usually grow with it."
     ),
     "blend": N_("The greater a member's weight, the more it counts in each prediction."),
     "confusion_matrix": N_(
@@ -97,6 +101,7 @@ def publish(result: Result, details: Details, pictures: Pictures, folder: Path) 
     page = template("report.html").render(
         words=words,
         opening=opening,
+        percent=percent,
         explaining=explaining_words,
         introductions=_introductions(result),
         locale=locale().replace("_", "-"),

@@ -112,7 +112,7 @@ def final_scores(result: Result) -> Table | None:
         (candidate_title(result.winner), result.final.metrics),
         (_("Baseline (flags every row)") if flags_all else _("Baseline"), result.final_baseline),
         (usual and _("Always “{label}”", label=usual.label), usual and usual.scores),
-        (capital(candidate_title("persistence")), result.final_persistence),
+        *((capital(candidate_title(rule)), its) for rule, its in result.final_rules.items()),
         (_("Without the weights"), final and final.unweighted),
     ]
     shown = [(title, found) for title, found in columns if title and found]
@@ -126,7 +126,13 @@ def final_scores(result: Result) -> Table | None:
     ]
     if final and final.coverage:
         others = [nothing] * (len(shown) - 1)
-        rows.append([_("Coverage of the 90% intervals"), final.coverage, *others])
+        rows.append(
+            [
+                _("Coverage of the {share} intervals", share=percent(result.interval)),
+                final.coverage,
+                *others,
+            ]
+        )
     rough = _("An interval marked ≈ rests on few events or periods, so take it as a rough guide.")
     marked = any(isinstance(cell, Estimate) and cell.approximate for row in rows for cell in row)
     caveat = f"{quoting(result)} {fair_accuracy(result)}".strip()

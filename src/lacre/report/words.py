@@ -62,6 +62,7 @@ def candidate_meanings(result: Result) -> dict[str, str]:
     """How each candidate predicts. Those that do it in the same way share an entry."""
     meanings = {name: each.meaning for name, each in LEARNERS.built_in.items()}
     meanings["persistence"] = N_("The guess that nothing changes: each entity's last known value.")
+    meanings["seasonal_naive"] = N_("The guess that each season repeats the one before it.")
     names: dict[str, list[str]] = {}
     for entry in result.leaderboard:
         if meaning := meanings.get(entry.learner):
@@ -110,6 +111,18 @@ def final_rows(result: Result) -> str:
     return _(ROLES["validation"]) if result.validation else selection_rows(result)
 
 
+def strongest_rule(result: Result) -> tuple[str, dict[str, Estimate]]:
+    """Of the baseline and the simple rules, the one with the best final score, and its scores."""
+    rivals = {"baseline": result.final_baseline} | result.final_rules
+    metric = METRICS.built_in.get(result.metric)
+    values = {name: card[result.metric].value for name, card in rivals.items()}
+    merits = {
+        n: float(metric.merit(np.array(v))) for n, v in values.items() if metric and v is not None
+    }
+    name = max(merits, key=merits.__getitem__, default="baseline")
+    return name, rivals[name]
+
+
 def plain_score(result: Result) -> str:
     """The final score as one would say it to an editor."""
     final, baseline = result.final, result.final_baseline
@@ -121,6 +134,16 @@ def plain_score(result: Result) -> str:
             theirs=percent(baseline["precision_at_top"].value or 0),
         )
         return beside_persistence(text, result)
+    rule, scores = strongest_rule(result)
+    if rule != "baseline" and "mae" in scores:
+        return _(
+            "Over {rows} rows the model missed by {ours} on average; the strongest simple rule, "
+            "{rule}, by {theirs}.",
+            rows=final.rows,
+            ours=final.metrics["mae"].value,
+            rule=candidate_title(rule),
+            theirs=scores["mae"].value,
+        )
     ours, theirs = (
         {n: each.value for n, each in card.items()} for card in (final.metrics, baseline)
     )
@@ -226,12 +249,14 @@ def equivalence(result: Result) -> str:
 
 
 def final_score(result: Result) -> str:
+    rule, scores = strongest_rule(result)
     text = _(
-        "{metric} on {rows}: {ours}; baseline: {theirs}.",
+        "{metric} on {rows}: {ours}; {rule}: {theirs}.",
+        rule=candidate_title(rule),
         metric=capital(metric_title(result.metric, result)),
         rows=final_rows(result),
         ours=with_interval(result.final.metrics[result.metric]),
-        theirs=with_interval(result.final_baseline[result.metric]),
+        theirs=with_interval(scores[result.metric]),
     )
     return f"{text} {fair_accuracy(result)}".strip() if result.metric == "accuracy" else text
 

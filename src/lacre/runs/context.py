@@ -100,6 +100,7 @@ class Context:
             dataset.columns.only(dataset.features),
             dataset.axis,
             dataset.encoder,
+            dataset.never_negative,
         )
 
     def rows(self, *samples: str) -> pd.DataFrame:

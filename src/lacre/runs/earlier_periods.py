@@ -10,7 +10,7 @@ from lacre.judging.scored import Scored
 from lacre.runs.context import Context
 from lacre.samples.splits import split_of
 from lacre.training.choosing import ScoredCandidate
-from lacre.training.persistence import persistence
+from lacre.training.simple_rules import simple_rules
 from lacre.training.task_spec import TaskSpec
 
 _FILE = "work/earlier_periods.pkl"
@@ -23,7 +23,7 @@ class History:
 
     rows: pd.DataFrame
     scores: dict[str, Scored] = field(default_factory=dict)
-    """Of `winner`, `baseline` and `persistence`. Empty if validation has nothing to borrow."""
+    """Of `winner`, `baseline` and the simple rules. Empty if validation has nothing to borrow."""
 
 
 def keep_earlier_periods(
@@ -40,6 +40,12 @@ def keep_earlier_periods(
         for name, each in (("winner", winner), ("baseline", baseline))
     }
     context.folder.pickle(_FILE, (positions, predicted))
+
+
+def held_out(context: Context) -> tuple[np.ndarray, np.ndarray]:
+    """The positions, among train and test, of the rows that the winner predicted unseen, and how."""
+    positions, predicted = context.folder.unpickle(_FILE)
+    return positions, predicted["winner"]
 
 
 def history_of(
@@ -59,10 +65,9 @@ def history_of(
         name: spec.task.adopt(each[recent], context.spec.task) for name, each in predicted.items()
     }
     positions = positions[recent]
-    if "persistence" in final and (
-        last := persistence(spec, before, np.arange(len(before)), positions)
-    ):
-        earlier["persistence"] = last.predicted
+    if set(final) - set(earlier):
+        rules = simple_rules(spec, before, np.arange(len(before)), positions)
+        earlier |= {name: each.predicted for name, each in rules.items() if name in final}
     both = pd.concat([before.iloc[positions], rows], ignore_index=True)
     scores = {
         name: spec.scored(

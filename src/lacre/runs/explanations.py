@@ -3,6 +3,7 @@
 from lacre.audit.catalogue import findings_about
 from lacre.audit.deciding import Decisions
 from lacre.auto_features.gain import gain_on_test
+from lacre.columns.series_names import RULES
 from lacre.explaining.coefficients import coefficients
 from lacre.explaining.effect_curves import effect_curves
 from lacre.explaining.importance import MOST_NUMBERS_MEASURED, importance
@@ -20,7 +21,7 @@ from lacre.samples.training_rows import TrainingRows
 from lacre.training.choosing import ScoredCandidate
 from lacre.training.planning import allowance
 
-_GUESSES = ("baseline", "persistence")
+_GUESSES = ("baseline", *RULES)
 
 
 def explain(
@@ -39,9 +40,15 @@ def explain(
     fits = {name: field[name].trained.predictor for name in order if name in listed}
     fits = {order[0]: sealed} | {name: fit for name, fit in fits.items() if name != order[0]}
     measured = most_promising(learned.only(columns), MOST_NUMBERS_MEASURED, bends=True)
+    if learned.own_scale:  # that a large series has large values is no news
+        measured = [name for name in measured if name not in learned.own_scale.columns]
     predictor, threshold = winner.trained.predictor, winner.scored.threshold
     shuffled = importance(spec, predictor, threshold, test, columns, measured)
-    curves = effect_curves(spec, sealed, learned.only(columns), shuffled) if shuffled else []
+    curves = (
+        effect_curves(spec, sealed, learned.only(columns), shuffled)
+        if shuffled and not spec.is_series
+        else []
+    )
     linear = [coefficients(spec, name, fit, learned) for name, fit in fits.items()]
     explained = Explanations(
         importance=shuffled,

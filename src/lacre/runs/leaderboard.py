@@ -15,19 +15,25 @@ from lacre.runs.context import Context
 from lacre.runs.prediction_files import beside
 from lacre.training.candidates import TrainedCandidate
 from lacre.training.choosing import ScoredCandidate
-from lacre.training.persistence import PERSISTENCE, persistence
+from lacre.training.simple_rules import simple_rules
 from lacre.training.task_spec import TaskSpec
 
 
 def write_leaderboard(
-    context: Context, field: dict[str, ScoredCandidate], order: list[str], rows: pd.DataFrame
+    context: Context,
+    field: dict[str, ScoredCandidate],
+    order: list[str],
+    rows: pd.DataFrame,
+    rules: dict[str, Scored],
 ) -> list[LeaderboardRow]:
-    """Write the test predictions and return the leaderboard. `persistence` is never ranked first."""
+    """Write the test predictions and return the leaderboard. A simple rule is never ranked first."""
     spec, scores = context.spec, {name: field[name].scored for name in order}
-    if PERSISTENCE not in field and (last := persistence_scores(context, spec, "test")):
-        merit, scores[PERSISTENCE] = spec.metric.merit_of, last
-        place = 1 + sum(merit(scores[name]) >= merit(last) for name in order[1:])
-        scores = {name: scores[name] for name in [*order[:place], PERSISTENCE, *order[place:]]}
+    merit = spec.metric.merit_of
+    for rule, scored in rules.items():
+        if rule not in field:
+            names, scores[rule] = list(scores), scored
+            names.insert(1 + sum(merit(scores[name]) >= merit(scored) for name in names[1:]), rule)
+            scores = {name: scores[name] for name in names}
     parts: Iterable[pd.DataFrame] = _predictions(spec, rows, scores)
     if len(rows) < len(rows.columns):
         parts = [pd.concat(parts)]  # each part has a cost for each of its columns
@@ -102,16 +108,16 @@ def equivalence_of(context: Context, scored: Scored, learned: float) -> Equivale
     return equivalence(scored, bound, Learning.of(learned, context.spec.features))
 
 
-def persistence_scores(context: Context, spec: TaskSpec, sample: str) -> Scored | None:
-    """The scores of `persistence` on a sample, or None unless the rows form series in time."""
+def rule_scores(context: Context, spec: TaskSpec, sample: str) -> dict[str, Scored]:
+    """The simple rules on a sample. There are none unless the rows form series in time."""
     study, sizes = context.study, context.dataset.samples
     series = study.entity or study.reach or study.features.lags
     if not (series and study.time_column and sizes[sample].rows):
-        return None
+        return {}
     train, test = sizes["train"].rows, sizes["test"].rows
     if sample == "test":
         rows = context.rows("train", "test")
-        return persistence(spec, rows, np.arange(train), train + np.arange(test))
+        return simple_rules(spec, rows, np.arange(train), train + np.arange(test))
     rows = context.rows(*SAMPLES)
     final = np.arange(len(rows) - sizes[sample].rows, len(rows))
-    return persistence(spec, rows, np.arange(train + test), final)
+    return simple_rules(spec, rows, np.arange(train + test), final)

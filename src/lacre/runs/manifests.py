@@ -1,12 +1,19 @@
 """What each task records when it is done."""
 
-from lacre.explaining.records import Coefficients, Explanations, Importance, Regression
+from lacre.explaining.records import (
+    Coefficients,
+    Explanations,
+    Importance,
+    Regression,
+    SeriesExample,
+)
 from lacre.judging.curves import Curves
 from lacre.judging.result import (
     FORMAT,
     BacktestScores,
     Equivalence,
     Finding,
+    HorizonScore,
     Label,
     LeaderboardRow,
     ListSeats,
@@ -86,6 +93,7 @@ class EvaluateManifest(Manifest):
     """Of all the fitting so far."""
     equivalence: Equivalence | None = None
     lists: list[ListSeats] = []
+    horizons: list[HorizonScore] = []
 
 
 class ValidateManifest(Manifest):
@@ -100,6 +108,8 @@ class ValidateManifest(Manifest):
     regression: Regression | None = None
     equivalence: Equivalence | None = None
     lists: list[ListSeats] = []
+    horizons: list[HorizonScore] = []
+    series: list[SeriesExample] = []
 
 
 class RegisterManifest(Manifest):

@@ -15,6 +15,7 @@ from lacre.audit.time_order import FutureColumns
 from lacre.auto_features.proposal import study_with
 from lacre.auto_features.search import find_features
 from lacre.columns.errors import StudyError
+from lacre.columns.series_names import AHEAD
 from lacre.columns.target import Target
 from lacre.columns.time_axis import TimeAxis
 from lacre.columns.types import Schema
@@ -22,7 +23,7 @@ from lacre.explaining.regression import formula_columns, vet_columns
 from lacre.judging.metrics import METRICS
 from lacre.judging.result import SAMPLES, AutoFeature, Finding, Record, SampleSize
 from lacre.model.row_steps import RowSteps
-from lacre.model.sentences import SentenceEncoder, require_extra
+from lacre.model.sentences import SentenceEncoder, require_encoder
 from lacre.reading.provenance import Provenance
 from lacre.reading.value_labels import answers_in_order
 from lacre.samples.assignment import Assignment, assign
@@ -30,13 +31,14 @@ from lacre.samples.ledger import TRAIN, VALIDATION, Ledger
 from lacre.samples.splits import split_of
 from lacre.study.schema import Study
 from lacre.table.building import Built, build
-from lacre.table.cleaning import Cleaned, clean
+from lacre.table.cleaning import Cleaned, at_horizons, clean
 from lacre.table.conditions import vet_model_conditions
 from lacre.table.features import FeatureChoice, TypedTable, choose_features, type_table
 from lacre.table.labels import require_clear_labels, require_inputs
-from lacre.table.rows import Sources
+from lacre.table.rows import Sources, StudyRows
 from lacre.table.spells import as_known, spell_starts
 from lacre.table.steps import builds
+from lacre.table.steps.series import series_features
 from lacre.table.targets import absent_positives, decide_target, target_basis
 from lacre.table.time import timeline_of
 from lacre.tasks.task import task_of
@@ -61,6 +63,8 @@ class Dataset(Record):
     never_failed: list[str] = []
     encoder: SentenceEncoder | None = None
     auto_features: list[AutoFeature] = []
+    horizons: list[int] = []
+    never_negative: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,11 +95,13 @@ def prepare(
     earlier = earlier_target(study, ledger)
     built = build(study, sources, earlier)
     cleaned = cleaned or clean(study, built)
-    rows = cleaned.among(built.rows)
-    stated = built.labels.iloc[cleaned.labelled].reset_index(drop=True)
     own, waiting = built.own, np.union1d(cleaned.labelled, cleaned.unlabelled)
     require_clear_labels(study, own.raw(study.target).iloc[waiting], own.today.iloc[waiting])
     require_inputs(study, own.given.iloc[waiting], own.today.iloc[waiting])
+    origins = cleaned
+    built, cleaned = at_horizons(built, origins)
+    rows = cleaned.among(built.rows)
+    stated = built.labels.iloc[cleaned.labelled].reset_index(drop=True)
 
     # 2. Decide the task, and check that the study's models and metrics fit it.
     scale = answers_in_order(provenance.spelling.of(study.target).labels)
@@ -105,7 +111,7 @@ def prepare(
     vet_params(study, task_of(target))
 
     # 3. Deal the rows into samples.
-    raw = cleaned.among(built.own.given) if builds(study) else rows
+    raw = cleaned.among(built.asked.given) if builds(study) else rows
     axis = built.line.axis if built.line else None
     assignment = assign(study, rows, target, labels, ledger, raw, axis)
     sample, seen = assignment.sample, assignment.seen
@@ -143,7 +149,7 @@ def prepare(
 
     typed, choice = typed_and_chosen(built, rows)
     if study.features.embed:
-        require_extra()
+        require_encoder()
         if all(typed.types[name].kind != "text" for name in choice.features):
             raise StudyError(
                 "features.embed: no feature is free text. Name one under features.text."
@@ -152,11 +158,11 @@ def prepare(
 
     # 5. Look for more features, in train alone. From here on, the study includes them.
     found, start = [], time.perf_counter()
-    if search and study.proposes_features:
+    if search and searches(study, own):
         shared = [name for name in choice.features if name not in choice.reserved]
         spec = TaskSpec(study, target, Schema(typed.types, typed.missing).only(shared), axis)
         train = np.flatnonzero(sample == TRAIN)
-        found = find_features(spec, built.own, typed.rows, train, cleaned.labelled)
+        found = find_features(spec, built.own, typed.rows, train, built.origins[cleaned.labelled])
         if not found and not choice.features:
             raise StudyError(
                 "no column is left to be a feature, and nothing in the past tells the train rows "
@@ -165,7 +171,7 @@ def prepare(
     search_seconds = time.perf_counter() - start
     if found:
         study = study_with(study, found)
-        built = build(study, sources, earlier)
+        built = at_horizons(build(study, sources, earlier), origins)[0]
         typed, choice = typed_and_chosen(built, cleaned.among(built.rows))
 
     # 6. Audit all of it.
@@ -176,7 +182,9 @@ def prepare(
     columns = Schema(
         typed.types, typed.missing, replace(provenance.spelling, zone=study.split.zone)
     )
-    audited = Audited(study, target, in_view, truth[looked_at], choice.features, in_train)
+    given = [name for name in choice.features if name not in (AHEAD, *series_features(study))]
+    given = given if study.by_horizon else choice.features
+    audited = Audited(study, target, in_view, truth[looked_at], given, in_train)
     findings = audit_rows(audited.screened(columns.kinds)) + findings_about(
         assignment,
         SampleCounts(samples, bool(study.resample), study.split.in_sample, task.censored),
@@ -202,8 +210,17 @@ def prepare(
         axis=axis,
         never_failed=[n for n in built.never_failed(cleaned.labelled[seen]) if n not in optional],
         auto_features=found,
+        horizons=own.horizons.tolist() if study.by_horizon else [],
+        never_negative=bool(study.reach and "interval" in task.keys and truth[seen].min() >= 0),
     )
     return Prepared(dataset, typed.rows, assignment, built, cleaned, search_seconds)
+
+
+def searches(study: Study, own: StudyRows) -> bool:
+    """A series has its features without a search, which is made only for events or on request."""
+    return study.proposes_features and (
+        not own.is_series or bool(study.events or study.features.auto)
+    )
 
 
 def check_deciding(

@@ -8,16 +8,19 @@ import pandas as pd
 from lacre.audit.catalogue import findings_about
 from lacre.audit.fitting import BacktestFits, RefitOnAll, SkippedBacktest, SkippedRefit
 from lacre.columns.types import PLAIN
-from lacre.judging.drift import profile
+from lacre.judging.drift import Histogram, profile
 from lacre.judging.result import SAMPLES, BacktestScores, Finding, PeriodScore
 from lacre.judging.scorecards import scorecard
 from lacre.learners.deadline import Unsuitable
 from lacre.model.model import Model
 from lacre.runs.context import Context
+from lacre.runs.earlier_periods import held_out
 from lacre.runs.prediction_files import beside
+from lacre.samples.training_rows import TrainingRows
 from lacre.table.spells import in_full
 from lacre.training.backtesting import backtest
 from lacre.training.planning import allowance
+from lacre.training.prediction_intervals import series_interval
 from lacre.training.refitting import dropped_members, refit
 from lacre.training.task_spec import TaskSpec, competition_of
 
@@ -31,7 +34,10 @@ class Refits:
     refitted_on_all: bool = False
 
 
-def after_verdict(context: Context, spec: TaskSpec, model: Model, seconds: float) -> Refits:
+def after_verdict(
+    context: Context, spec: TaskSpec, model: Model, final: np.ndarray, seconds: float
+) -> Refits:
+    """`final` has the sealed model's predictions for the validation rows."""
     study, outcome = context.study, Refits(seconds)
     refit_all = study.refit == "all" and context.dataset.samples["validation"].rows
     if study.backtest or refit_all:
@@ -40,7 +46,7 @@ def after_verdict(context: Context, spec: TaskSpec, model: Model, seconds: float
             if study.backtest:
                 _backtest(context, spec, model, everything, outcome)
             if refit_all:
-                _refit_on_all(context, spec, model, everything, outcome)
+                _refit_on_all(context, spec, model, everything, final, outcome)
     return outcome
 
 
@@ -83,10 +89,16 @@ def _backtest(
 
 
 def _refit_on_all(
-    context: Context, spec: TaskSpec, model: Model, rows: pd.DataFrame, outcome: Refits
+    context: Context,
+    spec: TaskSpec,
+    model: Model,
+    rows: pd.DataFrame,
+    final: np.ndarray,
+    outcome: Refits,
 ) -> None:
     study, recipe = context.study, context.folder.unpickle("work/recipe.pkl")
-    spec = replace(spec, features=spec.features.relearned(rows))
+    never_negative = spec.never_negative and bool(spec.task.truth(rows).min() >= 0)
+    spec = replace(spec, features=spec.features.relearned(rows), never_negative=never_negative)
     examples = replace(spec.examples(in_full(study, rows)), starts=None)
     seconds = allowance(study, "refit_all", outcome.seconds)
     try:
@@ -103,7 +115,25 @@ def _refit_on_all(
     whole = replace(
         model, features=features, target=spec.target, predictor=predictor, error_size=sizes
     )
+    whole = replace(whole, scale=spec.scale)
+    if spec.is_series:
+        whole = _recalibrated(context, whole, examples, final)
     context.folder.pickle("work/model.pkl", whole)
-    context.folder.pickle("work/profile.pkl", profile(whole.typed(rows, PLAIN)[0]))
+    context.folder.pickle("work/profile.pkl", watched_profile(spec, whole.typed(rows, PLAIN)[0]))
     outcome.seconds, outcome.refitted_on_all = outcome.seconds + spent, True
     outcome.findings += findings_about(RefitOnAll(dropped_members(recipe, predictor)))
+
+
+def _recalibrated(context: Context, whole: Model, every: TrainingRows, final: np.ndarray) -> Model:
+    """With intervals that also know the validation rows' errors, which are the latest."""
+    positions, predicted = held_out(context)
+    positions = np.concatenate([positions, np.arange(len(every) - len(final), len(every))])
+    found = series_interval(
+        every.take(positions), np.concatenate([predicted, final]), context.study.interval
+    )
+    return replace(whole, radius=found.radius, error_size=found.error_size)
+
+
+def watched_profile(spec: TaskSpec, typed: pd.DataFrame) -> dict[str, Histogram]:
+    """Without a series' own columns, which move with the season and with growth, as they should."""
+    return profile(typed.drop(columns=spec.series_features, errors="ignore"))

@@ -34,6 +34,7 @@ def details_of(context: Context) -> Details:
         importance=evaluated.importance,
         coefficients=evaluated.coefficients,
         worst=evaluated.worst,
+        series=validated.series if validated else (),
     )
 
 
@@ -48,6 +49,7 @@ def build_result(
         slices=[*validated.slices, *evaluated.slices],
         equivalence=validated.equivalence or evaluated.equivalence,
         lists=validated.lists or evaluated.lists,
+        horizons=validated.horizons or evaluated.horizons,
         backtest=validated.backtest,
         effects=validated.regression.terms if validated.regression else [],
         marginal_effects=validated.regression.marginal if validated.regression else [],
@@ -67,6 +69,7 @@ def build_exploration(context: Context) -> Exploration:
         slices=evaluated.slices,
         equivalence=evaluated.equivalence,
         lists=evaluated.lists,
+        horizons=evaluated.horizons,
         backtest=None,
         findings=merged(
             context.dataset.findings, evaluated.findings, findings_with_scores(context)
@@ -89,6 +92,7 @@ def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) 
         "classes": dataset.target.classes,
         "merged": dataset.target.merged,
         "metric": context.spec.metric.name,
+        "interval": study.interval,
         "threshold": evaluated.leaderboard[0].threshold,
         "features": dataset.features,
         "auto_features": dataset.auto_features,
@@ -136,7 +140,11 @@ def log_result(context: Context, result: Result) -> None:
         covered = {"coverage": final.coverage} if final.coverage else {}
         metrics |= flat("validation", final.metrics | covered) | {"validation_looks": final.looks}
         metrics |= flat("validation_baseline", {result.metric: final.baseline[result.metric]})
-        metrics |= flat("validation_persistence", final.persistence or {})
+        for rule, scores in result.final_rules.items():
+            metrics |= flat(f"validation_{rule}", scores)
+    for each in result.horizons:
+        if (value := each.metrics[result.metric].value) is not None:
+            metrics[f"ahead_{each.ahead}_{result.metric}"] = value
     if found := result.equivalence:
         metrics |= {"equivalence_p": found.p, "equivalence_detectable": found.detectable}
     if result.backtest:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from lacre.columns.errors import StudyError
 from lacre.columns.time_axis import Timeline
@@ -20,6 +21,9 @@ class TimedRows:
     """Each row's time as a ledger keeps it: the number as it is written, or a date in UTC."""
     known: np.ndarray
     """From when each row's target may be learned."""
+    ahead: np.ndarray | None = None
+    series: np.ndarray | None = None
+    """These two are given where there are several horizons."""
 
     def sealed_by(self, start: float) -> np.ndarray:
         """True for the rows whose target is too late for a validation that begins at `start`.
@@ -45,6 +49,9 @@ class TimedRows:
         needed = 3 if sizes.validation or final is not None else 2
         if len(starts) < needed:
             raise StudyError(f"this time split needs {needed} periods, but {self.line.span}.")
+        if final is None and (room := self._room_for_horizons()):
+            final = _not_before(room[1], earlier[1]) if sizes.validation else None
+            return [_not_before(room[0], earlier[0]), final]
         ends = [len(starts) if final is None else int(np.searchsorted(cuts, final))]
         if final is None and sizes.validation:
             later = counts.sum() * sizes.validation - counts[::-1].cumsum()[::-1]
@@ -61,6 +68,27 @@ class TimedRows:
         if final is None and sizes.validation:
             final = _not_before(cuts[end], earlier[1])
         return [_not_before(cuts[begin], earlier[0]), final]
+
+    def _room_for_horizons(self) -> tuple[float, float] | None:
+        """Test and validation each get enough origins to score the last horizon from three of them.
+
+        Neither takes over a quarter of the periods. None if that leaves too little for train.
+        """
+        if self.ahead is None:
+            return None
+        periods, sizes, nearest = self.line.periods, self.study.split.sizes, self.ahead.min()
+        spans = pd.Series(periods).groupby(self.series).agg(["min", "max"]).diff(axis=1)["max"]
+        least, most = np.ptp(self.ahead) + 3, max((np.ptp(periods) + 1) // 4, 1)
+        test, final = (
+            min(max(least, round(share * spans.median())), most)
+            for share in (sizes.test, sizes.validation)
+        )
+        end = periods.max() + 1 - final * bool(sizes.validation)
+        begin = end - nearest * bool(sizes.validation) - test
+        if begin <= periods.min() + 2 * nearest:
+            return None
+        first, second = (self.order[periods >= each].min(initial=np.inf) for each in (begin, end))
+        return first, second
 
     def _test_from(self, starts: np.ndarray, end: int) -> int:
         """The period that parts the usable rows most nearly by the study's shares; 0 if none can."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.keys import group_hashes
+from lacre.columns.series_names import AHEAD
 from lacre.columns.text import as_text, folded
 from lacre.columns.time_axis import TimeAxis
 from lacre.columns.values import blank_out
@@ -176,7 +177,11 @@ class TimeSplit(SplitKind):
             blank_out(table[self.columns], self.study.missing_in(self.columns)),
         )
         order = scale.read(cells).instants if scale.dates else line.times.written
-        return TimedRows(self.study, line, order, known_from(self.study, line, table))
+        study, known = self.study, known_from(self.study, line, table)
+        if not study.by_horizon:
+            return TimedRows(study, line, order, known)
+        series = group_hashes(table, study.entity)
+        return TimedRows(study, line, order, known, table[AHEAD].to_numpy(float), series)
 
     def cut_offs(self, table: pd.DataFrame, before: Terms | None) -> CutOffs:
         earlier: CutOffs = [None, None]

@@ -8,11 +8,14 @@ import pandas as pd
 from lacre.columns.types import Kind
 from lacre.model.ranking import Competition
 from lacre.model.sentences import SentenceEncoder
+from lacre.model.series import OwnScale
 from lacre.table.spells import censor
 from lacre.tasks.regression import RegressionTask
 from lacre.tasks.task import Task
 
 _VALUES = RegressionTask.of("")
+# One leap of a series that had hardly moved must not outweigh all the other rows.
+_MOST_CHANGES = 30
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class TrainingRows:
     starts: np.ndarray | None = None
     """For spells in a time split: see `spell_starts`."""
     encoder: SentenceEncoder | None = None
+    own_scale: OwnScale | None = None
+    """Set for series, which are learned `in_usual_changes`."""
+    scale: np.ndarray | None = None
+    """See `Scored.scale`."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -66,6 +73,7 @@ class TrainingRows:
             known=known,
             spells=spells,
             starts=starts,
+            scale=None if self.scale is None else self.scale[rows],
             meets={where: met[rows] for where, met in self.meets.items()},
             competition=self.competition and self.competition.take(rows),
         )
@@ -83,6 +91,15 @@ class TrainingRows:
             return self
         risk = self.task.score(self.task.outcomes(self.truth))
         return replace(self, truth=risk, task=_VALUES, spells=None, starts=None)
+
+    def in_usual_changes(self) -> "TrainingRows":
+        """With each series on its own scale, and without the two features that say what that is."""
+        if self.own_scale is None:
+            return self
+        expected, unit = self.own_scale.of(self.features).T
+        truth = np.divide(self.truth - expected, unit, out=np.zeros(len(self)), where=unit > 0)
+        rows = self.only([name for name in self.kinds if name not in self.own_scale.columns])
+        return replace(rows, truth=truth.clip(-_MOST_CHANGES, _MOST_CHANGES), own_scale=None)
 
     def only(self, names: list[str] | None) -> "TrainingRows":
         if names is None:

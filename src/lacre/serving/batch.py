@@ -14,6 +14,7 @@ from lacre.audit.catalogue import findings_about
 from lacre.audit.live import FarRows, UnpredictedRows
 from lacre.columns.errors import StudyError, did_you_mean
 from lacre.columns.names import fold, match_names
+from lacre.columns.series_names import AHEAD
 from lacre.columns.types import Spelling
 from lacre.explaining.reasons import Reasoner
 from lacre.judging.live import problem_wording
@@ -103,10 +104,12 @@ class BatchPredictor:
     @property
     def shown_columns(self) -> list[str]:
         groups = self.model.ranking.shown if self.model.ranking else ()
-        return [*self.model.id_columns, *groups, *self.extras.carry]
+        names = [*self.model.id_columns, *groups, *self.extras.carry]
+        return [name for name in names if name != AHEAD or not self.model.horizons]
 
     def score(self, chunk: Chunk) -> PredictedChunk:
         model, spelling = self.model, chunk.spelling or self.model.features.spelling
+        chunk = self._at_every_horizon(chunk)
         raw = chunk.rows.rename(columns=str).reset_index(drop=True)
         raw, failed = self.lookups.fill(raw, model.input_kinds(list(raw)), spelling)
         raw = self.with_built(raw, [*model.id_columns, *self.extras.carry], spelling)
@@ -119,6 +122,15 @@ class BatchPredictor:
         predictions["problem"] = predictions.pop("problem")
         self._count(rows)
         return PredictedChunk(**vars(rows) | {"predictions": predictions}, raw=raw, shown=shown)
+
+    def _at_every_horizon(self, chunk: Chunk) -> Chunk:
+        """A row that does not say how far ahead it looks is asked about each horizon in turn."""
+        horizons, count = self.model.horizons, len(chunk.rows)
+        if not horizons or match_names([AHEAD], map(str, chunk.rows.columns)):
+            return chunk
+        each = np.arange(count).repeat(len(horizons))
+        rows = chunk.rows.iloc[each].assign(**{AHEAD: np.tile(horizons, count)})
+        return Chunk(rows, chunk.written.iloc[each], chunk.spelling)
 
     def _count(self, rows: Checked) -> None:
         for problem in rows.problems:

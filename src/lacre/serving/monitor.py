@@ -12,8 +12,9 @@ from lacre.audit.live import LiveRecord
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.fingerprints import row_hashes
 from lacre.columns.names import match_names
+from lacre.columns.series_names import AHEAD, series_column
+from lacre.columns.types import Schema
 from lacre.judging.live import PERIOD_MARGIN, Monitoring, PeriodLive, VersionLive, judge_decay
-from lacre.judging.metrics import METRICS
 from lacre.records.migrations.ledgers import places_by_earlier_keys
 from lacre.records.run_folder import RunFolder
 from lacre.records.study_store import StudyStore, now
@@ -30,6 +31,7 @@ from lacre.study.schema import Study
 from lacre.table.rows import Decided
 from lacre.table.time import timeline_of
 from lacre.tasks.task import task_of
+from lacre.training.task_spec import TaskSpec
 from lacre.version import __version__
 
 _MOST_PERIODS = 60
@@ -89,6 +91,7 @@ def _judge(
     built = own.built(study, Decided(model.target), snapshots)
     # No history is built for the sake of a live score, unless it groups or weighs the rows.
     named = {name for key, name in study.named_columns() if key in ("ranking", "weight")}
+    named |= {AHEAD, series_column(study.target, "scale")} if study.needs_scale else set()
     lineage = built.own.lineage
     columns = [n for n in built.names if n in named or not lineage.looks_at_other_periods([n])]
     source = built.frame(columns).assign(**{study.target: model.target.merge(built.labels).array})
@@ -98,7 +101,7 @@ def _judge(
     joined = _join(batches, _rows_of(batches, built.inputs(columns), study, model.run), known)
     moments = built.line.times.clock if built.line else np.zeros(len(source))
     task = task_of(model.target)
-    metric = METRICS[study.metric or task.default_metric]
+    metric = TaskSpec(study, model.target, Schema({})).metric
     final = None if lacks_metric(model.study) else model.final
     # A score on the very rows that were learned from is no standard for new rows.
     standard = None if study.split.in_sample else final

@@ -6,6 +6,7 @@ import pandas as pd
 from lacre.columns.fingerprints import cell_hashes, row_hashes
 from lacre.columns.names import match_names
 from lacre.columns.numbers import as_numbers
+from lacre.columns.series_names import AHEAD
 from lacre.columns.target import Target
 from lacre.columns.text import as_text
 from lacre.columns.types import Schema
@@ -22,6 +23,7 @@ from lacre.study.schema import Study
 from lacre.study.sections.events import AS_OF
 from lacre.table.building import Built
 from lacre.table.labels import tidy_labels
+from lacre.table.rows import Rows
 from lacre.table.steps import built_columns
 from lacre.table.steps.recode import recoding_of
 from lacre.tasks.task import task_of
@@ -90,6 +92,17 @@ class Observer:
                     asked = match_names([*self.study.entity, AS_OF], chunk.raw.columns)
                     texts = {name: as_text(chunk.raw[own]) for name, own in asked.items()}
                     self._snapshots.append(pd.DataFrame(texts)[chunk.predicted])
+                elif self.study.by_horizon:
+                    self._snapshots.append(self._questions(chunk, self.source)[chunk.predicted])
+
+    def _questions(self, chunk: PredictedChunk, source: Built) -> pd.DataFrame:
+        """Each row's series, origin and horizon, by which its answer is looked up later."""
+        rows = Rows(source.own, chunk.raw, self.registered.model.features.spelling)
+        axis, names = rows.line.axis, [*self.study.entity, AHEAD]
+        cells = {name: rows.raw(name) for name in names} | {
+            axis.column: axis.scale.cells(rows.line.times)
+        }
+        return pd.DataFrame({name: as_text(each) for name, each in cells.items()})
 
     def _own_targets(self, chunk: PredictedChunk, scores: np.ndarray) -> np.ndarray:
         """In a forecast, the target's column holds today's value and not the one predicted."""
@@ -146,9 +159,12 @@ class Observer:
         if not self._logged or self.source is None or self.key is None:
             return None
         keys, late, scores = map(np.concatenate, zip(*self._logged, strict=True))
-        answered = self.source.inputs(match_names(self.key, self.source.names).values())
-        known = row_hashes(answered, list(answered))[self.source.labels.notna().to_numpy()]
         rows = pd.concat(self._snapshots, ignore_index=True) if self._snapshots else None
+        source = self.source
+        if self.study.by_horizon:
+            source = self.predictor.own.built(self.study, self.predictor.decided, rows)
+        answered = source.inputs(match_names(self.key, source.names).values())
+        known = row_hashes(answered, list(answered))[source.labels.notna().to_numpy()]
         return LoggedBatch(
             time, self.key, keys, late | pd.Index(keys).isin(known), scores, rows=rows
         )

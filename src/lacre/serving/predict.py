@@ -32,7 +32,8 @@ def predict_rows(predictor: BatchPredictor, rows: pd.DataFrame | str) -> pd.Data
         named = [name for name in rows.index.names if name is not None and name not in rows]
         plain = (rows.reset_index(named) if named else rows).reset_index(drop=True)
         (predictions,) = predictor.output([predictor.score(Chunk(plain, plain))])
-        return predictions.set_axis(rows.index[predictions.index])
+        horizons = max(len(predictions) // max(len(rows), 1), 1)
+        return predictions.set_axis(rows.index[predictions.index // horizons])
     return pd.concat(predictor.output(map(predictor.score, chunks_of(predictor, rows, Path.cwd()))))
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lacre.columns.errors import StudyError
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.names import match_names
+from lacre.columns.text import as_text
 from lacre.columns.types import PLAIN
 from lacre.judging.live import Monitoring, Scoring
 from lacre.library_warnings import data_warnings_hidden
@@ -30,12 +31,14 @@ from lacre.serving.output_files import write_latest, write_numbered
 from lacre.serving.predict import chunks_of
 from lacre.serving.prediction_log import LoggedVersion, log_predictions
 from lacre.study.errors import RunError
+from lacre.study.language import _
 from lacre.study.schema import Study
 from lacre.study.secrets import redact, scrub
 from lacre.study.sections.events import AS_OF
 from lacre.study.sections.score import OutputTable, Score
 from lacre.table.building import Built
 from lacre.table.cleaning import rows_to_forecast
+from lacre.table.horizons import last_rows
 from lacre.table.snapshots import latest_time, snapshot_rows, stated_clock, with_as_of
 
 log = logging.getLogger("lacre")
@@ -79,7 +82,12 @@ def score(predictor: BatchPredictor, run: str, as_of: str | None = None) -> Scor
             report=str(folder / "report.html"),
             outside_training_range=dict(predictor.outside),
             monitoring=monitoring,
-            remarks=[*predictor.ranked_by(), *predictor.noticed, *predictor.problem_count()],
+            remarks=[
+                *_ended(observer.source, section, as_of),
+                *predictor.ranked_by(),
+                *predictor.noticed,
+                *predictor.problem_count(),
+            ],
             findings=[*(monitoring.findings if monitoring else []), *predictor.findings()],
         )
         scoring = _publish(run, scoring, folder)
@@ -139,7 +147,7 @@ def _rows(
         raise StudyError(
             "--as-of has no use here: the rows of score.source say when they are asked."
         )
-    names = [name for _, name in study.named_columns()]
+    names = [name for _key, name in study.named_columns()]
 
     def wanted(chunk: Chunk) -> Chunk:
         spelt = {own: name for name, own in match_names(names, chunk.rows.columns).items()}
@@ -154,6 +162,21 @@ def _rows(
 
     typed = [study.target, *filter(None, [study.weight, study.time_column])]
     return map(wanted, chunks_of(predictor, section.source, study.folder, typed))
+
+
+def _ended(source: Built | None, section: Score, as_of: str | None) -> list[str]:
+    if not (source and source.own.study.by_horizon) or section.source or as_of:
+        return []
+    own, (last, live) = source.own, last_rows(source.own)
+    if live.all():
+        return []
+    names = own.frame(own.study.entity).iloc[last[~live]].apply(as_text).fillna("")
+    told = _(
+        "{count} series get no forecast, because their values have stopped: {names}.",
+        count=len(names),
+        names=listing(names.agg(", ".join, axis=1), 3),
+    )
+    return [told]
 
 
 def _append(

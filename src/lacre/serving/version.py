@@ -7,6 +7,7 @@ import pandas as pd
 from ruamel.yaml import YAML
 
 from lacre.columns.errors import StudyError
+from lacre.columns.series_names import AHEAD
 from lacre.columns.spelling import PLAIN, Spelling
 from lacre.judging.metrics import METRICS
 from lacre.reading.percentages import as_learned
@@ -24,7 +25,7 @@ from lacre.study.secrets import redact
 from lacre.study.sections.data import Data, Join, Reading
 from lacre.study.sections.events import Events
 from lacre.table.building import Built, build
-from lacre.table.rows import Decided, Sources
+from lacre.table.rows import Decided, Rows, Sources
 
 Source = TypeVar("Source", bound=Reading)
 Joining = TypeVar("Joining", Data, Events)
@@ -120,7 +121,14 @@ class OwnRows:
         return self._sources[0][1]
 
     def built(self, study: Study, decided: Decided, asked: pd.DataFrame | None = None) -> Built:
-        """`asked` takes the place of the study's snapshots."""
+        """`asked` takes the place of the study's snapshots, or says which horizons are wanted."""
+        if asked is not None and study.by_horizon:
+            built = self.built(study, decided)
+            rows = Rows(built.own, asked, PLAIN)
+            origins = built.own.row_in("forecast", rows, rows.line.periods)
+            return built.asking(
+                origins[origins >= 0], rows.numbers(AHEAD)[origins >= 0].astype(int)
+            )
         if asked is not None:
             return build(study, self.sources(study), decided, asked=asked)
         if not self._built or self._built[0][0] != (study, decided):

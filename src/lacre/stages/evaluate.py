@@ -10,7 +10,9 @@ from lacre.audit.catalogue import findings_about
 from lacre.audit.fitting import CandidateFit, SkippedRefit, WinnerChoices
 from lacre.audit.subjects import WinnerScores
 from lacre.columns.errors import StudyError
+from lacre.columns.series_names import AHEAD
 from lacre.judging.curves import curves
+from lacre.judging.horizons import by_horizon
 from lacre.judging.lists import seat_forecast, seats_by_list
 from lacre.judging.result import Finding
 from lacre.judging.scored import Scored
@@ -19,22 +21,23 @@ from lacre.learners.deadline import Deadline, Unsuitable
 from lacre.model.model import Model
 from lacre.model.predictors import Predictor, one_fit_each
 from lacre.runs.context import Context
-from lacre.runs.earlier_periods import keep_earlier_periods
+from lacre.runs.earlier_periods import held_out, keep_earlier_periods
 from lacre.runs.explanations import explain
 from lacre.runs.leaderboard import (
     equivalence_of,
     log_leaderboard,
-    persistence_scores,
+    rule_scores,
     write_leaderboard,
 )
 from lacre.runs.manifests import EvaluateManifest as Manifest
 from lacre.runs.prediction_files import worst_errors
 from lacre.samples.folds import held_rows
 from lacre.samples.training_rows import TrainingRows
+from lacre.table.steps.series import essential_columns
 from lacre.training.candidates import TrainedCandidate, folds_for
 from lacre.training.choosing import ScoredCandidate, rank, score_candidates, with_blends
 from lacre.training.planning import allowance
-from lacre.training.prediction_intervals import PredictionInterval, fit_interval
+from lacre.training.prediction_intervals import PredictionInterval, fit_interval, series_interval
 from lacre.training.refitting import progress_of, refit
 from lacre.training.task_spec import quota_of
 
@@ -69,7 +72,8 @@ def _evaluate(context: Context) -> Manifest:
     order = rank(spec, field)
     winner, baseline = field[order[0]], field["baseline"]
     columns = _columns(context, winner)
-    leaderboard = write_leaderboard(context, field, order, rows)
+    rules = rule_scores(context, spec, "test")
+    leaderboard = write_leaderboard(context, field, order, rows, rules)
     folder.pickle("work/selection.pkl", (winner.scored, baseline.scored))
     best = field[order[1]] if winner is baseline and len(order) > 1 else winner
     if best is not winner:
@@ -81,18 +85,22 @@ def _evaluate(context: Context) -> Manifest:
     waiting = context.waiting_time(time.thread_time() - start)
     last = _refit(context, winner.trained, baseline.trained, both, seconds + waiting)
     seats = seat_forecast(winner.scored)
-    sealed = replace(_model(context, winner, last.winner, train, positions), seats=seats)
+    sealed = replace(_model(context, winner, last.winner, both, positions), seats=seats)
     folder.pickle("work/sealed.pkl", sealed)
-    folder.pickle("work/baseline.pkl", _model(context, baseline, last.baseline, train, positions))
+    folder.pickle("work/baseline.pkl", _model(context, baseline, last.baseline, both, positions))
     folder.pickle("work/recipe.pkl", winner.trained.recipe)
     seconds += last.seconds
     if study.equivalence and best is not winner:
         # The baseline shows no signal whatever the rows hold, so the best real model is asked.
         second = _refit(context, best.trained, baseline.trained, both, seconds + waiting)
-        folder.pickle("work/second.pkl", _model(context, best, second.winner, train, positions))
+        folder.pickle("work/second.pkl", _model(context, best, second.winner, both, positions))
         seconds += second.seconds
     learned = len(both) * (1 - 1 / study.resample.folds) if study.resample else len(train)
-    last_known = persistence_scores(context, spec, "test") if seats else None
+    horizons = []
+    if study.by_horizon and (context.exploring or not context.dataset.samples["validation"].rows):
+        horizons = by_horizon(
+            winner.scored, rows[AHEAD].to_numpy(), spec.metrics, spec.metric, rules
+        )
 
     explained, found = explain(context, field, order, last.winner, columns, both, seconds)
     places = context.places(*context.choosing)
@@ -105,7 +113,8 @@ def _evaluate(context: Context) -> Manifest:
         slices=slices(winner.scored, by, context.choosing[-1], spec.metrics),
         curves=curves(winner.scored),
         equivalence=equivalence_of(context, best.scored, learned),
-        lists=seats_by_list(winner.scored, seats, last_known),
+        lists=seats_by_list(winner.scored, seats, rules.get("persistence")),
+        horizons=horizons,
         explanations=explained,
         worst=worst_errors(spec, rows, places, winner.scored, explained.leading(3)),
         seconds=seconds + explained.seconds,
@@ -127,8 +136,11 @@ def _candidates(context: Context) -> tuple[dict[str, TrainedCandidate], list[Fin
 
 
 def _columns(context: Context, candidate: ScoredCandidate) -> list[str]:
-    own = candidate.trained.columns
-    return context.dataset.features if own is None else own
+    own, features = candidate.trained.columns, context.dataset.features
+    if own is None:
+        return features
+    needed = essential_columns(context.study)
+    return [*own, *(name for name in needed if name in features and name not in own)]
 
 
 def _refit(
@@ -155,14 +167,17 @@ def _model(
     context: Context,
     candidate: ScoredCandidate,
     predictor: Predictor,
-    train: TrainingRows,
+    both: TrainingRows,
     held: np.ndarray,
 ) -> Model:
     study, spec, dataset = context.study, context.spec, context.dataset
     columns, interval, quota = _columns(context, candidate), PredictionInterval(), quota_of(study)
-    if not train.classes:
-        rows = train.only(columns).take(held)
-        interval = fit_interval(rows, candidate.trained.out_of_fold, study.seed)
+    if spec.is_series:
+        positions, predicted = held_out(context)
+        interval = series_interval(both.take(positions), predicted, study.interval)
+    elif not both.classes:
+        rows = both.only(columns).take(held)
+        interval = fit_interval(rows, candidate.trained.out_of_fold, study.seed, study.interval)
     ids = study.id or dict.fromkeys([*study.entity_columns, *filter(None, [study.time_column])])
     return Model(
         spec.features.only(columns),
@@ -171,13 +186,18 @@ def _model(
         spec.scale,
         candidate.scored.threshold,
         interval.radius,
-        {name: dataset.columns.kinds[name] for name in ids},
+        {
+            name: dataset.columns.kinds[name]
+            for name in ids
+            if name != AHEAD or not study.by_horizon
+        },
         error_size=interval.error_size,
         steps=dataset.steps and dataset.steps.only([*columns, *(quota.columns if quota else [])]),
         ranking=quota,
         axis=dataset.axis,
         reach=study.reach,
         never_failed=tuple(dataset.never_failed),
+        horizons=tuple(dataset.horizons),
     )
 
 

@@ -3,12 +3,14 @@
 import hashlib
 import io
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
 from lacre.columns.errors import StudyError
+from lacre.model.pretrained import located
 from lacre.reading.sources import content_hash
 from lacre.reading.study_sources import read_sources
 from lacre.records.mlflow_client import has_store
@@ -19,6 +21,7 @@ from lacre.records.study_store import Finished, Receipt, now
 from lacre.runs.context import FROZEN_STUDY, Context
 from lacre.runs.frozen_sources import freeze_sources, tables_in
 from lacre.runs.manifests import IngestManifest as Manifest
+from lacre.series.chronos import Chronos
 from lacre.stages import RunRequest
 from lacre.study.schema import Study
 from lacre.study.secrets import redact
@@ -87,9 +90,10 @@ def _freeze(study: Study) -> str:
     """Every key with its value, as YAML because JSON would turn the keys in `params` into text."""
     keys = study.model_dump()
     if embed := study.features.embed:
-        folder = study.folder / Path(embed).expanduser()
-        if folder.is_dir() or embed.startswith((".", "~")):
-            keys["features"]["embed"] = str(folder.resolve())
+        keys["features"]["embed"] = located(embed, study.folder)
+    for model in keys["models"] or []:
+        if model["learner"] == "chronos":
+            model["params"] = asdict(Chronos.of(model["params"], study.folder))
     for section, key in (("data", "source"), ("score", "source"), ("score", "output")):
         if isinstance((keys[section] or {}).get(key), str):
             keys[section][key] = redact(keys[section][key])

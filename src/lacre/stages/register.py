@@ -7,7 +7,6 @@ import numpy as np
 
 from lacre.columns.types import PLAIN
 from lacre.explaining.background import background_of
-from lacre.judging.drift import profile
 from lacre.judging.result import SAMPLES, Result, Verdict
 from lacre.learners.catalogue import LEARNERS
 from lacre.records.moves import Champion
@@ -19,6 +18,7 @@ from lacre.report.page import pictures_of
 from lacre.report.words import summary
 from lacre.runs import manifests
 from lacre.runs.context import Context
+from lacre.runs.refits import watched_profile
 from lacre.runs.results import build_result, details_of, log_result, publish_run
 from lacre.side_process import meanwhile
 from lacre.study.language import _
@@ -74,7 +74,9 @@ def _register(context: Context, registry: Registry, result: Result, on_all: bool
         files = {"model_keys.npy": keys(*SAMPLES), "sealed_keys.npy": files["model_keys.npy"]}
     model = models["model"]
     typed = model.typed(rows, PLAIN)[0]
-    learned = folder.unpickle("work/profile.pkl") if on_all else profile(typed)
+    learned = (
+        folder.unpickle("work/profile.pkl") if on_all else watched_profile(context.spec, typed)
+    )
     files["background.json"] = background_of(model, rows).model_dump_json().encode()
     files["study.yaml"] = context.study_of_model()
     final = result.final.metrics[result.metric]

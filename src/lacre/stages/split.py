@@ -43,7 +43,9 @@ def run(context: Context) -> Manifest:
         folder.write_tables(f"{name}.parquet", (table.iloc[part] for part in parts))
         stem = f"work/{name.removeprefix('work/')}"
         folder.write_array(f"{stem}_keys.npy", prepared.assignment.keys[rows])
-        folder.write_array(f"{stem}_places.npy", cleaned.labelled[rows])
+        folder.write_array(
+            f"{stem}_places.npy", prepared.built.origins[prepared.cleaned.labelled[rows]]
+        )
     keep_inputs(folder, prepared)
     dataset = _with_encoder(study, prepared)
     spec = TaskSpec(study, dataset.target, dataset.columns.only(dataset.features))

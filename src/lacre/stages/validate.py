@@ -7,10 +7,20 @@ import pandas as pd
 from lacre.audit.catalogue import findings_about, holding, merged
 from lacre.audit.far_values import ScoredRows
 from lacre.audit.final_scores import FinalScores, JudgedScores
+from lacre.columns.series_names import AHEAD
 from lacre.columns.types import PLAIN
 from lacre.judging.curves import Curves, curves
+from lacre.judging.horizons import by_horizon
 from lacre.judging.lists import seats_by_list
-from lacre.judging.result import Equivalence, Estimate, Finding, Slice, ValidationScores, Verdict
+from lacre.judging.result import (
+    Equivalence,
+    Estimate,
+    Finding,
+    HorizonScore,
+    Slice,
+    ValidationScores,
+    Verdict,
+)
 from lacre.judging.scorecards import coverage, estimates, scorecard
 from lacre.judging.scored import Scored
 from lacre.judging.slices import slices
@@ -23,9 +33,10 @@ from lacre.runs.context import Context
 from lacre.runs.earlier_periods import history_of
 from lacre.runs.explanations import conclude
 from lacre.runs.frozen_sources import as_inputs
-from lacre.runs.leaderboard import equivalence_of, persistence_scores
+from lacre.runs.leaderboard import equivalence_of, rule_scores
 from lacre.runs.prediction_files import beside
 from lacre.runs.refits import after_verdict
+from lacre.runs.series_examples import series_examples
 from lacre.runs.winner_audit import findings_with_scores, unused_features
 from lacre.training.task_spec import TaskSpec
 
@@ -41,12 +52,13 @@ class _Judged:
     scored: Scored
     baseline: Scored
     estimates: dict[str, Estimate]
-    persistence: Scored | None
+    rules: dict[str, Scored]
     final: ValidationScores | None = None
     slices: list[Slice] = field(default_factory=list)
     curves: Curves | None = None
     findings: list[Finding] = field(default_factory=list)
     history: Scored | None = None
+    horizons: list[HorizonScore] = field(default_factory=list)
 
 
 def run(context: Context) -> Manifest:
@@ -65,8 +77,8 @@ def run(context: Context) -> Manifest:
     else:
         scored, baseline = context.chosen_scores()
         choosing, best = context.choosing, evaluated.leaderboard[0]
-        last = persistence_scores(context, spec, choosing[-1])
-        judged = _Judged(choosing, context.rows(*choosing), scored, baseline, best.metrics, last)
+        rules = rule_scores(context, spec, choosing[-1])
+        judged = _Judged(choosing, context.rows(*choosing), scored, baseline, best.metrics, rules)
     folder.write_table("validation_predictions.parquet", beside(rows, predictions))
     findings += judged.findings
     if not context.study.split.in_sample:
@@ -76,13 +88,21 @@ def run(context: Context) -> Manifest:
     verdict = _verdict(context, spec, judged, so_far, winner)
     folder.write_record("verdict.json", verdict)
     regression, advice = conclude(context, winner, judged.scored, judged.baseline)
-    refits = after_verdict(context, spec, model, evaluated.seconds)
+    refits = after_verdict(context, spec, model, judged.scored.predicted, evaluated.seconds)
+    examples = []
+    if spec.is_series and len(rows) and not spec.study.sums_periods:
+        latest = folder.unpickle("work/model.pkl") if refits.refitted_on_all else model
+        examples = series_examples(context, model, latest, rows, judged.scored)
     return Manifest(
         final=judged.final,
+        horizons=judged.horizons,
+        series=examples,
         slices=judged.slices,
         curves=judged.curves,
         equivalence=_equivalence(context, spec, judged, refitted=evaluated.refitted),
-        lists=seats_by_list(judged.scored, model.seats, judged.persistence) if len(rows) else [],
+        lists=seats_by_list(judged.scored, model.seats, judged.rules.get("persistence"))
+        if len(rows)
+        else [],
         findings=[*findings, *advice, *refits.findings],
         verdict=verdict,
         regression=regression,
@@ -108,7 +128,8 @@ def _equivalence(
 
 def _about_scores(context: Context, spec: TaskSpec, model: Model, judged: _Judged) -> list[Finding]:
     ordered = [name for name, kind in model.features.kinds.items() if kind in ("number", "date")]
-    names = [*ordered, *[spec.target.name] * (not judged.scored.classes)]
+    ordered = [name for name in ordered if name not in spec.series_features]
+    names = [*ordered, *[spec.target.name] * (not judged.scored.classes and not spec.is_series)]
     samples = [name for name in ("train", "test") if name not in judged.samples]
     learned = [context.folder.table(f"{name}.parquet", names) for name in samples]
     rows = ScoredRows(judged.samples[-1], judged.rows[names], learned)
@@ -134,7 +155,9 @@ def _verdict(
         holding=tuple(holding(findings, unused_features(context))),
         baseline_won=winner == "baseline",
         in_sample=study.split.in_sample,
-        persistence=judged.persistence,
+        rules=judged.rules,
+        series=spec.is_series,
+        one_horizon=bool(study.reach) and "interval" in spec.task.keys,
         runner_up=folder.unpickle(runner_up) if folder.reading(runner_up).exists() else None,
         outliers=" ".join(each.message for each in findings if each.code == "error_concentrated"),
     )
@@ -157,18 +180,20 @@ def _final(
     scored = spec.scored(
         rows, task.adopt(trained.predicted_in(predictions), trained), model.threshold
     )
-    baseline = spec.scored(rows, task.adopt(guess.scores(rows[[]]), trained), guess.threshold)
+    baseline = spec.scored(
+        rows, task.adopt(guess.scores(rows[list(guess.features.types)]), trained), guess.threshold
+    )
     bounds = task.bounds_in(predictions)
     tilted = any(each.code == "weights_follow_target" for each in context.dataset.findings)
-    last = persistence_scores(context, spec, "validation")
-    rivals = {"baseline": baseline} | ({"persistence": last} if last else {})
+    rules = rule_scores(context, spec, "validation")
+    rivals = {"baseline": baseline} | rules
     history = history_of(context, spec, rows, {"winner": scored, **rivals})
     past = history.scores.get("winner")
     final = ValidationScores(
         **dict(scorecard(scored, spec.metrics, past)),
         looks=looks,
         baseline=estimates(baseline, spec.metrics, history.scores.get("baseline")),
-        persistence=last and estimates(last, spec.metrics, history.scores.get("persistence")),
+        **{n: estimates(each, spec.metrics, history.scores.get(n)) for n, each in rules.items()},
         coverage=coverage(scored, *bounds) if bounds else None,
         unweighted=estimates(replace(scored, weight=None), spec.metrics) if tilted else None,
     )
@@ -179,10 +204,13 @@ def _final(
         scored,
         baseline,
         final.metrics,
-        last,
+        rules,
         final,
         slices(scored, history.rows[context.study.slices], "validation", spec.metrics, past),
         curves(scored),
-        findings_about(FinalScores(final, scored, bounds, unseen)),
+        findings_about(FinalScores(final, scored, bounds, unseen, context.study.interval)),
         past,
+        by_horizon(scored, rows[AHEAD].to_numpy(), spec.metrics, spec.metric, rules, bounds)
+        if context.study.by_horizon
+        else [],
     )

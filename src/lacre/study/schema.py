@@ -9,6 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator, model
 
 from lacre.columns.errors import StudyError, did_you_mean
 from lacre.columns.names import Codes
+from lacre.columns.series_names import AHEAD, SERIES_COLUMNS, series_column
 from lacre.columns.spans import Span, span_of
 from lacre.study.code import Code, set_aside
 from lacre.study.faults import explain
@@ -22,6 +23,7 @@ from lacre.study.sections.base import (
     Share,
     TaskName,
     Value,
+    as_list,
 )
 from lacre.study.sections.data import Data, Query, Reading
 from lacre.study.sections.deciding import (
@@ -88,7 +90,9 @@ class Study(Section):
     resample: Resample | None = None
     backtest: Backtest | None = None
     metric: str | None = None
-    """What selection aims at. Default: log_loss, rmse, rps or integrated_brier, by the task."""
+    """What selection aims at. Default: log_loss, rmse, mase, rps or integrated_brier."""
+    interval: Annotated[float, Field(ge=0.5, le=0.99)] = 0.9
+    """For a number: the share of true values that a prediction's interval should hold."""
     threshold: Share | ThresholdAim | str | None = None
     models: Models | None = None
     """Default: the built-in portfolio and its blend."""
@@ -163,6 +167,20 @@ class Study(Section):
             given = {**given, "forecast": {"known_after": outcome["within"]}}
         return given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _implied_by_horizons(cls, given: Any) -> Any:
+        """A row is known by its origin and its horizon, and a forecast needs the latest rows."""
+        if not isinstance(given, dict) or not Forecast.has_horizons(given.get("forecast")):
+            return given
+        split = dict(given["split"]) if isinstance(given.get("split"), dict | Split) else {}
+        key = given.get("id") or [
+            *as_list(given.get("entity") or []),
+            *as_list(split.get("column")),
+        ]
+        key = [name for name in as_list(key) if name not in (None, AHEAD)]
+        return {"refit": "all", **given, "id": [*key, AHEAD]}
+
     @field_validator("name")
     @classmethod
     def _usable_name(cls, name: str) -> str:
@@ -205,6 +223,7 @@ class Study(Section):
             if (model.name == "baseline") != (model.learner == "baseline"):
                 yield "models: the name 'baseline' belongs to the baseline learner, and it alone"
         yield from self._event_faults()
+        yield from self._horizon_faults()
         in_time = {
             "events": self.events and not self.snapshots,
             "features.lags": self.features.lags,
@@ -234,6 +253,22 @@ class Study(Section):
                 )
         if self.resample and self.split.in_sample:
             yield "resample needs a split; for all rows, set split.sizes: {train: 0.7, test: 0.3}"
+
+    def _horizon_faults(self) -> Iterator[str]:
+        if self.features.known_ahead and not self.reach:
+            yield "features.known_ahead needs forecast.steps, forecast.ahead or forecast.within"
+        if self.needs_scale and not self.reach:
+            yield "mase needs forecast.steps, forecast.ahead or forecast.within"
+        if not self.by_horizon:
+            return
+        for key, given in {
+            "snapshots": self.snapshots,
+            "features.groups": self.features.groups,
+        }.items():
+            if given:
+                yield f"{key} takes one horizon, as in forecast: {{ahead: 3}}"
+        if self.target_transform:
+            yield "with several horizons each series gets a scale of its own; leave target_transform out"
 
     def _spell_faults(self) -> Iterator[str]:
         if not self.event:
@@ -327,6 +362,7 @@ class Study(Section):
             },
             "features.text": self.features.text,
             "features.lags": list(self.features.lags),
+            "features.known_ahead": self.features.known_ahead,
             "forecast.known_at": [self.known_at] if self.known_at else [],
             **{
                 f"features.history.{name}": [
@@ -403,10 +439,33 @@ class Study(Section):
         }
 
     @property
+    def known_ahead_columns(self) -> dict[str, str]:
+        """Each column that is read at the predicted period, by the name that it gets."""
+        return {f"{name}_ahead": name for name in self.features.known_ahead}
+
+    @property
     def reach(self) -> Span | None:
-        """How far on Lacre itself looks for the target, under `forecast.ahead` and `within`."""
-        written = (self.forecast.ahead or self.forecast.within) if self.forecast else None
-        return span_of(written) if written else None
+        """How far on Lacre itself looks for the target; with several horizons, the last of them."""
+        horizons = self.forecast.horizons if self.forecast else []
+        return span_of(horizons[-1]) if horizons else None
+
+    @property
+    def by_horizon(self) -> bool:
+        """Whether each row is asked about several horizons, which the column `ahead` tells apart."""
+        return Forecast.has_horizons(self.forecast)
+
+    @property
+    def sums_periods(self) -> bool:
+        """Whether the target is about all the periods up to the horizon, and not that one alone."""
+        return bool(self.forecast and self.forecast.within)
+
+    @property
+    def needs_scale(self) -> bool:
+        """Whether MASE is wanted."""
+        return self.by_horizon or "mase" in (self.metric, *self.gate.at_least, *self.gate.at_most)
+
+    def listed(self, learner: str) -> Listed | None:
+        return next((model for model in self.models or [] if model.learner == learner), None)
 
     @property
     def known_at(self) -> str | None:
@@ -431,15 +490,24 @@ class Study(Section):
             return self.missing_in(self.lag_columns[column][0])
         if column == self.now_column:
             return self.missing_in(self.target)
+        if column in self.known_ahead_columns:
+            return self.missing_in(self.known_ahead_columns[column])
         computed = column in self.derive or column in self.features.history
         computed |= column in self.features.groups
+        computed |= self.needs_scale and column in self._series_columns
         computed |= bool(self.outcome) and column == self.target
         return [] if computed else self.data.missing_in(column)
 
     @property
+    def _series_columns(self) -> set[str]:
+        unusual = (f"{name}_unusual" for name in self.known_ahead_columns)
+        return {AHEAD, *unusual, *(series_column(self.target, what) for what in SERIES_COLUMNS)}
+
+    @property
     def proposes_history(self) -> bool:
         auto = self.features.auto
-        return bool(self.time_column and (self.events if auto is None else auto))
+        by_default = self.events or (self.forecast and self.forecast.steps)
+        return bool(self.time_column and (by_default if auto is None else auto))
 
     @property
     def proposes_features(self) -> bool:

@@ -13,6 +13,7 @@ from lacre.columns.values import blank_out
 from lacre.study.language import N_
 from lacre.study.schema import Study
 from lacre.table.building import Built
+from lacre.table.horizons import last_rows, questions_to_learn
 from lacre.table.spells import require_endings
 from lacre.table.steps import built_columns
 from lacre.table.time import names_periods, stated_time
@@ -86,7 +87,7 @@ def clean(study: Study, built: Built) -> Cleaned:
         counts = ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in dropped.items())
         why = (
             f" A row has a target only if its entity is seen for {_more(reach)}."
-            if (reach := study.reach) and "no_target" in dropped
+            if (reach := study.reach) and not study.by_horizon and "no_target" in dropped
             else ""
         )
         if study.outcome and "no_target" in dropped:
@@ -94,6 +95,20 @@ def clean(study: Study, built: Built) -> Cleaned:
         raise StudyError(f"no row is left to learn from: {counts}.{why}")
     _check_ids(study, table[study.id][kept])
     return Cleaned(np.flatnonzero(kept), unlabelled, dropped)
+
+
+def at_horizons(built: Built, cleaned: Cleaned) -> tuple[Built, Cleaned]:
+    """With several horizons, the questions that have an answer take the place of the rows."""
+    own = built.own
+    if not own.study.by_horizon:
+        return built, cleaned
+    built = built.asking(*questions_to_learn(own, cleaned.labelled), answered=True)
+    if not len(built.labels):
+        raise StudyError(
+            "no row is left to learn from. A row has a target only if its entity is seen for "
+            f"{_more(int(own.horizons[0]))}, and {own.line.span}."
+        )
+    return built, Cleaned(np.arange(len(built.labels)), np.empty(0, int), cleaned.dropped)
 
 
 def _more(span: Span) -> str:
@@ -114,6 +129,9 @@ def rows_to_forecast(study: Study, built: Built, as_of: str | None = None) -> np
         if not len(rows := np.flatnonzero(own.counted & own.wanted & (line.periods == then))):
             raise StudyError(f"--as-of {as_of}: no row is in that period; {line.span}.")
         return rows
+    if study.by_horizon:
+        rows, live = last_rows(own)
+        return rows[live & own.wanted[rows]]
     rows = clean(study, built).unlabelled
     if not line or not study.forecast or study.known_at:
         return rows

@@ -16,6 +16,7 @@ from lacre.columns.values import blank_out
 from lacre.study.schema import Study
 from lacre.table.building import Built
 from lacre.table.steps import built_columns, built_features
+from lacre.table.steps.series import essential_columns, series_features, yardsticks
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,9 @@ def choose_features(
             f"{listing(sorted(barred))} is made from the target '{study.target}', or is known only "
             f"with it, so it cannot be a feature.{today}"
         )
-    named = {*(include or []), *built_features(study)} - exclude - never
+    never |= {*yardsticks(study), *[study.now_column] * built.own.is_series}
+    named = {*(include or []), *built_features(study), *series_features(study)} - exclude - never
+    named |= set(essential_columns(study))
     roles = {*never, *study.id, *study.entity, *study.split.column, *exclude}
     by_default = [] if include is not None else [n for n in types if n not in roles | named]
     near = {*built.own.lineage.from_target, *built.own.lineage.beside_target} - set(include or [])

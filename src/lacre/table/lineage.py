@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.names import fold
+from lacre.columns.series_names import AHEAD
 from lacre.study.schema import Study
 from lacre.table.steps import Step, step_kinds
 
@@ -108,6 +109,11 @@ class Lineage:
         )
         parts -= {study.target, study.time_column, *study.entity_columns}
         return [name for name in self._made_from(parts) if name not in self.from_target]
+
+    @cached_property
+    def by_horizon(self) -> list[str]:
+        """The columns that depend on how far ahead a question looks."""
+        return self._made_from({AHEAD}) if self.study.by_horizon else []
 
     def tells_target(self, name: str) -> bool:
         return name in (self.study.target, *self.from_target, *self.beside_target)

@@ -13,9 +13,11 @@ from lacre.model.problems import Problem
 from lacre.study.schema import Study
 from lacre.study.sections.events import AS_OF
 from lacre.table.features import type_column
+from lacre.table.horizons import last_rows
 from lacre.table.rows import Decided, Rows, Sources, StudyRows
 from lacre.table.snapshots import latest_time, with_as_of
 from lacre.table.steps import Step, built_columns
+from lacre.table.windows import taken
 
 
 class Lookups:
@@ -40,7 +42,7 @@ class Lookups:
         if not any(map(self.may_make, needed)):
             return []
         keys = [name for join in study.data.join for name in (*join.keys, *(join.times or ())[:1])]
-        return [*filter(None, [study.time_column]), *keys]
+        return [*filter(None, [study.time_column]), *keys, *[study.target] * study.by_horizon]
 
     def fill(
         self, given: pd.DataFrame, needed: Iterable[str], spelling: Spelling = PLAIN
@@ -66,10 +68,23 @@ class Lookups:
         ]
 
     def asked_now(self, given: pd.DataFrame) -> pd.DataFrame:
-        """A snapshot that does not say when it is taken is taken after the last event."""
+        """A row that does not say when it is asked is asked after the last event, or value."""
+        if self.study.by_horizon:
+            return self._at_last_values(given)
         if not self.study.snapshots or match_names([AS_OF], map(str, given.columns)):
             return given
         return with_as_of(given, np.full(len(given), latest_time(self.own)))
+
+    def _at_last_values(self, given: pd.DataFrame) -> pd.DataFrame:
+        study, rows = self.study, Rows(self.own, given, PLAIN)
+        if rows.brings(study.split.column[0]) or any(self._absent(rows, n) for n in study.entity):
+            return given
+        own, last = self.own, last_rows(self.own)[0]
+        found = pd.Index(own.groups(study.entity)[0][last]).get_indexer(
+            rows.groups(study.entity)[0]
+        )
+        lacking, places = (n for n in own.given if not rows.brings(n)), np.append(last, -1)[found]
+        return given.assign(**{name: taken(own.given[name], places).array for name in lacking})
 
     def wanted(self, given: pd.DataFrame, spelling: Spelling = PLAIN) -> np.ndarray:
         """True for the rows that pass each filter whose columns they have, or can be given."""

@@ -17,16 +17,20 @@ from lacre.columns.fingerprints import row_hashes
 from lacre.columns.keys import group_hashes
 from lacre.columns.names import match_names
 from lacre.columns.numbers import as_numbers
+from lacre.columns.series_names import AHEAD
 from lacre.columns.spelling import PLAIN, Spelling
 from lacre.columns.target import Target
-from lacre.columns.text import cell_text
+from lacre.columns.text import cell_text, is_number
 from lacre.columns.time_axis import TimeAxis, Timeline, TimeScale
+from lacre.columns.types import ColumnType
 from lacre.columns.values import blank_out
 from lacre.model.row_steps import Made
+from lacre.series.histories import Histories
 from lacre.study.schema import Study
 from lacre.study.sections.events import AS_OF
 from lacre.table.events import EventTable
 from lacre.table.filters import filtered_columns, passes
+from lacre.table.horizons import horizons_of
 from lacre.table.labels import tidy_labels
 from lacre.table.lineage import Lineage
 from lacre.table.snapshots import as_known, scale_of_fact, snapshot_rows
@@ -35,7 +39,7 @@ from lacre.table.steps.derive import Condition
 from lacre.table.steps.join import JoinedTable
 from lacre.table.steps.recode import Recode
 from lacre.table.summaries import Past
-from lacre.table.targets import event_in
+from lacre.table.targets import event_in, task_choice
 from lacre.table.time import arrivals, beside, continued, timeline_of
 from lacre.table.windows import Records, Window
 
@@ -118,6 +122,10 @@ class Rows:
         """A column with its codes for "missing" made blank."""
         return blank_out(self[name], self.study.missing_in(name))
 
+    def numbers(self, name: str) -> np.ndarray:
+        cells = ColumnType("number").apply(self.present(name), self.spelling).values
+        return cells.to_numpy(float, na_value=np.nan)
+
     def frame(self, names: Iterable[str]) -> pd.DataFrame:
         return pd.DataFrame({name: self[name] for name in names}, self.given.index, copy=False)
 
@@ -133,6 +141,14 @@ class Rows:
     def line(self) -> Timeline:
         line = self.own.line
         return beside(line, self.present(line.axis.column), self.spelling)
+
+    @cached_property
+    def predicted_periods(self) -> np.ndarray:
+        """In a forecast, the period that each row asks about; under `within`, the last of them."""
+        if self.study.by_horizon:
+            return self.line.periods + self.numbers(AHEAD)
+        assert self.study.reach is not None
+        return self.line.periods_on(self.study.reach)
 
     def passes(self, applies: Callable[[Iterable[str]], bool]) -> np.ndarray:
         """True for the rows that pass each filter that `applies`, going by the columns it reads."""
@@ -275,6 +291,26 @@ class StudyRows(Rows):
     @cached_property
     def event(self) -> Target | None:
         return event_in(self.study, self.today[self.counted], self.earlier)
+
+    @cached_property
+    def horizons(self) -> np.ndarray:
+        return horizons_of(self)
+
+    @cached_property
+    def is_series(self) -> bool:
+        """Whether numbers, and not events or classes, are forecast at several horizons."""
+        if not (self.study.by_horizon and is_number(self.today)) or self.event:
+            return False
+        task = task_choice(self.study).task_for(self.today[self.counted].dropna(), self.earlier)
+        return task.label_kind == "number"
+
+    @cached_property
+    def histories(self) -> Histories:
+        series, named = self.groups(self.study.entity)
+        rows = np.flatnonzero(self.counted & named & self.today.notna().to_numpy())
+        rows = rows[self.row_in("forecast", self, self.line.periods)[rows] == rows]
+        values = as_numbers(self.today).to_numpy(float, na_value=np.nan)
+        return Histories(series[rows], self.line.periods[rows], values[rows])
 
     def records(self, per: list[str], *, late: bool = False, by_period: bool = True) -> Records:
         """The counted rows, each at its own time; if `late`, at that of its target's arrival."""

@@ -9,6 +9,7 @@ import pandas as pd
 from lacre.columns.calendar import EvenSteps, Instants, ListedTimes, WorkingDays
 from lacre.columns.errors import StudyError, listing
 from lacre.columns.keys import group_hashes
+from lacre.columns.series_names import AHEAD
 from lacre.columns.spans import DAY, Duration, Span, span_of
 from lacre.columns.spelling import PLAIN, Spelling
 from lacre.columns.text import as_text, cell_text
@@ -22,6 +23,7 @@ from lacre.columns.time_axis import (
 )
 from lacre.columns.values import blank_out
 from lacre.study.schema import Study
+from lacre.study.sections.base import as_list
 from lacre.table.periods import inferred_axis, stated_axis
 from lacre.table.windows import Records
 
@@ -86,7 +88,8 @@ def with_forecast_columns(study: Study, axis: TimeAxis | None, rows: pd.DataFram
     """A forecast's rows with `target_time` and `ahead`, unless they have such columns of their own."""
     if not (axis and study.reach):
         return rows
-    columns = forecast_columns(axis, study.reach, rows[axis.column])
+    reach = rows[AHEAD].to_numpy(float) if study.by_horizon else study.reach
+    columns = forecast_columns(axis, reach, rows[axis.column])
     return rows.assign(**{name: cells for name, cells in columns.items() if name not in rows})
 
 
@@ -128,15 +131,27 @@ def known_from(study: Study, line: Timeline, rows: pd.DataFrame) -> np.ndarray:
     """
     if not study.forecast:
         return line.period_starts
-    if reach := study.reach:
-        return line.on_clock(line.starts(line.periods_on(reach)))
+    if study.reach:
+        return line.on_clock(line.starts(_predicted_periods(study, line, rows)))
     known = line.on_clock(arrivals(study, line, rows))
     return np.where(np.isnan(known), np.inf, np.nextafter(known, np.inf))
 
 
-def last_known(study: Study, line: Timeline, rows: pd.DataFrame) -> np.ndarray:
-    """For each row, the position of its entity's latest earlier row with a known target, or -1."""
-    entities, starts = group_hashes(rows, study.entity), line.period_starts
+def _predicted_periods(study: Study, line: Timeline, rows: pd.DataFrame) -> np.ndarray:
+    if study.by_horizon:
+        return line.periods + rows[AHEAD].to_numpy(float)
+    return line.periods_on(study.reach) if study.reach else line.periods
+
+
+def last_known(study: Study, line: Timeline, rows: pd.DataFrame, season: int = 1) -> np.ndarray:
+    """For each row, the position of its entity's latest earlier row with a known target, or -1.
+
+    With a `season`, that row's target must belong to the same point in the season.
+    """
+    entities = group_hashes(rows, [*study.entity, *[AHEAD] * study.by_horizon])
+    if season > 1:
+        entities = entities ^ pd.util.hash_array(_predicted_periods(study, line, rows) % season)
+    starts = line.period_starts
     known = np.maximum(known_from(study, line, rows), np.nextafter(starts, np.inf))
     records = Records(entities, known)
     window = records.window(entities, np.full(len(rows), -np.inf), np.nextafter(starts, np.inf))
@@ -198,8 +213,8 @@ def _spans(study: Study) -> Iterator[tuple[str, Span, bool]]:
     if study.outcome:
         yield "outcome.within", span_of(study.outcome.within), False
     for key, given in study.forecast or ():
-        if given and key != "known_at":
-            yield f"forecast.{key}", span_of(given), key != "known_after"
+        for each in as_list(given) if given and key != "known_at" else ():
+            yield f"forecast.{key}", span_of(each), key != "known_after"
     if study.backtest and study.backtest.gap:
         yield "backtest.gap", span_of(study.backtest.gap), False
 

@@ -76,6 +76,8 @@ class TaskChoice:
             return "binary"
         if not is_number(labels):
             return "multiclass"
+        if self.study.by_horizon and "regression" in self.allowed:
+            return "regression"
         most = _MOST_NUMBERED_CLASSES if "regression" in self.allowed else MOST_CLASSES
         few = distinct <= min(most, len(labels) / 3) and not (labels % 1).any()
         return "multiclass" if few else "regression"

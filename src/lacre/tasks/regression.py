@@ -22,7 +22,7 @@ _LARGEST_VALUE = 1e60  # scores and their intervals take up to the fourth power 
 class RegressionTask(Task):
     name = learned_as = "regression"
     title = N_("regression")
-    keys = ("target_transform", "ranking", "effects")
+    keys = ("target_transform", "interval", "ranking", "effects")
     label_kind = "number"
     default_metric, skill_metric, suggested_metric = "rmse", "r2", "mae"
     headline = ("rmse", "mae", "r2")

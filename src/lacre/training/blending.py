@@ -8,6 +8,8 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from lacre.judging.formulas import mase, ratio
+from lacre.judging.metrics import Metric
 from lacre.learners.outputs import is_amount
 from lacre.model.boosters import LightGBMFile
 from lacre.model.predictors import Mixture
@@ -19,7 +21,7 @@ from lacre.tasks.task import Task
 _Loss = tuple[float, np.ndarray]
 """A negative log likelihood, and its gradient."""
 
-_FEWEST_ROWS = 30
+_FEWEST_ROWS, _MOST_EVIDENCE = 30, 200
 _FEWEST_TO_STACK, _MOST_TO_STACK = 2000, 50_000
 _MOST_ROUNDS, _LEAST_GAIN = 200, 0.002
 # A member with less weight is not worth its time.
@@ -40,7 +42,7 @@ def fit_mixture(
     members = list(predictions.values())
 
     def weighted(loss: Callable[[np.ndarray], _Loss]) -> Mixture:
-        shares = zip(predictions, _likeliest_shares(loss, len(members)), strict=True)
+        shares = zip(predictions, _likeliest_shares(loss, np.ones(len(members))), strict=True)
         return Mixture({name: float(share) for name, share in shares if share})
 
     if isinstance(task, ClassificationTask):
@@ -59,6 +61,28 @@ def fit_mixture(
     return mixture if plain else _tilted(mixture, predictions, truth, weight)
 
 
+def series_mixture(
+    predictions: dict[str, np.ndarray], held: TrainingRows, usual: dict[str, float], metric: Metric
+) -> Mixture:
+    """Weights that leave the `usual` ones only on clear evidence.
+
+    The rows of nearby origins repeat each other, and the future is unlike the past, so however many
+    rows there are, they count for few.
+    """
+    weight = np.ones(len(held)) if held.weight is None else held.weight
+    errors = np.array(list(predictions.values())) - held.truth
+    if metric.formula is mase and held.scale is not None:
+        errors = np.nan_to_num(ratio(errors, np.broadcast_to(held.scale, errors.shape)))
+    errors, worth = errors / (np.abs(errors).mean() or 1), min(0.2, _MOST_EVIDENCE / len(held))
+
+    def loss(shares: np.ndarray) -> _Loss:
+        value, slope = _error_loss(errors, weight / weight.mean(), metric.power, shares)
+        return worth * value, worth * slope
+
+    shares = zip(predictions, _likeliest_shares(loss, np.array([*usual.values()])), strict=True)
+    return Mixture({name: float(share) for name, share in shares if share})
+
+
 def _log_loss(chances: np.ndarray, weight: np.ndarray, shares: np.ndarray) -> _Loss:
     mixed = shares @ chances + 1e-12
     return -weight @ np.log(mixed), -chances @ (weight / mixed)
@@ -72,8 +96,8 @@ def _error_loss(errors: np.ndarray, weight: np.ndarray, power: int, shares: np.n
     return len(mixed) / power * np.log(total), len(mixed) / total * (errors @ pull)
 
 
-def _likeliest_shares(loss: Callable[[np.ndarray], _Loss], members: int) -> np.ndarray:
-    """The weights of greatest likelihood, with a Dirichlet prior worth one row for each member.
+def _likeliest_shares(loss: Callable[[np.ndarray], _Loss], prior: np.ndarray) -> np.ndarray:
+    """The weights of greatest likelihood, with a Dirichlet prior worth so many rows for each member.
 
     Many rows outweigh that. Of few, it keeps a lucky member from taking all the weight.
     """
@@ -81,10 +105,10 @@ def _likeliest_shares(loss: Callable[[np.ndarray], _Loss], members: int) -> np.n
     def penalised(logits: np.ndarray) -> _Loss:
         shares = softmax(logits)
         value, slope = loss(shares)
-        towards = shares * (slope - slope @ shares + members) - 1
-        return value - log_softmax(logits).sum(), towards
+        towards = shares * (slope - slope @ shares + prior.sum()) - prior
+        return value - (prior * log_softmax(logits)).sum(), towards
 
-    shares = softmax(minimize(penalised, np.zeros(members), jac=True, method="L-BFGS-B").x)
+    shares = softmax(minimize(penalised, np.zeros(len(prior)), jac=True, method="L-BFGS-B").x)
     shares[shares < min(_LEAST_WEIGHT, shares.max())] = 0
     return shares / shares.sum()
 

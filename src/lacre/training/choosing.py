@@ -7,16 +7,18 @@ import pandas as pd
 
 from lacre.judging.comparison import compare
 from lacre.judging.scored import Scored
-from lacre.learners.portfolio import is_long
+from lacre.learners.portfolio import SERIES_PRIOR, is_long
 from lacre.learners.recipes import Recipe
 from lacre.model.predictors import Blend, predict_in_parts
 from lacre.samples.training_rows import TrainingRows
-from lacre.training.blending import fit_mixture, stacked
+from lacre.training.blending import fit_mixture, series_mixture, stacked
 from lacre.training.candidates import TrainedCandidate, outer_folds
 from lacre.training.lineup import BLEND, blends, own_models
 from lacre.training.refitting import BlendRecipe
 from lacre.training.task_spec import TaskSpec
 from lacre.training.thresholds import aim_is_met
+
+_ROWS_TO_OVERRULE, _LEAD_TO_OVERRULE = 30, 0.05
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,15 @@ def _blend(
     spec: TaskSpec, members: dict[str, TrainedCandidate], held: TrainingRows, both: TrainingRows
 ) -> TrainedCandidate:
     predictions = {name: member.out_of_fold for name, member in members.items()}
-    mixture = fit_mixture(spec.task, predictions, held.truth, held.weight, spec.metric.power)
+    if spec.is_series:
+        usual = {name: SERIES_PRIOR.get(member.learner, 1.0) for name, member in members.items()}
+        mixture = series_mixture(predictions, held, usual, spec.metric)
+    else:
+        mixture = fit_mixture(spec.task, predictions, held.truth, held.weight, spec.metric.power)
     # Taken before the second layer, which has seen these rows.
     out_of_fold, study = mixture.combine(predictions), spec.study
-    if is_long(study.budget, len(held)) and not study.resample and spec.metric.power == 2:
+    plain = study.resample or spec.is_series or spec.metric.power != 2
+    if is_long(study.budget, len(held)) and not plain:
         mixture = stacked(mixture, predictions, held, study.seed)
     used = {name: members[name] for name in mixture.weights}
     recipes = {name: m.recipe for name, m in used.items() if isinstance(m.recipe, Recipe)}
@@ -129,5 +136,10 @@ def rank(spec: TaskSpec, field: dict[str, ScoredCandidate]) -> list[str]:
     clear = [
         name for name in order if undefined or compare(metric, field[name].scored, blended).better
     ]
+    if spec.is_series and not undefined:
+        # Test is one short stretch of time, and the pooled member has yet to learn from it.
+        enough = len(blended.truth) >= _ROWS_TO_OVERRULE
+        lead = metric.merit_of(blended) + _LEAD_TO_OVERRULE * abs(metric.value(blended))
+        clear = [name for name in clear if enough and metric.merit_of(field[name].scored) > lead]
     winner = clear[0] if clear else favourite
     return [winner, *(name for name in order if name != winner)]

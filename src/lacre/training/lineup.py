@@ -1,7 +1,7 @@
 """Which models a study fits, and which of them it blends."""
 
 from lacre.learners.catalogue import LEARNERS
-from lacre.learners.portfolio import PORTFOLIO, TEXT_PORTFOLIO
+from lacre.learners.portfolio import PORTFOLIO, SERIES_PORTFOLIO, TEXT_PORTFOLIO
 from lacre.study.schema import Study
 from lacre.study.sections.models import Listed
 
@@ -27,7 +27,8 @@ def portfolio_models(study: Study) -> dict[str, Listed]:
     taken = {model.name for model in study.models or []}
     return {
         m.name: m.model_copy(update={"name": f"{m.name}_tuned"}) if m.name in taken else m
-        for m in (*PORTFOLIO, *TEXT_PORTFOLIO)
+        for m in (*PORTFOLIO, *TEXT_PORTFOLIO, *SERIES_PORTFOLIO)
+        if m.tune or not study.listed(m.learner)
     }
 
 

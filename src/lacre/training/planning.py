@@ -2,7 +2,7 @@
 
 from lacre.judging.result import Record
 from lacre.learners.catalogue import LEARNERS
-from lacre.learners.portfolio import is_long, portfolio_shares, with_text
+from lacre.learners.portfolio import for_series, is_long, portfolio_shares, with_text
 from lacre.study.schema import Study
 from lacre.study.sections.models import Listed
 from lacre.training.lineup import blends, fitted_models, is_tuned, own_models, portfolio_models
@@ -27,7 +27,13 @@ def make_plan(spec: TaskSpec, rows: int) -> Plan:
     kinds = set(spec.features.kinds.values())
     if "text" in kinds and rows >= _MANY_TEXTS:
         parts, folds = max(5, rows // 15_000), 1
-    if portfolio := portfolio_models(study):
+    portfolio = portfolio_models(study)
+    if spec.is_series:
+        suited = for_series(len(spec.series_features) < columns)
+        shares |= {portfolio[n].name: share for n, share in suited.items() if n in portfolio}
+        # Each fold of a forecast must leave out a whole horizon, so few of them fit.
+        parts, folds = (4, 1) if rows >= 10_000 else (5, 2)
+    elif portfolio:
         rows *= spec.task.copies
         suited = portfolio_shares(rows, columns, study.budget)
         if "text" in kinds:
@@ -39,6 +45,8 @@ def make_plan(spec: TaskSpec, rows: int) -> Plan:
 
 def _share(model: Listed) -> float:
     tuning = LEARNERS[model.learner].tuning
+    if LEARNERS[model.learner].ready_made:
+        return 0.01
     return tuning.share if tuning and is_tuned(model) else 4.0 if model.search else 1.0
 
 

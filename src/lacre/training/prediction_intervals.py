@@ -1,18 +1,19 @@
-"""A regression's 90% interval: conformal, and scaled by a model of the error's size."""
+"""A regression's interval: conformal, and scaled by a model of the error's size."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lacre.columns.series_names import AHEAD
 from lacre.learners.deadline import Deadline
 from lacre.learners.recipes import Recipe
 from lacre.model.error_size import ErrorSize
 from lacre.model.predictors import Predictor
+from lacre.model.series import HorizonWidths
 from lacre.samples.training_rows import TrainingRows
 
-COVERAGE = 0.9
-_ROWS_A_BIN = 50
+_ROWS_A_BIN, _ROWS_A_HORIZON = 50, 600
 _ROWS_FOR_FEATURES = (300, 4000)
 _MOST_FEATURES = 100
 # No row's interval shrinks to nothing because a few of its neighbours happened to be exact.
@@ -25,16 +26,18 @@ class PredictionInterval:
     error_size: ErrorSize | None = None
 
 
-def conformal_radius(errors: np.ndarray, weight: np.ndarray | None) -> float:
-    """The absolute error that a new row stays within nine times in ten."""
-    level = min(1.0, COVERAGE * (len(errors) + 1) / len(errors))
+def conformal_radius(errors: np.ndarray, weight: np.ndarray | None, coverage: float) -> float:
+    """The absolute error that a new row stays within that share of the time."""
+    level = min(1.0, coverage * (len(errors) + 1) / len(errors))
     return float(np.quantile(np.abs(errors), level, weights=weight, method="inverted_cdf"))
 
 
-def fit_interval(held: TrainingRows, predicted: np.ndarray, seed: int) -> PredictionInterval:
+def fit_interval(
+    held: TrainingRows, predicted: np.ndarray, seed: int, coverage: float
+) -> PredictionInterval:
     """Fit the interval on predictions out of fold. It has one width, unless the errors clearly vary."""
     errors = np.abs(predicted - held.truth)
-    even = PredictionInterval(conformal_radius(errors, held.weight))
+    even = PredictionInterval(conformal_radius(errors, held.weight, coverage))
     if len(errors) < 2 * _ROWS_A_BIN or not errors.any() or not held.kinds:
         return even
     relative, rng = errors / errors.mean(), np.random.default_rng(seed)
@@ -58,8 +61,29 @@ def fit_interval(held: TrainingRows, predicted: np.ndarray, seed: int) -> Predic
             shape = replace(shape or ErrorSize(np.zeros(1), np.ones(1)), by_features=forest)
             sizes = sizes * factors
     return (
-        PredictionInterval(conformal_radius(errors / sizes, held.weight), shape) if shape else even
+        PredictionInterval(conformal_radius(errors / sizes, held.weight, coverage), shape)
+        if shape
+        else even
     )
+
+
+def series_interval(
+    held: TrainingRows, predicted: np.ndarray, coverage: float
+) -> PredictionInterval:
+    """Each horizon gets the width that its own errors call for; if they are few, its neighbours' too."""
+    assert held.own_scale is not None
+    sizes = HorizonWidths(held.own_scale, np.ones(1), np.ones(1)).predict(held.features)
+    if not len(rows := np.flatnonzero(sizes > 0)):
+        return PredictionInterval(0.0)
+    errors = (predicted - held.truth)[rows] / sizes[rows]
+    ahead, factors = held.features[AHEAD].to_numpy(float)[rows], []
+    for horizon in np.unique(ahead):
+        apart = np.abs(np.log(ahead / horizon))
+        near = apart <= np.sort(apart)[:_ROWS_A_HORIZON][-1]
+        weight = None if held.weight is None else held.weight[rows][near]
+        factors.append(conformal_radius(errors[near], weight, coverage))
+    widths = HorizonWidths(held.own_scale, np.unique(ahead), np.array(factors))
+    return PredictionInterval(1.0, ErrorSize(np.zeros(1), np.ones(1), widths))
 
 
 def _cross_fitted(

@@ -52,10 +52,14 @@ def _model_faults(study: Study) -> Iterator[str]:
                 f"'{model.learner}' needs the package {learner.library}, which is not installed. "
                 f"Install it wherever Lacre runs: pip install {learner.library}"
             )
+        if learner.ready_made and not study.by_horizon:
+            yield f"'{model.learner}' forecasts series; add a line such as forecast: {{steps: 12}}."
+        if learner.ready_made and (model.search or model.features or model.where):
+            yield f"{model.name}: '{model.learner}' takes no search, features or where."
         if is_tuned(model) and not learner.tuning:
             able = listing([name for name, each in LEARNERS.built_in.items() if each.tuning], 20)
             yield f"{model.name}: '{model.learner}' cannot tune itself; use search. These can: {able}."
-        if learner.build is no_parameters and not is_tuned(model):
+        if learner.build is no_parameters and learner.tuning and not is_tuned(model):
             yield (
                 f"{model.name}: '{model.learner}' always tunes itself, so it takes no params, "
                 "search or tune: false."
@@ -76,13 +80,17 @@ def vet_for_task(study: Study, task_name: str) -> None:
     because = f"the task of '{study.target}' is {task.name}"
     for key, name in named_metrics(study):
         if not task.is_among(METRICS[name].tasks):
-            fitting = listing([metric.name for metric in metrics_for(task)], 20)
+            fitting = listing(
+                [metric.name for metric in metrics_for(task, series=study.by_horizon)], 20
+            )
             raise StudyError(f"{key}: '{name}' does not fit, as {because}. Choose from: {fitting}.")
     for key in ("threshold", "positive", "target_transform", "classes", "event", "times", "unit"):
         if getattr(study, key) is not None and key not in task.keys:
             takers = " or ".join(n for n in get_args(TaskName) if key in task_named(n).keys)
             article = "an" if takers[0] in "aeiou" else "a"
             raise StudyError(f"{key} is only for {article} {takers} task, and {because}.")
+    if study.interval != Study.model_fields["interval"].default and "interval" not in task.keys:
+        raise StudyError(f"interval is only for a regression task, and {because}.")
     for model in study.models or []:
         if task.learned_as not in LEARNERS[model.learner].tasks:
             fitting = listing(

@@ -18,7 +18,7 @@ from lacre.columns.spans import Duration
 T = TypeVar("T")
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
@@ -83,7 +83,7 @@ class AlsoByName:
 
 
 Value = Annotated[bool | int | float | str, BeforeValidator(_as_text)]
-OneOrMore = Annotated[list[T], BeforeValidator(_as_list), _AlsoAlone()]
+OneOrMore = Annotated[list[T], BeforeValidator(as_list), _AlsoAlone()]
 Period = Annotated[int | float | str, BeforeValidator(_as_text)]
 Periods = Annotated[int | str, AfterValidator(_count_or_duration)]
 """A number of periods, or a duration."""

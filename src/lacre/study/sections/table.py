@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, model_validator
 
-from lacre.study.sections.base import OneOrMore, Periods, Section, Value
+from lacre.study.sections.base import OneOrMore, Periods, Section, Value, as_list
 
 SUMMARIES = (
     "sum",
@@ -116,12 +116,21 @@ class Group(Section):
         return str(getattr(self, self.how))
 
 
+Horizons = Annotated[
+    Annotated[Periods, Tag("[word]")]
+    | Annotated[list[Periods], Field(min_length=1, max_length=1000), Tag("[keys]")],
+    Discriminator(lambda given: "[keys]" if isinstance(given, list | tuple) else "[word]"),
+]
+
+
 class Forecast(Section):
     """How far beyond a row's own period its target lies."""
 
-    ahead: Periods | None = None
-    """The target becomes the entity's value this many periods later."""
-    within: Periods | None = None
+    steps: Periods | None = None
+    """The entity's value in each of so many coming periods."""
+    ahead: Horizons | None = None
+    """The target becomes the entity's value this many periods later. A list gives several."""
+    within: Horizons | None = None
     """The target becomes whether the event comes in this many periods; for a number, their sum."""
     known_after: Periods | None = None
     """The target is about the future already, and is known this many periods after its row."""
@@ -132,9 +141,21 @@ class Forecast(Section):
     def _one_horizon(self) -> Self:
         if len(self.model_dump(exclude_none=True)) != 1:
             raise ValueError(
-                "give one of ahead, within, known_after and known_at, as in {within: 3}"
+                "give one of steps, ahead, within, known_after and known_at, as in {within: 3}"
             )
         return self
+
+    @property
+    def horizons(self) -> list[int | str]:
+        """As written under `steps`, `ahead` or `within`."""
+        return as_list(self.steps or self.ahead or self.within or [])
+
+    @classmethod
+    def has_horizons(cls, given: Any) -> bool:
+        """Whether a forecast, or its keys as they are written, asks for several."""
+        keys = dict(given) if isinstance(given, dict | cls) else {}
+        listed = any(isinstance(keys.get(key), list | tuple) for key in ("ahead", "within"))
+        return listed or bool(keys.get("steps"))
 
 
 class MostFeatures(Section):
@@ -160,6 +181,8 @@ class Features(Section):
     """Columns that look like leaks, but are known before the outcome."""
     lags: dict[str, OneOrMore[Periods]] = {}
     """For each column, how many periods back to look in the entity's history."""
+    known_ahead: OneOrMore[str] = []
+    """In a forecast, columns to read at the predicted period, such as a planned promotion."""
     history: dict[str, History] = {}
     """New columns that sum up earlier periods, as in coups_last5: {sum: coup, over: 5}."""
     groups: dict[str, Group] = {}

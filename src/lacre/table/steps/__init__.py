@@ -64,6 +64,11 @@ class Step(ABC):
         return [self.name]
 
     @property
+    def applies(self) -> bool:
+        """False where the table turns out to have no use for it, which a study alone cannot tell."""
+        return True
+
+    @property
     @abstractmethod
     def inputs(self) -> list[str]:
         """The columns that it reads in the row itself."""

@@ -1,0 +1,1 @@
+"""What a series' own past says about its future."""
