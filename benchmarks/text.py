@@ -2,14 +2,18 @@
 
     python benchmarks/text.py accuracy FOLDER [--rows N] [--embed NAME] [--only TABLE]
     python benchmarks/text.py speed FOLDER [--rows N]
+    python benchmarks/text.py memory FOLDER [--rows N]
 
 FOLDER holds hatebr.csv.gz, banking77.csv.gz and fine_foods.csv.gz.
 """
 
 import argparse
 import os
+import resource
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -72,15 +76,34 @@ def accuracy(options):
         print(f"{name}, {len(rows)} rows: baseline {theirs:.4f}; {ratios}", flush=True)
 
 
-def speed(options):
-    """On texts that are each made of two real ones of the same class."""
-    rng, count = np.random.default_rng(0), options.rows or 100_000
+def short_texts(folder, count):
+    """Texts that are each made of two real ones of the same class."""
+    rng = np.random.default_rng(0)
     parts = [
         pd.DataFrame({"text": first + " " + second, "y": label})
-        for label, texts in read(options.folder, "hatebr").groupby("y")["text"]
+        for label, texts in read(folder, "hatebr").groupby("y")["text"]
         for first, second in [rng.choice(texts.str[:40].to_numpy(object), (2, count // 2))]
     ]
-    rows = pd.concat(parts).sample(frac=1, random_state=0)
+    return pd.concat(parts).sample(frac=1, random_state=0)
+
+
+def peak_of_a_run(folder, count):
+    lacre.run(
+        lacre.Study(name=f"texts{count}", target="y", models=["logistic"]),
+        short_texts(folder, count),
+    )
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+
+
+def memory(options):
+    for count in ((options.rows or 100_000) // part for part in (4, 2, 1)):
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            peak = fresh.submit(peak_of_a_run, options.folder, count).result()
+        print(f"{count} texts: {peak:.0f} MB at the peak", flush=True)
+
+
+def speed(options):
+    rows = short_texts(options.folder, count := options.rows or 100_000)
     start, cut = time.process_time(), int(0.9 * len(rows))
     ngrams = vectoriser()
     model = LogisticRegression(C=10, max_iter=1000)
@@ -96,7 +119,7 @@ def speed(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["accuracy", "speed"])
+    parser.add_argument("what", choices=["accuracy", "speed", "memory"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int)
     parser.add_argument("--embed")
@@ -104,4 +127,4 @@ if __name__ == "__main__":
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ["LACRE_HOME"] = home
-        {"accuracy": accuracy, "speed": speed}[given.what](given)
+        {"accuracy": accuracy, "speed": speed, "memory": memory}[given.what](given)

@@ -17,6 +17,7 @@ from lacre.study.language import _
 _FEWEST_HOLDERS, _PURE, _COMMON, _NEARLY_ALL = 15, 0.99, 0.4, 0.9
 _ALIKE, _UNLIKE, _NEIGHBOURS, _FEWEST_WORDS = 0.85, 0.7, 30, 5
 _CELLS_AT_ONCE = 4_000_000
+_FIRST_LOOK, _HARDLY_ANY = 400, 0.01
 
 
 def _texts(seen: Audited, names: list[str]) -> dict[str, pd.Series]:
@@ -63,7 +64,10 @@ def leaking_words(seen: Audited) -> Iterator[Notice]:
 
 
 def copied_texts(seen: Audited, train: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Which of these rows have a text that is nearly that of a train row, as a retweet's is."""
+    """Which of these rows have a text that is nearly that of a train row, as a retweet's is.
+
+    The rows come in a random order, so if hardly any of the first is a copy, the rest are skipped.
+    """
     copied = np.zeros(len(rows), bool)
     for texts in _texts(seen, seen.features).values():
         if words_per_text(texts.iloc[rows]) < 2:
@@ -82,4 +86,7 @@ def copied_texts(seen: Audited, train: np.ndarray, rows: np.ndarray) -> np.ndarr
             # Texts that fill in one form are all alike, and none is a copy.
             apart = (likeness > _UNLIKE).sum(axis=1) < max(_NEIGHBOURS, len(train) / 20)
             copied[part] |= (likeness.max(axis=1, initial=0) >= _ALIKE) & apart
+            looked = part.max(initial=0)
+            if looked >= _FIRST_LOOK and copied[:looked].mean() < _HARDLY_ANY:
+                break
     return copied

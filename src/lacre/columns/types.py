@@ -239,7 +239,7 @@ def _kind(column: pd.Series) -> Kind:
     text, cells = text[real], counts.to_numpy()[real]
     if not len(text):
         return "number"
-    if text.str.contains(r"\d").any():
+    if text.str.contains(r"\d").any() and not too_wordy(text, cells):
         known, numbers = ~say_unknown(text), as_numbers(text).notna().to_numpy()
         exact = known.copy()
         exact[~numbers] &= bound_values(text[~numbers]).isna().to_numpy()
@@ -259,6 +259,12 @@ def mostly(read: np.ndarray, cells: np.ndarray) -> bool:
     """Nearly all cells read; or many values do, beside a word or two that stand for "unknown"."""
     share = cells[read].sum() / cells.sum()
     return bool(share >= 0.9 or (read.sum() > 10 and (~read).sum() <= 3 and share >= 0.2))
+
+
+def too_wordy(text: pd.Series, cells: np.ndarray) -> bool:
+    """Whether sentences without a digit are so many that no reading could pass `mostly`."""
+    long = (text.str.len() > 30) & text.str.contains(r"[a-zA-Z]") & ~text.str.contains(r"\d")
+    return bool(long.sum() > 3 and cells[long.to_numpy(dtype=bool)].sum() > 0.1 * cells.sum())
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import StandardScaler, TargetEncoder
 
+from lacre.learners.deadline import Deadline
 from lacre.learners.learner import Inputs
 from lacre.learners.text import fit_ngrams, fit_opinions
 from lacre.model.encoder import (
@@ -32,10 +34,17 @@ from lacre.tasks import task_with
 _ONE_HOT = {"scaled": 100, "contrasts": 100, "trees": 12}
 _ONE_HOT |= {"smooth": 40, "squashed": 40, "straight": 40}
 _ROWS_AT_ONCE = 60_000
+_NO_DEADLINE = Deadline()
 
 
 def encode(
-    rows: TrainingRows, inputs: Inputs, seed: int, *, scale: bool = True, ngrams: bool = False
+    rows: TrainingRows,
+    inputs: Inputs,
+    seed: int,
+    *,
+    scale: bool = True,
+    ngrams: bool = False,
+    deadline: Deadline = _NO_DEADLINE,
 ) -> tuple[Encoder, np.ndarray]:
     """A fitted encoder, and the rows' own matrix with all that saw the target cross-fitted.
 
@@ -44,7 +53,7 @@ def encode(
     plan = _Plan(rows, inputs, seed, scale and inputs not in ("trees", "native"))
     words, vectors = ([*plan.ngrams()], [*plan.embeddings()]) if ngrams else ([], [])
     chains = [*plan.categories(), *plan.numbers(), *plan.dates()]
-    chains += [*words, *vectors] if ngrams else plan.opinions()
+    chains += [*words, *vectors] if ngrams else plan.opinions(deadline.share(0.6))
     categories = len(plan.named("category")) if inputs == "native" else 0
     widths = (sum(each.values.shape[1] for each in part) for part in (words, vectors))
     encoder = Encoder(
@@ -54,19 +63,23 @@ def encode(
 
 
 def encode_in_parts(
-    rows: TrainingRows, positions: np.ndarray, inputs: Inputs, seed: int
+    rows: TrainingRows,
+    positions: np.ndarray,
+    inputs: Inputs,
+    seed: int,
+    deadline: Deadline = _NO_DEADLINE,
 ) -> tuple[Encoder, np.ndarray]:
     """Like `encode`, for some of the rows, without ever holding a second copy of a large table.
 
     The encoder then learns from a sample, in which every level of every category occurs.
     """
     if len(positions) <= _ROWS_AT_ONCE:
-        return encode(rows.take(positions), inputs, seed)
+        return encode(rows.take(positions), inputs, seed, deadline=deadline)
     first = np.random.default_rng(seed).random(len(positions)) < _ROWS_AT_ONCE / len(positions)
     coded = [rows.features[n].to_numpy() for n, kind in rows.kinds.items() if kind == "category"]
     for codes in [*coded, *[rows.truth] * bool(rows.classes)]:
         first |= ~pd.Index(codes[positions]).duplicated()
-    encoder, head = encode(rows.take(positions[first]), inputs, seed)
+    encoder, head = encode(rows.take(positions[first]), inputs, seed, deadline=deadline)
     matrix = np.empty((len(positions), head.shape[1]), np.float32)
     matrix[first] = head
     del head
@@ -155,13 +168,14 @@ class _Plan:
         if encoder := self.rows.encoder:
             yield from (self._start(name).add(encoder) for name in self._texts())
 
-    def opinions(self) -> Iterator[_Chain]:
-        for name in self._texts():
-            for embedded in (False, True)[: 1 + bool(self.rows.encoder)]:
-                transforms, values = fit_opinions(self.rows, name, embedded)
-                chain = _Chain(name, values)
-                chain.transforms += transforms
-                yield self._scaled(chain)
+    def opinions(self, deadline: Deadline) -> Iterator[_Chain]:
+        asked = [*product(self._texts(), (False, True)[: 1 + bool(self.rows.encoder)])]
+        for done, (name, embedded) in enumerate(asked):
+            limit = deadline.share(1 / (len(asked) - done))
+            transforms, values = fit_opinions(self.rows, name, embedded, limit)
+            chain = _Chain(name, values)
+            chain.transforms += transforms
+            yield self._scaled(chain)
 
     def _texts(self) -> list[str]:
         return [name for name in self.named("text") if self.rows.features[name].nunique() > 1]

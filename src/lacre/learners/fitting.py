@@ -41,7 +41,7 @@ class Policy(Protocol):
     def outputs(self, targets: TrainingRows) -> Outputs: ...
 
     def encode(
-        self, table: TrainingRows, positions: np.ndarray, seed: int
+        self, table: TrainingRows, positions: np.ndarray, seed: int, deadline: Deadline
     ) -> tuple[list[str], Encoder, np.ndarray]:
         """The columns that it uses, their encoder, and the rows' matrix."""
 
@@ -86,7 +86,7 @@ def fit(
     if np.ptp(targets.truth) == 0 or unknown:
         constant = Baseline().fit(targets, seed, deadline)
         return Fit(constant, {}, None if watch is None else constant.predict(watch.features))
-    columns, encoder, matrix = policy.encode(table, positions, seed)
+    columns, encoder, matrix = policy.encode(table, positions, seed, deadline)
     train, held = policy.rows(matrix, outputs.encoded(targets.truth), targets.weight), None
     del matrix
     return_memory(train.matrix.data.nbytes)

@@ -44,13 +44,14 @@ class AsListed:
         return plain_outputs(self.learner, self.params, self.scale, targets)
 
     def encode(
-        self, table: TrainingRows, positions: np.ndarray, seed: int
+        self, table: TrainingRows, positions: np.ndarray, seed: int, deadline: Deadline
     ) -> tuple[list[str], Encoder, np.ndarray]:
         rows = table if len(positions) == len(table) else table.take(positions)
         inputs = self.learner.inputs
         # Least squares has no penalty, without which it would learn every text by heart.
         ngrams = self.learner.reads_ngrams and (self._is_plain or inputs != "contrasts")
-        return list(rows.kinds), *encode(rows, inputs, seed, scale=self.scale, ngrams=ngrams)
+        made = encode(rows, inputs, seed, scale=self.scale, ngrams=ngrams, deadline=deadline)
+        return list(rows.kinds), *made
 
     @property
     def _is_plain(self) -> bool:

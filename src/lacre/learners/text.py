@@ -209,7 +209,9 @@ def _combined(parts: list[np.ndarray], setting: Setting, centre: float) -> Linea
     return Linear(found[:-1].T, found[-1].astype(float) + centre)
 
 
-def fit_opinions(rows: TrainingRows, name: str, embedded: bool) -> tuple[list[Any], np.ndarray]:
+def fit_opinions(
+    rows: TrainingRows, name: str, embedded: bool, deadline: Deadline
+) -> tuple[list[Any], np.ndarray]:
     """The transforms from a text to what linear models make of it, and the rows' own opinions.
 
     Those come out of fold. Every learner of a portfolio asks for the same, so they are remembered.
@@ -217,10 +219,12 @@ def fit_opinions(rows: TrainingRows, name: str, embedded: bool) -> tuple[list[An
     texts = rows.features[name]
     facts = [pd.util.hash_pandas_object(texts, index=False).to_numpy(), rows.truth]
     facts += [each for each in (rows.weight, rows.group) if each is not None]
-    about = repr((embedded and rows.encoder, rows.classes, rows.weight is None)).encode()
+    about = repr(
+        (embedded and rows.encoder, rows.classes, rows.weight is None, deadline.limited)
+    ).encode()
     key = hashlib.sha256(about + b"".join(each.tobytes() for each in facts)).digest()
     if (found := _opinions.get(key)) is None:
-        found = _opinions[key] = _fit_opinions(rows, texts, embedded)
+        found = _opinions[key] = _fit_opinions(rows, texts, embedded, deadline)
         for oldest in list(_opinions)[:-_REMEMBERED]:
             with suppress(KeyError):
                 del _opinions[oldest]
@@ -228,7 +232,7 @@ def fit_opinions(rows: TrainingRows, name: str, embedded: bool) -> tuple[list[An
 
 
 def _fit_opinions(
-    rows: TrainingRows, texts: pd.Series, embedded: bool
+    rows: TrainingRows, texts: pd.Series, embedded: bool, deadline: Deadline
 ) -> tuple[list[Any], np.ndarray]:
     reader: Any = rows.encoder
     if embedded:
@@ -243,10 +247,10 @@ def _fit_opinions(
     # Among many classes naive Bayes is nearly as good as the regression, and far quicker.
     regresses = embedded or classes <= 2 or matrix.nnz * each <= _MOST_WORK
 
-    def opinions(some: EncodedRows) -> np.ndarray:
+    def opinions(some: EncodedRows, deadline: Deadline) -> np.ndarray:
         found = [] if embedded else [np.pad(leanings(some, classes), ((0, 1), (0, 0)))]
         if regresses:
-            request = FitRequest(some, None, {}, classes, 0, 0, Deadline())
+            request = FitRequest(some, None, {}, classes, 0, 0, deadline)
             request = replace(request, ngrams=width * (not embedded), embedded=width * embedded)
             found.append(_TextRegression(request).solve(_USUAL["variance"], 1, None))
         coefficients = np.hstack(found, dtype=np.float32)
@@ -258,7 +262,7 @@ def _fit_opinions(
     total, values = np.float32(0), np.zeros((len(rows), 1))
     folds = list(_folds(len(rows), rows.group, 4))
     for number, (fit, held) in enumerate(folds):
-        coefficients = opinions(whole.take(fit))
+        coefficients = opinions(whole.take(fit), deadline.share(1 / (len(folds) - number)))
         said = Opinions(coefficients, each).transform(matrix[held])
         if not number:
             values = np.zeros((len(rows), said.shape[1]))

@@ -47,7 +47,7 @@ class Tuned:
         return tuned_outputs(targets, self.log_offset)
 
     def encode(
-        self, table: TrainingRows, positions: np.ndarray, seed: int
+        self, table: TrainingRows, positions: np.ndarray, seed: int, deadline: Deadline
     ) -> tuple[list[str], Encoder, np.ndarray]:
         inputs = self.tuning.inputs
         if is_wide(table) and self.tuning.screens:
@@ -56,7 +56,7 @@ class Tuned:
             inputs = "squashed"  # ranking thousands of columns would take longer than the fit
         if self.tuning.reads_ngrams and table.has_text:
             return list(table.kinds), *encode(table.take(positions), inputs, seed, ngrams=True)
-        return list(table.kinds), *encode_in_parts(table, positions, inputs, seed)
+        return list(table.kinds), *encode_in_parts(table, positions, inputs, seed, deadline)
 
     def rows(self, matrix: np.ndarray, truth: np.ndarray, weight: np.ndarray | None) -> EncodedRows:
         weight = None if weight is None else weight / weight.mean()

@@ -31,7 +31,7 @@ from lacre.columns.numbers import (
 from lacre.columns.periods import only_look_like_months
 from lacre.columns.spelling import ColumnSpelling, Dash
 from lacre.columns.text import NOT_AVAILABLE, folded, say_unknown
-from lacre.columns.types import mostly
+from lacre.columns.types import mostly, too_wordy
 from lacre.columns.values import holds
 from lacre.reading.request import Request
 
@@ -105,7 +105,7 @@ def examine(
     blank[~digits] = folded(text[~digits]).isin(NOT_AVAILABLE)
     missing = request.options.missing_in(name)
     real = ~blank & ~holds(text, missing) if missing else ~blank
-    if not real.any():
+    if not real.any() or (kind is None and too_wordy(text[real], cells[real])):
         return column
 
     def seen_as(readings: Readings | DateReadings) -> TextColumn:
@@ -143,8 +143,9 @@ def examine(
 
 def _with_serials(text: pd.Series, request: Request) -> DateReadings | None:
     """The readings, if there are dates and numbers that as serials are dates of the same era."""
-    written = text.str.contains(r"\d[-/.]\d+[-/.]\d|[A-Za-z].*\d|\d[-/]\d")
-    if not written.any() or np.isnat(serials := serial_dates(text)).all():
+    if np.isnat(serials := serial_dates(text)).all():
+        return None
+    if not (written := text.str.contains(r"\d[-/.]\d+[-/.]\d|[A-Za-z].*\d|\d[-/]\d")).any():
         return None
     readings = read_dates(text.where(written), request.options.date_format)
     dates, middle = pd.Series(readings.under("day")), pd.Series(serials).median()
