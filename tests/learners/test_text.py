@@ -76,6 +76,16 @@ def test_text_beside_a_number_beats_either_alone(learner, task):
 
 
 @pytest.mark.parametrize("task", ["binary", "regression"])
+def test_a_booster_too_gains_from_text_beside_a_number(task):
+    train, held = halves(comments(800, task), task)
+    both, *alone = (
+        loss("lightgbm", train, held, columns, num_leaves=4, n_estimators=50)
+        for columns in (None, ["comment"], ["a"])
+    )
+    assert both < 0.92 * min(alone)
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
 def test_a_text_that_says_nothing_does_no_harm(task):
     frame = comments(800, task).assign(comment=comments(800, seed=5)["comment"])
     train, held = halves(frame, task)
@@ -91,6 +101,21 @@ def test_the_opinion_of_a_train_row_has_not_seen_its_target():
         for each in (matrix, encoder.transform(train.features))
     )
     assert abs(own) < 0.15 < 0.5 < again
+
+
+def test_opinions_stop_at_the_deadline_and_hurried_ones_are_not_remembered_as_whole(monkeypatch):
+    train, products = halves(comments(600, seed=7), "binary")[0], []
+
+    def counted(matrix, coefficients):
+        products.append(1)
+        return scores_of(matrix, coefficients)
+
+    monkeypatch.setattr("lacre.learners.sparse_linear.scores_of", counted)
+    hurried = encode(train, "trees", 0, deadline=Deadline.after(0))[1]
+    few = len(products)
+    encode(train, "trees", 0)
+    assert 0 < few < (len(products) - few) / 2
+    assert np.corrcoef(hurried[:, -1], train.truth)[0, 1] > 0.3
 
 
 @pytest.mark.parametrize("params", [{}, {"C": 30}])

@@ -110,3 +110,41 @@ def test_an_encoder_knows_words_that_no_train_row_holds(mlflow_client):
     assert "sentence-transformers==" in (folder / "requirements.txt").read_text()
     served = mlflow.pyfunc.load_model(str(folder)).predict(new)
     np.testing.assert_allclose(served["probability_1"], predicted["probability_1"], atol=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the extra pretrained")
+def test_an_encoder_from_a_folder_serves_until_the_folder_changes(home):
+    from sentence_transformers import SentenceTransformer
+
+    from lacre.model import sentences
+
+    SentenceTransformer(ENCODER).save("encoder")
+    plan = study(features={"embed": "./encoder"})
+    lacre.run(plan, comments(200).drop(columns="a"))
+    new = pd.DataFrame({"comment": ["I loved it, wonderful", "I hated it, terrible"]})
+    liked, hated = lacre.predict(plan, new, version=1)["probability_1"]
+    assert liked > hated
+    Path("encoder/config.json").write_text("{}")
+    sentences._loaded.cache_clear()
+    with pytest.raises(lacre.StudyError, match="is not the one that the model learned with"):
+        lacre.predict(plan, new.assign(comment="never encoded before"), version=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["ordinal", "survival"])
+def test_text_serves_answers_in_order_and_durations(home, task):
+    rows = comments(600, "regression").drop(columns="a")
+    if task == "ordinal":
+        keys = {}
+        rows["y"] = np.digitize(rows["y"], [98, 100, 102]) + 1
+    else:
+        keys, lasted = {"event": "ended", "times": [1, 2, 4]}, 2 * np.exp((rows["y"] - 100) / 3)
+        rows = rows.assign(y=lasted.clip(upper=6), ended=lasted < 6)
+    plan = study(task=task, models=["ridge", "lightgbm_shallow"], **keys)
+    result = lacre.run(plan, rows)
+    losses = {each.name: each.metrics[result.metric].value for each in result.leaderboard}
+    assert max(losses["ridge"], losses["lightgbm_shallow"]) < 0.9 * losses["baseline"]
+    predicted = lacre.predict(plan, pd.DataFrame({"comment": [GOOD[1], BAD[1]]}), version=1)
+    good, bad = predicted["probability_4" if task == "ordinal" else "survival_2"]
+    assert good > bad + 0.2
