@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.hidden_signals import SHOP, loans, purchases
+from support.tables import codes
 
 from lacre import Study, StudyError
 from lacre.actions.starter.writing import write_study
@@ -100,6 +101,11 @@ def test_each_definition_gives_the_values_that_were_judged():
 @pytest.fixture(scope="module")
 def shop():
     return prepared(SHOP, purchases=purchases())
+
+
+def test_features_that_grow_with_time_raise_no_alarm(shop):
+    assert "purchases_since_first" in shop.dataset.features
+    assert not {"train_test_shift", "duplicates_across_samples"} & set(codes(shop.dataset))
 
 
 def test_pasted_definitions_build_the_same_columns(shop):

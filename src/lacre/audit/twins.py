@@ -50,7 +50,7 @@ def _remedy(seen: Audited) -> str:
 @check("duplicates_across_samples", about=Audited)
 def duplicates(seen: Audited) -> Iterator[Notice]:
     train, test = seen.in_train, ~seen.in_train
-    if not test.any():
+    if not test.any() or seen.study.snapshots:  # Lacre makes each snapshot once
         return
     features, log_chance = np.zeros(len(train), dtype=np.uint64), np.zeros(len(train))
     for name in seen.features:

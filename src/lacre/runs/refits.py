@@ -135,5 +135,6 @@ def _recalibrated(context: Context, whole: Model, every: TrainingRows, final: np
 
 
 def watched_profile(spec: TaskSpec, typed: pd.DataFrame) -> dict[str, Histogram]:
-    """Without a series' own columns, which move with the season and with growth, as they should."""
-    return profile(typed.drop(columns=spec.series_features, errors="ignore"))
+    """Without the features that move with the season or with time, as they should."""
+    moving = [*spec.series_features, *spec.study.growing_features]
+    return profile(typed.drop(columns=moving, errors="ignore"))

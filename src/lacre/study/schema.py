@@ -523,5 +523,14 @@ class Study(Section):
         return [source for name in columns for source in self._made_from.get(name, [name])]
 
     @property
+    def growing_features(self) -> list[str]:
+        """The automatic features that sum up all of the past, and so move with time by their nature."""
+        return [
+            name
+            for name, entry in self.features.history.items()
+            if name in self._made_from and entry.accumulates
+        ]
+
+    @property
     def promotion(self) -> str:
         return self.gate.promote or ("not_worse" if self.schedule else "better")

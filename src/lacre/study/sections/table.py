@@ -84,6 +84,10 @@ class History(Section):
     def column(self) -> str:
         return str(getattr(self, self.how))
 
+    @property
+    def accumulates(self) -> bool:
+        return not self.over and self.how not in ("mean", "share", "last")
+
 
 class Group(Section):
     """A summary of a column over the rows of one group and one period."""
