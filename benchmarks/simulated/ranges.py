@@ -8,6 +8,7 @@ from lacre.audit.final_scores import FinalScores
 from lacre.judging.result import ValidationScores
 from lacre.judging.scored import Scored
 from lacre.samples.training_rows import TrainingRows
+from lacre.study.schema import Study
 from lacre.tasks.regression import RegressionTask
 from lacre.training.prediction_intervals import conformal_radius, fit_interval
 from simulated import Report
@@ -40,7 +41,13 @@ def _once(rng, growth, later, one_width):
     scores = ValidationScores(rows=FINAL, metrics={}, looks=1, baseline={})
     bounds = predicted - half, predicted + half
     found = findings_about(
-        FinalScores(scores, Scored(RegressionTask.of("y"), final.truth, predicted), bounds, [])
+        FinalScores(
+            Study(target="y"),
+            scores,
+            Scored(RegressionTask.of("y"), final.truth, predicted),
+            bounds,
+            [],
+        )
     )
     fifths = inside[np.argsort(predicted)].reshape(5, -1).mean(axis=1)
     return [*fifths, any(each.code == "coverage_missed" for each in found)]

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.tables import study
 from support.tasks import REGRESSION
 
 from lacre.audit.catalogue import findings_about
@@ -27,7 +28,7 @@ def test_intervals_that_cover_too_few_rows_are_reported(errors, half_width, word
     scores = ValidationScores(rows=1000, metrics={}, looks=1, baseline={})
     bounds = PREDICTED - half_width, PREDICTED + half_width
     found = findings_about(
-        FinalScores(scores, Scored(REGRESSION, PREDICTED + errors, PREDICTED), bounds, [])
+        FinalScores(study(), scores, Scored(REGRESSION, PREDICTED + errors, PREDICTED), bounds, [])
     )
     assert [each.code for each in found] == ["coverage_missed"] * bool(words)
     assert not words or words in found[0].message
@@ -36,7 +37,7 @@ def test_intervals_that_cover_too_few_rows_are_reported(errors, half_width, word
 def judged(errors, **more):
     scored = Scored(REGRESSION, errors, np.zeros(len(errors)), **more)
     rows = ScoredRows("validation", pd.DataFrame(index=range(len(errors))), [])
-    return findings_about(JudgedScores(scored, METRICS["rmse"], rows))
+    return findings_about(JudgedScores(study(), scored, METRICS["rmse"], rows))
 
 
 @pytest.mark.parametrize("metric", ["rmse", "mae"])
@@ -46,7 +47,7 @@ def test_one_mistyped_value_is_named_if_it_decides_the_score(metric, slope, name
     typed = np.where(np.arange(1000) == 7, 1_500_000, area)
     scored = Scored(REGRESSION, slope * area + 900 * NOISE, slope * typed)
     rows = ScoredRows("validation", pd.DataFrame({"area": typed}), [pd.DataFrame({"area": area})])
-    found = findings_about(JudgedScores(scored, METRICS[metric], rows))
+    found = findings_about(JudgedScores(study(), scored, METRICS[metric], rows))
     assert [name for each in found for name in each.columns] == named
     assert all("1,500,000" in each.message and "500 and 4,000" in each.message for each in found)
     assert [each.columns for each in findings_about(rows)] == [["area"]]

@@ -16,8 +16,8 @@ from support.tables import panel, study, table
 
 import lacre
 from lacre.cli import views
-from lacre.judging.result import Finding, Result
-from lacre.report import opening, tables
+from lacre.judging.result import Estimate, Finding, Result
+from lacre.report import opening, tables, words
 from lacre.report.explaining_tables import CoefficientTable
 from lacre.report.exports import latex
 from lacre.report.figure import log_ticks
@@ -132,10 +132,16 @@ def test_only_scores_that_can_be_trusted_are_called_those_to_quote(rare, change,
 
 
 def test_the_summary_names_the_column_that_made_the_target(rare):
-    assert rare.result.leading_features[0] == "a"
+    assert next(iter(rare.result.leading_features)) == "a"
     assert "b" not in rare.result.leading_features
     assert "The model rests most on “a”" in rare.page.partition("Verdict")[0]
     assert "The model rests most on “a”" in rare.terminal
+
+
+def test_a_leading_column_whose_interval_reaches_zero_is_said_to_be_unsure(rare):
+    found = {"b": Estimate(value=2, low=-1, high=5), "a": Estimate(value=1, low=0.5, high=1.5)}
+    said = words.what_mattered(rare.result.model_copy(update={"leading_features": found}))
+    assert said == "The model rests most on “b” and “a”. For “b”, that may be chance."
 
 
 def test_the_candidates_are_explained_and_the_blend_is_taken_apart(rare):

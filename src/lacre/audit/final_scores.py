@@ -1,22 +1,24 @@
 """Findings about the final score, made once the validation sample is open."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import bdtr
 
 from lacre.audit.catalogue import Notice, check
 from lacre.audit.far_values import ScoredRows, far_values
+from lacre.audit.study_lines import enlarging
 from lacre.columns.errors import listing
 from lacre.columns.text import cell_text
 from lacre.judging.jackknife import FEWEST_PERIODS
-from lacre.judging.metrics import Metric
+from lacre.judging.metrics import Metric, metrics_for
 from lacre.judging.result import Label, ValidationScores
 from lacre.judging.rulings import title
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
 from lacre.study.language import N_, _, percent
+from lacre.study.schema import Study
 
 MANY_LOOKS = 5
 
@@ -25,19 +27,19 @@ MANY_LOOKS = 5
 class FinalScores:
     """The winner on the validation sample."""
 
+    study: Study
     scores: ValidationScores
     scored: Scored
     bounds: tuple[np.ndarray, np.ndarray] | None
     """In a regression, the ends of each row's prediction interval."""
     unseen_classes: list[Label]
-    interval: float = 0.9
-    """The share of true values that those intervals claim to hold."""
 
 
 @dataclass(frozen=True)
 class JudgedScores:
     """The predictions that the verdict rests on. With resample, each of `rows` has several."""
 
+    study: Study
     scored: Scored
     metric: Metric
     rows: ScoredRows
@@ -66,35 +68,37 @@ def worn_sample(final: FinalScores) -> Iterator[Notice]:
         )
 
 
-@check(
-    "class_unseen",
-    about=FinalScores,
-    remedy=N_("Add `refit: all`, so that the registered model learns every class."),
-)
+@check("class_unseen", about=FinalScores)
 def unseen_classes(final: FinalScores) -> Iterator[Notice]:
     if final.unseen_classes:
-        yield Notice(
-            _(
-                "Only the validation rows hold {labels}, so the model has never seen that class "
-                "and cannot predict it.",
-                labels=listing(final.unseen_classes),
-            )
+        message = _(
+            "Only the validation rows hold {labels}, so the model that was scored has never seen "
+            "that class and cannot predict it.",
+            labels=listing(final.unseen_classes),
         )
+        remedy = (
+            _("Nothing to do: the registered model is fitted again on every row, and learns it.")
+            if final.study.refit == "all"
+            else _("Add `refit: all`, so that the registered model learns every class.")
+        )
+        yield Notice(message, remedy=remedy)
 
 
-@check(
-    "coverage_missed",
-    about=FinalScores,
-    remedy=N_(
-        "Do not rely on `prediction_low` and `prediction_high`. If errors grow with the target, "
-        "add `target_transform: log`. If the world has changed, learn from more recent rows."
-    ),
-)
+@check("coverage_missed", about=FinalScores)
 def missed_coverage(final: FinalScores) -> Iterator[Notice]:
+    advice = [_("Do not rely on `prediction_low` and `prediction_high`.")]
+    if not final.study.target_transform and final.scored.truth.min() >= 0:
+        advice.append(_("If errors grow with the target, add `target_transform: log`."))
+    if final.study.time_column:
+        advice.append(_("If the world has changed, learn from more recent rows."))
+    return (replace(notice, remedy=" ".join(advice)) for notice in _too_few_inside(final))
+
+
+def _too_few_inside(final: FinalScores) -> Iterator[Notice]:
     if final.bounds is None:
         return
     scored, (low, high) = final.scored, final.bounds
-    claimed, missed = final.interval, 1 - final.interval
+    claimed, missed = final.study.interval, 1 - final.study.interval
     inside = (low <= scored.truth) & (scored.truth <= high)
 
     def far_too_few(rows: np.ndarray, least: float, risk: float) -> float | None:
@@ -150,23 +154,19 @@ def needless_width(final: FinalScores) -> Iterator[Notice]:
     errors = (scored.truth - scored.predicted)[rows]
     room = np.where(errors > 0, (high - scored.predicted)[rows], (scored.predicted - low)[rows])
     inside, count = np.abs(errors) <= room, int(rows.sum())
-    unlucky = bdtr(count - inside.sum(), count, 1 - final.interval) if count else 1
-    if unlucky < 0.005 and np.mean(np.abs(errors) <= room / 1.5) >= final.interval:
+    unlucky = bdtr(count - inside.sum(), count, 1 - final.study.interval) if count else 1
+    if unlucky < 0.005 and np.mean(np.abs(errors) <= room / 1.5) >= final.study.interval:
         yield Notice(
             _(
                 "Each prediction comes with a range that should hold the true value {claimed} of "
                 "the time. It did so for {share} of the validation rows, so it is far too wide.",
-                claimed=percent(final.interval),
+                claimed=percent(final.study.interval),
                 share=percent(inside.mean()),
             )
         )
 
 
-@check(
-    "few_periods",
-    about=JudgedScores,
-    remedy=N_("To see how the score varies from one period to the next, add `backtest`."),
-)
+@check("few_periods", about=JudgedScores)
 def few_periods(judged: JudgedScores) -> Iterator[Notice]:
     period = judged.scored.period
     if period is not None and (count := len(np.unique(period))) < FEWEST_PERIODS:
@@ -185,17 +185,13 @@ def few_periods(judged: JudgedScores) -> Iterator[Notice]:
             if known < FEWEST_PERIODS
             else N_("Its interval therefore allows for how the score varied over {known} periods.")
         )
-        yield Notice(f"{_(message, count=count)} {_(risk, known=known)}")
+        remedy = enlarging(judged.study, judged.rows.sample)
+        if not judged.study.backtest:
+            remedy += " " + _("A `backtest` would show how the score varies between periods.")
+        yield Notice(f"{_(message, count=count)} {_(risk, known=known)}", remedy=remedy)
 
 
-@check(
-    "error_concentrated",
-    about=JudgedScores,
-    remedy=N_(
-        "Look for mistakes in those rows. If they are right, choose a metric that a few rows "
-        "cannot decide: `metric: mae` for a number, or `metric: brier` for two classes."
-    ),
-)
+@check("error_concentrated", about=JudgedScores)
 def concentrated_error(judged: JudgedScores) -> Iterator[Notice]:
     yield from list(_decisive_values(judged)) or _largest_errors(judged)
 
@@ -265,4 +261,10 @@ def _largest_errors(judged: JudgedScores) -> Iterator[Notice]:
             else N_("Just {count} of the {rows} scored rows hold {share} of the error.")
         )
         told = _(message, count=count, rows=rows, share=percent(shares[count - 1]))
-        yield Notice(f"{told} {_('The score and the verdict hang on very little.')}")
+        steady = (m.name for m in metrics_for(scored.task) if m.row_loss and not m.outlier_prone)
+        remedy = _(
+            "Look for mistakes in those rows. If they are right, choose a metric that a few rows "
+            "cannot decide, with `metric: {name}`.",
+            name=next(steady, scored.task.skill_metric),
+        )
+        yield Notice(f"{told} {_('The score and the verdict hang on very little.')}", remedy=remedy)

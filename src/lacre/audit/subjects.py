@@ -69,9 +69,8 @@ class AuditedScores:
 class SampleCounts:
     """How many rows each sample got."""
 
+    study: Study
     samples: dict[str, SampleSize]
-    resampled: bool
-    in_sample: bool
     censored: bool = False
 
 
@@ -79,5 +78,9 @@ class SampleCounts:
 class WinnerScores:
     """The winner on the rows that it learned from, and on the rows that chose it."""
 
+    study: Study
+    metric: Metric
     train: Scored
     test: Scored
+    out_of_fold: Scored
+    """The predictions on which a threshold is chosen."""

@@ -11,14 +11,19 @@ from lacre.judging.comparison import compare
 from lacre.judging.metrics import METRICS
 from lacre.judging.rulings import title
 from lacre.study.language import N_, _, percent
+from lacre.training.thresholds import choose_threshold
 
 LARGE_GAP = 0.1
 
 
 @check("majority_accuracy", about=WinnerScores)
 def no_better_than_the_majority(winner: WinnerScores) -> Iterator[Notice]:
-    scored = winner.test
-    if not scored.task.is_among(METRICS["accuracy"].tasks):
+    scored, study = winner.test, winner.study
+    # A study that says what its answers should aim at has already given up on accuracy.
+    aimed = study.threshold is not None or study.ranking or winner.metric.uses == "labels"
+    if not scored.task.is_among(METRICS["accuracy"].tasks) or (
+        aimed and winner.metric.name != "accuracy"
+    ):
         return
     majority = np.bincount(scored.truth, scored.weights, scored.classes).argmax()
     always = np.tile(np.eye(scored.classes)[majority], (len(scored.truth), 1))
@@ -31,24 +36,39 @@ def no_better_than_the_majority(winner: WinnerScores) -> Iterator[Notice]:
             ours=percent(accuracy.value(scored)),
             theirs=percent(accuracy.value(guess)),
         )
-        remedy = (
-            _("Judge the model by the recall and the precision of each class instead.")
-            if scored.threshold is None
-            else _(
-                "Judge the model by recall, precision or ROC AUC instead. To catch more of the "
-                "rarer class, add `threshold: f1`."
-            )
+        yield Notice(message, remedy=_other_aim(winner, int(majority)))
+
+
+def _other_aim(winner: WinnerScores, majority: int) -> str:
+    """A threshold is offered only if it really catches more of the rarer class."""
+    scored = winner.test
+    if scored.threshold is None or winner.metric.name == "accuracy":
+        return _(
+            "To let a rare class count as much as a common one, use `{line}`.",
+            line="metric: balanced_accuracy",
         )
-        yield Notice(message, remedy=remedy)
+    advice, rare = (
+        _("Judge the model by recall, precision or ROC AUC instead."),
+        scored.truth != majority,
+    )
+    caught = int((scored.labels != majority)[rare].sum())
+    for aim in ("f1", "balanced_accuracy"):
+        moved = replace(scored, threshold=choose_threshold(aim, winner.metric, winner.out_of_fold))
+        if (more := int((moved.labels != majority)[rare].sum())) > caught:
+            offer = _(
+                "It catches {now} of the rarer class there, and with `{line}` it would catch {then}.",
+                now=percent(caught / rare.sum()),
+                line=f"threshold: {aim}",
+                then=percent(more / rare.sum()),
+            )
+            return f"{advice} {offer}"
+    return advice
 
 
 @check(
     "train_test_gap",
     about=WinnerScores,
-    remedy=N_(
-        "Quote the validation score, never the score on train. A simpler model or more rows may "
-        "do better."
-    ),
+    remedy=N_("Never quote the score on train. A simpler model or more rows may do better."),
 )
 def overfitting(winner: WinnerScores) -> Iterator[Notice]:
     metric = METRICS[winner.test.task.skill_metric]
@@ -58,7 +78,7 @@ def overfitting(winner: WinnerScores) -> Iterator[Notice]:
             _(
                 "The winner's {metric} is {before} on the rows that it learned from, but only "
                 "{after} on the test rows. It has partly memorised its rows.",
-                metric=title(metric),
+                metric=title(metric, winner.test.task),
                 before=before,
                 after=after,
             )

@@ -24,7 +24,7 @@ def effect_curves(
 ) -> list[EffectCurve]:
     """The curves of the most important columns, apart from those of free text."""
     drawable = [name for name in importance.loss if train.kinds[name] != "text"]
-    clear = [name for name in importance.clear if name in drawable]
+    clear = [name for name in drawable if importance.loss[name] > importance.margin.get(name, 0)]
     leading = list(dict.fromkeys([*drawable[:_FEWEST], *clear]))[:_MOST]
     grids = [(name, _grid(train.kinds[name], train.features[name])) for name in leading]
     grids = [(name, grid) for name, grid in grids if len(grid) > 1]

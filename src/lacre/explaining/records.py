@@ -16,10 +16,18 @@ class Importance(Record):
     """Half the width of each loss's 95% interval."""
 
     @property
-    def clear(self) -> list[str]:
-        """The columns whose whole interval lies above zero, unless they are slight beside the first."""
-        slight = max(self.loss.values(), default=0) / 10
-        return [n for n, loss in self.loss.items() if loss > max(self.margin.get(n, 0), slight)]
+    def estimates(self) -> dict[str, Estimate]:
+        return {
+            name: Estimate(value=loss)
+            if (half := self.margin.get(name)) is None
+            else Estimate(value=loss, low=loss - half, high=loss + half)
+            for name, loss in self.loss.items()
+        }
+
+    def greatest(self, count: int) -> dict[str, Estimate]:
+        """Without those that are slight beside the first."""
+        slight = max([0, *self.loss.values()]) / 10
+        return {n: each for n, each in [*self.estimates.items()][:count] if self.loss[n] > slight}
 
 
 class Coefficients(Record):

@@ -223,8 +223,8 @@ class Result(Record):
     auto_features: list[AutoFeature] = []
     auto_gain: AutoGain | None = None
     words: list[WordEffect] = []
-    leading_features: list[str] | None = None
-    """Those whose importance is clearly above zero, the greatest first. None if not measured."""
+    leading_features: dict[str, Estimate] | None = None
+    """The importance of the few that the winner rests on most. None if it was not measured."""
     exploration: bool = False
     column_types: dict[str, str] = {}
     variable_labels: dict[str, str] = {}

@@ -11,7 +11,6 @@ from lacre.judging.curves import Gains
 from lacre.judging.result import Estimate, Result
 from lacre.report.class_lines import draw_classes
 from lacre.report.details import Details
-from lacre.report.explaining_tables import importance_estimates
 from lacre.report.figure import GREY, INK, WAX, Plot, legend_below, listing_plot, wrapped
 from lacre.report.words import capital, metric_title, task_in
 from lacre.study.language import _, punctuate
@@ -28,7 +27,7 @@ def explaining_plots(result: Result, details: Details) -> Iterator[Plot]:
         )
         yield Plot("gains", _("Gains curve"), partial(_gains, gains), (5.2, 3.3), caption)
     if explained.importance and explained.importance.loss:
-        top = dict(list(importance_estimates(explained.importance).items())[:_BARS])
+        top = dict(list(explained.importance.estimates.items())[:_BARS])
         caption = _(
             "The model leans most on the columns with the longest bars. A thin line is a 95% "
             "interval; where it crosses zero, these rows do not show that the column helps."

@@ -73,21 +73,12 @@ def _ranking(result: Result, details: Details) -> Table:
     return Table("ranking", _("The ranking on {rows}", rows=final_rows(result)), head, rows)
 
 
-def importance_estimates(found: Importance) -> dict[str, Estimate]:
-    return {
-        name: Estimate(value=loss)
-        if (half := found.margin.get(name)) is None
-        else Estimate(value=loss, low=loss - half, high=loss + half)
-        for name, loss in found.loss.items()
-    }
-
-
 def _importance(result: Result, found: Importance) -> Table:
     head = [
         _("Feature"),
         _("Worsening of {metric} when shuffled", metric=metric_title(found.metric, result)),
     ]
-    rows: list[list[Cell]] = [[*each] for each in importance_estimates(found).items()]
+    rows: list[list[Cell]] = [[*each] for each in found.estimates.items()]
     return Table("importance", _("Permutation importance"), head, rows)
 
 

@@ -137,7 +137,9 @@ def how_good(result: Result) -> str:
     if meaning := words.metric_meaning(result.metric, result):
         meaning = meaning[:1].lower() + meaning[1:]
         sentences.append(_("What {metric} measures: {meaning}", metric=metric, meaning=meaning))
-    if words.interval(result.final.metrics[result.metric]):
+    if result.selection == "in_sample" or words.is_distrusted(result):
+        sentences.append(words.quoting(result))
+    elif words.interval(result.final.metrics[result.metric]):
         sentences.append(
             _(
                 "The range in brackets is a 95% interval: with other rows of the same kind, the "

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,6 @@ _ANSWERS = {
         "{metric} {bound}."
     ),
 }
-_MOST_NAMED = 3
 
 
 def task_in(result: Result) -> Task:
@@ -221,12 +220,18 @@ def quoting(result: Result) -> str:
 
 
 def what_mattered(result: Result) -> str:
-    if (names := result.leading_features) is None or len(result.features) < 2:
+    if (found := result.leading_features) is None or len(result.features) < 2:
         return ""
-    if not names:
+    if not found:
         return _("These rows do not show that any one column matters to the model.")
-    columns = format_list([f"“{name}”" for name in names[:_MOST_NAMED]], locale=locale())
-    return _("The model rests most on {columns}.", columns=columns)
+    text = _("The model rests most on {columns}.", columns=_quoted(found))
+    if unsure := [name for name, each in found.items() if (each.low or 0) <= 0]:
+        text += " " + _("For {columns}, that may be chance.", columns=_quoted(unsure))
+    return text
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return format_list([f"“{name}”" for name in names], locale=locale())
 
 
 def equivalence(result: Result) -> str:

@@ -187,7 +187,7 @@ def prepare(
     audited = Audited(study, target, in_view, truth[looked_at], given, in_train)
     findings = audit_rows(audited.screened(columns.kinds)) + findings_about(
         assignment,
-        SampleCounts(samples, bool(study.resample), study.split.in_sample, task.censored),
+        SampleCounts(study, samples, task.censored),
         provenance,
         *built.remarks,
         AbsentPositives(study.target, absent_positives(study, built.own.today), built.own.today),

@@ -103,7 +103,7 @@ def _before_validation(context: Context, evaluated: manifests.EvaluateManifest) 
         "periods": context.split.periods,
         "dropped": context.folder.manifest("clean", manifests.CleanManifest).dropped,
         "words": evaluated.explanations.words if evaluated.explanations else [],
-        "leading_features": importance.clear if importance else None,
+        "leading_features": importance.greatest(3) if importance else None,
         "selection": selection,
         "leaderboard": evaluated.leaderboard,
         "winner": evaluated.leaderboard[0].name,

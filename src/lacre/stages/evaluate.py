@@ -79,7 +79,7 @@ def _evaluate(context: Context) -> Manifest:
     if best is not winner:
         folder.pickle("work/runner_up.pkl", best.scored)
     keep_earlier_periods(context, positions, winner, baseline)
-    findings += _about_winner(context, winner, train)
+    findings += _about_winner(context, winner, train, held)
 
     seconds = sum(done.seconds for done in context.trained())
     waiting = context.waiting_time(time.thread_time() - start)
@@ -201,7 +201,9 @@ def _model(
     )
 
 
-def _about_winner(context: Context, winner: ScoredCandidate, train: TrainingRows) -> list[Finding]:
+def _about_winner(
+    context: Context, winner: ScoredCandidate, train: TrainingRows, held: TrainingRows
+) -> list[Finding]:
     study, columns, offered = context.study, _columns(context, winner), len(train.kinds)
     selected = columns if study.features.select and len(columns) < offered else None
     choices = WinnerChoices(winner.aim_met, selected, offered)
@@ -214,4 +216,6 @@ def _about_winner(context: Context, winner: ScoredCandidate, train: TrainingRows
         context.spec.task, units(some.truth), predicted, winner.scored.threshold, some.weight
     )
     own = replace(own, spells=some.spells)
-    return findings_about(choices, WinnerScores(train=own, test=winner.scored))
+    spec = context.spec
+    inner = spec.out_of_fold(held, winner.trained.out_of_fold)
+    return findings_about(choices, WinnerScores(study, spec.metric, own, winner.scored, inner))

@@ -135,7 +135,7 @@ def _about_scores(context: Context, spec: TaskSpec, model: Model, judged: _Judge
     rows = ScoredRows(judged.samples[-1], judged.rows[names], learned)
     return findings_about(
         replace(rows, rows=judged.rows[ordered]) if judged.final else None,
-        JudgedScores(judged.scored, spec.metric, rows, judged.history),
+        JudgedScores(spec.study, judged.scored, spec.metric, rows, judged.history),
     )
 
 
@@ -208,7 +208,7 @@ def _final(
         final,
         slices(scored, history.rows[context.study.slices], "validation", spec.metrics, past),
         curves(scored),
-        findings_about(FinalScores(final, scored, bounds, unseen, context.study.interval)),
+        findings_about(FinalScores(spec.study, final, scored, bounds, unseen)),
         past,
         by_horizon(scored, rows[AHEAD].to_numpy(), spec.metrics, spec.metric, rules, bounds)
         if context.study.by_horizon
