@@ -40,8 +40,9 @@ test-pretrained: $(INSTALLED)  ## Needs a package index and the model hub
 	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
 		> "$$(echo .venv/pretrained/lib/*/site-packages)/main.pth"
 	$(BIN)/uv pip install --quiet --python .venv/pretrained --constraint constraints.txt \
-		$(addprefix --find-links=,$(PIP_FIND_LINKS)) torch==2.13.0 sentence-transformers
-	.venv/pretrained/bin/python -m pytest -m slow tests/stages/test_text.py -k encoder
+		$(addprefix --find-links=,$(PIP_FIND_LINKS)) torch==2.13.0 sentence-transformers chronos-forecasting
+	.venv/pretrained/bin/python -m pytest -m slow -k "encoder or chronos" \
+		tests/stages/test_text.py tests/stages/test_series.py
 
 benchmarks: $(INSTALLED)  ## All but the comparison of accuracy, which takes two hours
 	$(BIN)/python benchmarks/simulation.py

@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -27,6 +28,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# These repeat ordinary runs in order to have versions, and never look at their plots.
+WITHOUT_PLOTS = re.compile(
+    r"/(actions|model|reading|samples|serving)/|/test_(crashes|gate|promises|registered|relocation)\."
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    place = item.path.relative_to(Path(__file__).parent).as_posix()
+    os.environ["LACRE_PLOTS"] = "0" if WITHOUT_PLOTS.search(f"/{place}") else "1"
 
 
 @pytest.fixture(scope="session")

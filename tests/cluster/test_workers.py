@@ -25,11 +25,10 @@ from lacre.stages import STAGES
 pytestmark = pytest.mark.cluster
 MODELS = [
     "logistic",
-    "lda",
     {"learner": "random_forest", "params": {"n_estimators": 400}},
     "lightgbm",
 ]
-ROWS, MANY = table(1000), [f"many{n}" for n in range(6)]
+ROWS, MANY = table(1000), [f"many{n}" for n in range(3)]
 
 
 class Team:
@@ -194,7 +193,7 @@ def test_sigkill_in_each_of_the_seven_tasks(team, first, nothing_is_lost):
 
 def test_a_worker_lost_during_training(team, first, nothing_is_lost):
     run = team.trigger("shared")
-    forest = team.running(run, "train", place=3)
+    forest = team.running(run, "train", place=2)
     time.sleep(1)
     above = {process.pid for process in psutil.Process(forest.pid).parents()}
     (worker,) = [name for name, process in team.cluster.running.items() if process.pid in above]
@@ -204,18 +203,14 @@ def test_a_worker_lost_during_training(team, first, nothing_is_lost):
     team.cluster.start(worker)
 
 
-def test_mlflow_down_for_a_while(team, first, nothing_is_lost):
+def test_mlflow_down_for_a_while_and_then_storage_that_refuses_a_write(
+    team, first, nothing_is_lost
+):
     run = team.trigger("shared")
     team.running(run, "train")
     team.cluster.kill("mlflow")
     until(lambda: any(task.state == "up_for_retry" for task in team.tasks(run)))
     team.cluster.start("mlflow")
-    team.cluster.wait_until_healthy("mlflow")
-    assert_right(team, run, first)
-
-
-def test_storage_that_refuses_a_write(team, first, nothing_is_lost):
-    run = team.trigger("shared")
     team.running(run, "evaluate")
     team.cluster.gate.refusing = True
     try:

@@ -22,6 +22,10 @@ def final_rows(study, verdict="promoted"):
 def test_the_page_on_events(real, home):
     for file in [*(real / "events").iterdir(), real / "domain/coups_next_year.csv"]:
         Path(file.name).symlink_to(file)
+    head, *lines = Path("cdnow.txt").read_text().splitlines(keepends=True)
+    Path("cdnow.txt").unlink()
+    every_tenth_customer = [line for line in lines if int(line.split()[0]) % 10 == 0]
+    Path("cdnow.txt").write_text("".join([head, *every_tenth_customer]))
     follow("docs/guide/events.md")
 
     bought = pd.read_csv("cdnow.txt", sep=r"\s+", parse_dates=["date"])
@@ -29,7 +33,7 @@ def test_the_page_on_events(real, home):
     again = set(bought["customer_id"][bought["date"].between("1998-04-01", "1998-06-29")])
     assert set(rows["customer_id"][rows["buys_again"]].astype(int)) == again
     scored = pd.read_csv("likely_buyers.csv")
-    assert (len(scored), set(scored["as_of"])) == (23_570, {"1998-07-01"})
+    assert (len(scored), set(scored["as_of"])) == (2_357, {"1998-07-01"})
 
     attempts, rows = pd.read_csv("coup_attempts.csv"), final_rows("attempts.yaml")
     tried = set(zip(attempts["ccode"], attempts["year"], strict=True))

@@ -160,3 +160,10 @@ def test_long_labels_that_differ_anywhere_still_differ_in_a_plot(length):
     shown = wrapped(names)
     assert len(set(shown)) == len(names)
     assert max(len(line) for text in shown for line in text.splitlines()) <= 28
+
+
+def test_without_plots_a_run_has_its_report_and_an_export_still_draws(home, monkeypatch, tmp_path):
+    monkeypatch.setenv("LACRE_PLOTS", "0")
+    page = Page(lacre.run(study(), table()))
+    assert ("img" in page.tags, "Verdict" in page.text) == (False, True)
+    assert ".pdf" in {path.suffix for path in lacre.export(study(), tmp_path / "out")}

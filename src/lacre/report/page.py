@@ -1,6 +1,7 @@
 """The report: one HTML file that needs nothing else."""
 
 import base64
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -77,7 +78,8 @@ Pictures = Iterator[tuple[Plot, bytes]]
 
 def pictures_of(result: Result, details: Details) -> Pictures:
     """The plots as SVG, drawn lazily. No plot depends on the verdict or on the model's version."""
-    return ((plot, plot.render("svg")) for plot in every_plot(result, details))
+    plots = [] if os.environ.get("LACRE_PLOTS") == "0" else every_plot(result, details)
+    return ((plot, plot.render("svg")) for plot in plots)
 
 
 def _introductions(result: Result) -> dict[str, str]:

@@ -16,6 +16,7 @@ QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-gpu",
     "--disable-quic",
 ]
 
@@ -54,6 +55,7 @@ def up(original, tmp_path_factory):
     environment = {
         "LACRE_HOME": str(folder / ".lacre"),
         "LACRE_RETRY_SECONDS": "1",
+        "AIRFLOW__API__AUTO_REFRESH_INTERVAL": "15",
         "AIRFLOW__API__FALLBACK_PAGE_LIMIT": "5",
     }
     with lacre_up(folder, environment) as started:
@@ -72,7 +74,9 @@ def sign_in(browser):
     """Call it to open an address signed out, and fill in the login that it leads to."""
 
     def opened(address, user, password):
-        context = browser.new_context(viewport={"width": 1400, "height": 900}, locale="en-US")
+        context = browser.new_context(
+            viewport={"width": 1400, "height": 900}, locale="en-US", reduced_motion="reduce"
+        )
         page = context.new_page()
         page.set_default_timeout(120_000)
         page.goto(address)

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
@@ -81,6 +82,20 @@ def trigger_by_form(up, page, dag, fill=lambda form: None):
     return until(lambda: up.runs(dag)[before:])[0]
 
 
+@contextmanager
+def no_task_starting(up):
+    """On a busy machine, a whole run could end before the browser has opened its page."""
+
+    def allow(slots):
+        up.airflow.call("PATCH", "/pools/default_pool", {"slots": slots}, update_mask="slots")
+
+    allow(0)
+    try:
+        yield
+    finally:
+        allow(128)
+
+
 def alerts_about(chat, study):
     return [alert for alert in chat.alerts if alert["title"].startswith(f"{study}:")]
 
@@ -90,6 +105,7 @@ def test_signed_out_a_link_leads_to_the_login_and_then_to_its_page(up, sign_in):
     page = sign_in(address, "admin", up.password)
     expect(page.locator("#verdict")).to_contain_text("promoted")
     assert page.url == address
+    page.context.close()
 
 
 def test_every_part_of_airflow_is_healthy(up):
@@ -99,9 +115,10 @@ def test_every_part_of_airflow_is_healthy(up):
 
 
 def test_the_report_appears_by_itself_when_the_run_ends_and_a_task_links_to_mlflow(up, page, chat):
-    run = trigger_by_form(up, page, "votes")
-    tab = report_tab(up, page, run)
-    expect(tab.get_by_role("heading")).to_have_text("This run is under way")
+    with no_task_starting(up):
+        run = trigger_by_form(up, page, "votes")
+        tab = report_tab(up, page, run)
+        expect(tab.get_by_role("heading")).to_have_text("This run is under way")
     expect(tab.locator("#verdict")).to_contain_text("promoted")
     expect(tab.locator("#banner")).to_have_count(0)
 
