@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, product, zip_longest
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -198,8 +198,8 @@ def _nearest(durations: list[Duration], seconds: float) -> Duration:
 def rates(summaries: list[Proposal], names: Names) -> Iterator[Proposal]:
     """Totals of all the past grow as time goes by, and their rates do not."""
     for lapse, total in product(summaries, repeat=2):
-        table, entry = lapse.feature.definition.get("since_first"), total.feature.definition
-        (how, what), *others = entry.items()
+        table = cast(Entry, lapse.feature.definition).get("since_first")
+        (how, what), *others = cast(Entry, total.feature.definition).items()
         whole = how in ("count", "sum", "distinct") and {*dict(others)} <= {"where"}
         if whole and what.partition(".")[0] == table:
             parts = [total.feature.name, lapse.feature.name]
