@@ -20,11 +20,13 @@ NOISE = np.random.default_rng(0).normal(size=1000)
     [
         (NOISE, 1.645, None),
         (NOISE * PREDICTED, 1.645 * PREDICTED, None),
+        (NOISE, 1.9, None),
+        (NOISE, 2.7, "90% of the time. It did so for 99."),
         (NOISE, 1.0, "but it did so for only"),
         (NOISE * PREDICTED, np.quantile(np.abs(NOISE * PREDICTED), 0.9), "from 8.2"),
     ],
 )
-def test_intervals_that_cover_too_few_rows_are_reported(errors, half_width, words):
+def test_intervals_that_cover_too_few_rows_or_too_many_are_reported(errors, half_width, words):
     scores = ValidationScores(rows=1000, metrics={}, looks=1, baseline={})
     bounds = PREDICTED - half_width, PREDICTED + half_width
     found = findings_about(

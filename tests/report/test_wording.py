@@ -126,7 +126,7 @@ def test_the_accuracy_of_a_rare_event_stands_beside_that_of_always_saying_no(rar
 def test_only_scores_that_can_be_trusted_are_called_those_to_quote(rare, change, said):
     held = rare.result.verdict.model_copy(update={"outcome": "held"})
     result = rare.result.model_copy(update={"verdict": held, **change})
-    text = latex(tables.final_scores(result)) + opening.next_step(result)
+    text = latex(tables.final_scores(result)) + opening.next_step(result, study())
     assert said in text
     assert ("the scores to quote" in text) == (not change)
 

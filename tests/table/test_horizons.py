@@ -74,6 +74,42 @@ def test_a_column_that_is_known_ahead_is_read_at_the_predicted_period():
     assert (asked["promotion_ahead"] == asked["promotion"] + asked["ahead"]).all()
 
 
+def test_a_plan_is_expected_to_do_what_it_did_to_its_own_series():
+    rows, rng = shops(2, 60), np.random.default_rng(0)
+    promoted, price = rng.random(120) < 0.3, rng.uniform(1, 2, 120)
+    lift = np.where(rows["shop"] == "s0", 1.6, 1.0) ** promoted * np.exp(-0.5 * price)
+    plain = questions(rows)
+    rows = rows.assign(
+        sales=rows["sales"] * lift,
+        promotion=np.where(promoted, "sim", "não"),
+        price=price,
+        idle=rng.normal(size=120),
+    )
+    plans = {"known_ahead": ["promotion", "price", "idle"]}
+    asked = questions(rows, features=plans)
+    late = asked.query("month > '2018'")
+    lifts = [(late[name] / plain[name][late.index]) for name in ("sales_expected", "sales")]
+    ratio = lifts[0] / lifts[1]
+    kinds = ["shop", late["promotion_ahead"], late["price_ahead"] > 1.5]
+    assert ratio.groupby(kinds).median().to_numpy() == pytest.approx([1] * 8, abs=0.08)
+
+    # Plans beyond the predicted period say nothing.
+    changed = rows.assign(price=rows["price"].mask(rows["month"] > "2018-12-01", 50))
+    pd.testing.assert_frame_equal(
+        *(
+            each.query("month <= '2018-06-01'")
+            for each in (asked, questions(changed, features=plans))
+        )
+    )
+
+
+def test_a_second_name_for_the_series_is_no_feature(home):
+    rows = shops(4, 30)
+    rows = rows.assign(code="A" + rows["shop"], side=np.where(rows["shop"] < "s2", "east", "west"))
+    features = lacre.check(shop_study(), rows).features
+    assert ("code" in features, "side" in features) == (False, True)
+
+
 def test_of_many_questions_a_share_is_drawn_that_more_rows_leave_alone(monkeypatch):
     monkeypatch.setattr(horizons, "_MOST_QUESTIONS", 300)
     rows = shops(4, 40)

@@ -17,7 +17,7 @@ from lacre.judging.result import Label, ValidationScores
 from lacre.judging.rulings import title
 from lacre.judging.scorecards import estimates
 from lacre.judging.scored import Scored
-from lacre.study.language import N_, _, percent
+from lacre.study.language import N_, _, percent, stated_percent
 from lacre.study.schema import Study
 
 MANY_LOOKS = 5
@@ -87,7 +87,8 @@ def unseen_classes(final: FinalScores) -> Iterator[Notice]:
 @check("coverage_missed", about=FinalScores)
 def missed_coverage(final: FinalScores) -> Iterator[Notice]:
     advice = [_("Do not rely on `prediction_low` and `prediction_high`.")]
-    if not final.study.target_transform and final.scored.truth.min() >= 0:
+    may_log = not final.study.target_transform and not final.study.by_horizon
+    if may_log and final.scored.truth.min() >= 0:
         advice.append(_("If errors grow with the target, add `target_transform: log`."))
     if final.study.time_column:
         advice.append(_("If the world has changed, learn from more recent rows."))
@@ -116,7 +117,7 @@ def _too_few_inside(final: FinalScores) -> Iterator[Notice]:
             _(
                 "Each prediction comes with a range that should hold the true value {claimed} of "
                 "the time, but it did so for only {share} of the validation rows.",
-                claimed=percent(claimed),
+                claimed=stated_percent(claimed),
                 share=percent(share),
             )
         )
@@ -128,7 +129,7 @@ def _too_few_inside(final: FinalScores) -> Iterator[Notice]:
                     "Each prediction comes with a range that should hold the true value {claimed} "
                     "of the time. For predictions from {low} to {high}, it did so for only {share} "
                     "of the validation rows.",
-                    claimed=percent(claimed),
+                    claimed=stated_percent(claimed),
                     low=float(scored.predicted[fifth[0]]),
                     high=float(scored.predicted[fifth[-1]]),
                     share=percent(share),
@@ -160,7 +161,7 @@ def needless_width(final: FinalScores) -> Iterator[Notice]:
             _(
                 "Each prediction comes with a range that should hold the true value {claimed} of "
                 "the time. It did so for {share} of the validation rows, so it is far too wide.",
-                claimed=percent(final.study.interval),
+                claimed=stated_percent(final.study.interval),
                 share=percent(inside.mean()),
             )
         )

@@ -198,7 +198,7 @@ def _aim(result: Result, study: Study) -> Iterator[str]:
         )
 
 
-def next_step(result: Result) -> str:
+def next_step(result: Result, study: Study) -> str:
     if words.is_distrusted(result):
         return _(
             "Do not quote this score yet. Start with the first finding below, which says what to "
@@ -208,6 +208,11 @@ def next_step(result: Result) -> str:
         return _(
             "Change the study and explore again as often as you like; `lacre compare` sets the "
             "attempts side by side. When you are content, use `lacre run` once for the final score."
+        )
+    if result.verdict.outcome == "promoted" and (result.horizons or study.snapshots):
+        return _(
+            "Read the findings below, and check that every feature was really known before the "
+            "outcome. Then ask about what comes next with `lacre score`."
         )
     if result.verdict.outcome == "promoted":
         return _(

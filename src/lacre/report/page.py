@@ -14,7 +14,7 @@ from lacre.report.exports import every_plot, every_table, write_csv_tables
 from lacre.report.figure import Plot
 from lacre.report.tables import headline
 from lacre.report.templating import template
-from lacre.study.language import N_, locale, percent
+from lacre.study.language import N_, locale, percent, stated_percent
 
 # What each table means, for a reader who first meets it in the report.
 _INTRODUCTIONS = {
@@ -104,6 +104,7 @@ def publish(result: Result, details: Details, pictures: Pictures, folder: Path) 
         words=words,
         opening=opening,
         percent=percent,
+        stated_percent=stated_percent,
         explaining=explaining_words,
         introductions=_introductions(result),
         locale=locale().replace("_", "-"),

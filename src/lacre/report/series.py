@@ -13,7 +13,7 @@ from lacre.report.details import Details
 from lacre.report.figure import COLOURS, GREY, INK, WAX, Plot, legend_below
 from lacre.report.table import Cell, Table
 from lacre.report.words import candidate_title, capital, final_rows, metric_title, period_title
-from lacre.study.language import N_, _, percent
+from lacre.study.language import N_, _, percent, stated_percent
 
 _KINDS = {"largest": N_("Among the largest: {name}"), "worst": N_("Among the worst: {name}")}
 _MOST_TICKS = 4
@@ -37,7 +37,7 @@ def horizons(result: Result) -> Table | None:
         [each.ahead, each.rows, ours, *(rule.value for rule in rules), *_coverage(each)]
         for each, ours, *rules in zip(result.horizons, *scores.values(), strict=True)
     ]
-    inside = _("Inside the {share} interval", share=percent(result.interval))
+    inside = _("Inside the {share} interval", share=stated_percent(result.interval))
     metric = capital(metric_title(result.metric, result))
     title = _("{metric} by horizon on {rows}", metric=metric, rows=final_rows(result))
     return Table("horizons", title, [_("Ahead"), _("Rows"), *scores, *[inside] * covered], rows)

@@ -23,7 +23,7 @@ from lacre.report.words import (
     task_in,
     value_title,
 )
-from lacre.study.language import N_, _, percent
+from lacre.study.language import N_, _, percent, stated_percent
 from lacre.table.cleaning import REASONS
 
 _MOST_IN_A_MATRIX, _MOST_CONFUSIONS = 12, 10
@@ -128,7 +128,7 @@ def final_scores(result: Result) -> Table | None:
         others = [nothing] * (len(shown) - 1)
         rows.append(
             [
-                _("Coverage of the {share} intervals", share=percent(result.interval)),
+                _("Coverage of the {share} intervals", share=stated_percent(result.interval)),
                 final.coverage,
                 *others,
             ]

@@ -5,13 +5,14 @@ series' `usual_change`. The others say by how many usual changes something diffe
 value, and so mean the same for a large series and for a small one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lacre.columns.series_names import DESCRIPTIVE, ESSENTIAL, IN_UNITS, WINDOWS
 from lacre.series.histories import Histories, Origins
+from lacre.series.plans import PlanEffects
 from lacre.series.smoothing import Seasons, ets, slopes, theta
 
 _CELLS_AT_ONCE = 150_000
@@ -29,6 +30,8 @@ class Describer:
     summed: bool = False
     """Whether the target is the sum over the steps, as under `forecast.within`."""
     chronos: Forecaster | None = None
+    plans: Sequence[Histories] = ()
+    """The past of each number that is known ahead, for the same series."""
 
     @property
     def season(self) -> int:
@@ -40,9 +43,12 @@ class Describer:
         return min(max(8 * self.season, 112 if len(self.cycles) > 1 else 56), 208)
 
     def columns(
-        self, origins: Origins, origin: np.ndarray, ahead: np.ndarray
+        self, origins: Origins, origin: np.ndarray, ahead: np.ndarray, planned: np.ndarray
     ) -> dict[str, np.ndarray]:
-        """Each column, for questions that are given by their `origin` and how far `ahead` they look."""
+        """Each column, for questions that are given by their `origin` and how far `ahead` they look.
+
+        `planned` has a column for each of the plans, with its value in the predicted period.
+        """
         names = [*IN_UNITS, *ESSENTIAL, *DESCRIPTIVE, *["chronos"] * bool(self.chronos)]
         found = {name: np.full(len(origin), np.nan) for name in names}
         lengths = self._lengths(origins.period - self.histories.first[origins.series] + 1)
@@ -57,9 +63,21 @@ class Describer:
             edges.astype(int), [*edges[1:].astype(int), len(order)], strict=False
         ):
             rows = questions[slice(*np.searchsorted(place[questions], [start, end]))]
-            paths = self._paths(origins.take(order[start:end]), int(lengths[order[start]]))
-            for name, path in paths.items():
-                found[name][rows] = path[place[rows] - start, ahead[rows] - 1]
+            these, own = origins.take(order[start:end]), place[rows] - start
+            values = self.histories.filled(these, int(lengths[order[start]]), self.season)
+            past = self._past_plans(these, values.shape[1])
+            effects = PlanEffects.of(values, past, self.season)
+            for name, path in self._paths(these, effects.applied(values, past, -1)).items():
+                found[name][rows] = path[own, ahead[rows] - 1]
+            as_usual = found["expected"][rows, None]
+            found["expected"][rows] = effects.take(own).applied(as_usual, planned[rows, None])[:, 0]
+        return found
+
+    def _past_plans(self, origins: Origins, length: int) -> np.ndarray:
+        periods = origins.period[:, None] - np.arange(length)[::-1]
+        found = np.empty((*periods.shape, len(self.plans)))
+        for place, plan in enumerate(self.plans):
+            found[:, :, place] = plan.at(origins.series[:, None], periods)
         return found
 
     def _lengths(self, known: np.ndarray) -> np.ndarray:
@@ -68,9 +86,8 @@ class Describer:
         rungs = np.union1d(rungs[rungs < self.window], [self.window]).astype(int)
         return rungs[np.searchsorted(rungs, np.maximum(known, 1), "right") - 1]
 
-    def _paths(self, origins: Origins, length: int) -> dict[str, np.ndarray]:
+    def _paths(self, origins: Origins, values: np.ndarray) -> dict[str, np.ndarray]:
         season, steps, ahead = self.season, self.steps, np.arange(1, self.steps + 1)
-        values = self.histories.filled(origins, length, season)
         seasons = Seasons.of(values, season, steps)
         adjusted = seasons.removed(values)
         smoothed, spread = ets(values, season, steps)
@@ -101,13 +118,13 @@ class Describer:
             "volatility": 1 / (1 + np.abs(expected) * per_unit),
             "place_in_season": (origins.period[:, None] + ahead) % season,
         }
-        in_units = dict(zip(IN_UNITS, (expected, unit, values[:, -1:], naive), strict=True))
+        in_units = dict(zip(IN_UNITS, (expected, unit, origins.value[:, None], naive), strict=True))
         whole = {n: np.broadcast_to(v, expected.shape) for n, v in (paths | in_units).items()}
         if self.summed:
             whole = {
                 n: v.cumsum(axis=1) / (1 if n in IN_UNITS else ahead) for n, v in whole.items()
             }
-            whole["persistence"] = values[:, np.maximum(length - ahead, 0)].cumsum(axis=1)
+            whole["persistence"] = values[:, np.maximum(values.shape[1] - ahead, 0)].cumsum(axis=1)
         # The last digits of a product of matrices depend on how many rows it has.
         return {name: each if name in IN_UNITS else each.round(5) for name, each in whole.items()}
 

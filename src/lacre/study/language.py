@@ -61,6 +61,11 @@ def percent(share: float) -> str:
     return punctuate(f"{share:.1%}")
 
 
+def stated_percent(share: float) -> str:
+    """One that was chosen and not measured, such as the 90% of an interval, has no idle zero."""
+    return punctuate(f"{100 * share:g}%")
+
+
 def punctuate(text: str) -> str:
     """A number written the English way, with the current language's marks."""
     return text if _LANGUAGE.get() == "en" else text.translate(str.maketrans(",.", ".,"))

@@ -119,6 +119,8 @@ def choose_features(
     named |= set(essential_columns(study))
     roles = {*never, *study.id, *study.entity, *study.split.column, *exclude}
     by_default = [] if include is not None else [n for n in types if n not in roles | named]
+    if built.own.is_series:
+        by_default = [name for name in by_default if not _names_series(study, seen, name)]
     near = {*built.own.lineage.from_target, *built.own.lineage.beside_target} - set(include or [])
     near_target = [name for name in types if name in near and name in {*named, *by_default}]
     by_default = [name for name in by_default if name not in near]
@@ -145,3 +147,11 @@ def _names_rows(study: Study, column: pd.Series) -> bool:
     text, name = as_text(column).dropna(), str(column.name)
     unique = text.nunique() >= UNIQUE_SHARE * len(text)
     return unique and name not in study.features.text and not is_prose(text, name)
+
+
+def _names_series(study: Study, seen: pd.DataFrame, name: str) -> bool:
+    """Whether it says only what `entity` says, as a code does beside a name."""
+    if not study.entity or is_number(seen[name]):
+        return False
+    pairs = seen[[*study.entity, name]].drop_duplicates()
+    return pairs[name].is_unique and not pairs.duplicated(study.entity).any()

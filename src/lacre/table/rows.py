@@ -306,10 +306,13 @@ class StudyRows(Rows):
 
     @cached_property
     def histories(self) -> Histories:
-        series, named = self.groups(self.study.entity)
-        rows = np.flatnonzero(self.counted & named & self.today.notna().to_numpy())
-        rows = rows[self.row_in("forecast", self, self.line.periods)[rows] == rows]
         values = as_numbers(self.today).to_numpy(float, na_value=np.nan)
+        return self.histories_of(values, self.today.notna().to_numpy())
+
+    def histories_of(self, values: np.ndarray, among: np.ndarray) -> Histories:
+        series, named = self.groups(self.study.entity)
+        rows = np.flatnonzero(self.counted & named & among)
+        rows = rows[self.row_in("forecast", self, self.line.periods)[rows] == rows]
         return Histories(series[rows], self.line.periods[rows], values[rows])
 
     def records(self, per: list[str], *, late: bool = False, by_period: bool = True) -> Records:

@@ -1,12 +1,13 @@
 """The columns that depend on how far a question looks: `ahead`, and `features.known_ahead`."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from lacre.columns.series_names import AHEAD
-from lacre.columns.text import is_number
+from lacre.columns.text import as_text, folded
 from lacre.model.row_steps import Made
 from lacre.series.seasons import season_of
 from lacre.study.schema import Study
@@ -14,7 +15,38 @@ from lacre.table.steps import Step
 from lacre.table.windows import taken
 
 if TYPE_CHECKING:
-    from lacre.table.rows import Rows
+    from lacre.table.rows import Rows, StudyRows
+
+_MOST_LEVELS = 6
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A number that is known ahead; or, with a `level`, whether a category has that one."""
+
+    source: str
+    at_target: str
+    level: str | None = None
+
+    def read(self, rows: "Rows", column: str) -> np.ndarray:
+        if self.level is None:
+            return rows.numbers(column)
+        text = folded(as_text(rows.present(column)))
+        return np.where(text.isna(), np.nan, text == self.level)
+
+
+def plans_in(own: "StudyRows") -> list[Plan]:
+    """A category's commonest level is the one against which the next few are measured."""
+    found = []
+    for name, source in own.study.known_ahead_columns.items():
+        cells = own.present(source)
+        numeric = np.isfinite(own.numbers(source)).sum() > 0.9 * cells.count()
+        if numeric and source not in own.study.features.categorical:
+            found.append(Plan(source, name))
+        else:
+            levels = folded(as_text(cells)).value_counts().index[1 : 1 + _MOST_LEVELS]
+            found += [Plan(source, name, level) for level in sorted(levels)]
+    return found
 
 
 class Ahead(Step):
@@ -83,12 +115,13 @@ class UnusualAhead(Step):
 
     @property
     def applies(self) -> bool:
-        cells = self.own.present(self.looks_back_at[0])
-        return self.own.is_series and (is_number(cells) or pd.api.types.is_bool_dtype(cells))
+        return self.own.is_series and Plan(self.looks_back_at[0], self.inputs[0]) in plans_in(
+            self.own
+        )
 
     def transform(self, rows: "Rows") -> Made:
         own, (groups, named) = self.own, rows.groups(self.study.entity)
-        values = own.present(self.looks_back_at[0]).to_numpy(float, na_value=np.nan)
+        values = own.numbers(self.looks_back_at[0])
         records, end = (
             own.records(self.study.entity),
             np.where(named, rows.line.periods + 1, np.nan),

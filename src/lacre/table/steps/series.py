@@ -14,6 +14,7 @@ from lacre.series.histories import Origins
 from lacre.series.seasons import cycles, season_of
 from lacre.study.schema import Study
 from lacre.table.steps import Step
+from lacre.table.steps.horizon import Plan, plans_in
 
 if TYPE_CHECKING:
     from lacre.table.rows import Rows, StudyRows
@@ -54,7 +55,8 @@ class Series(Step):
 
     @property
     def inputs(self) -> list[str]:
-        return [*self.study.entity, *self.study.split.column, AHEAD]
+        study = self.study
+        return [*study.entity, *study.split.column, AHEAD, *study.known_ahead_columns]
 
     def bind(self, columns: list[str]) -> None:
         self.looks_back_at = [self.study.target]
@@ -68,8 +70,15 @@ class Series(Step):
         own, listed = self.own, self.study.listed("chronos")
         summed = self.study.sums_periods
         chronos = Chronos.of(listed.params, self.study.folder).forecast if listed else None
-        steps = int(own.horizons[-1])
-        return Describer(own.histories, cycles(own.line.axis.calendar), steps, summed, chronos)
+        steps, seasons = int(own.horizons[-1]), cycles(own.line.axis.calendar)
+        valued = own.histories.codes(own.groups(self.study.entity)[0]) >= 0
+        plans = [own.histories_of(each.read(own, each.source), valued) for each in self._plans]
+        return Describer(own.histories, seasons, steps, summed, chronos, plans)
+
+    @cached_property
+    def _plans(self) -> list[Plan]:
+        """A sum over several periods knows the plans of its last one only, so it goes without."""
+        return [] if self.study.sums_periods else plans_in(self.own)
 
     def transform(self, rows: "Rows") -> Made:
         """A row's own value counts before the source's, which may not have it yet."""
@@ -82,7 +91,10 @@ class Series(Step):
         asked = pd.DataFrame({"series": series, "period": periods, "value": value})[usable]
         origin = asked.groupby(list(asked), sort=False).ngroup().to_numpy()
         origins = Origins(*(each.to_numpy() for _, each in asked.drop_duplicates().items()))
-        found = self._describer.columns(origins, origin, ahead[usable].astype(int))
+        planned = np.column_stack(
+            [ahead, *(each.read(rows, each.at_target) for each in self._plans)]
+        )[:, 1:]
+        found = self._describer.columns(origins, origin, ahead[usable].astype(int), planned[usable])
         made = pd.DataFrame(found, asked.index).reindex(range(len(rows)))
         made.columns = [series_column(target, what) for what in made]
         return Made({name: made[name] for name in self.outputs}, ~usable)
