@@ -190,7 +190,6 @@ def test_chronos_gives_its_own_forecast_from_the_hub_and_from_a_folder(home):
     rows, pipeline = shops(2, 40), Chronos2Pipeline.from_pretrained("amazon/chronos-2")
     study = from_file(rows, models=["chronos"], forecast={"steps": 2})
     result = lacre.run(study)
-    lacre.promote(study, 1)
     theirs = pipeline.predict_quantiles([rows["sales"].to_numpy(np.float32)[:40]], 2, [0.5])[0][0]
     assert scored(study)["prediction"][:2].tolist() == pytest.approx(
         theirs.ravel().tolist(), rel=1e-3

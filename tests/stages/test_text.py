@@ -57,7 +57,7 @@ def test_the_words_are_in_the_result_the_report_and_the_reasons(mlflow_client):
 
 @pytest.mark.slow
 def test_many_classes_show_their_commonest_confusions(home):
-    rows = comments(600).drop(columns="a").assign(y=[f"topic{n % 12}" for n in range(600)])
+    rows = comments(600).drop(columns="a").assign(y=[f"topic{n % 15}" for n in range(600)])
     rows["comment"] += " " + rows["y"].replace("topic1", "topic0").str.replace("topic", "word")
     shown = list(views.result(lacre.explore(study(features={"trusted": "comment"}), rows)))
     table = "\n".join(shown).partition("Commonest confusions")[2].split("\n\n")[0]

@@ -243,7 +243,7 @@ def test_a_lag_that_overlaps_a_target_made_by_hand_gets_a_finding(task):
         ({"features": {"history": {"h": {"sum": "aa"}}}}, "history.h 'aa' is not a column"),
         ({"features": {"history": {"h": {"sum": "a", "max": "a"}}}}, "give one of sum"),
         ({"features": {"history": {"h": {"sum": "h"}}}}, "cycle"),
-        ({"forecast": {"within": 1, "ahead": 1}}, "give one of ahead"),
+        ({"forecast": {"within": 1, "ahead": 1}}, "give one of steps, ahead"),
         ({"forecast": {"within": 50}}, "seen for 50 more periods"),
         ({"forecast": {"within": 1}, "target": "colour"}, "needs an event or a number"),
         ({"forecast": {"ahead": 1}, "entity": []}, "forecast needs one row per entity"),

@@ -54,6 +54,8 @@ def skewed_target(seen: Audited) -> Iterator[Notice]:
     squares = np.sort((seen.truth - seen.truth.mean()) ** 2)[::-1]
     top = max(1, len(squares) // 100)
     if len(squares) >= 50 and squares[:top].sum() > 0.5 * squares.sum():
+        metric = METRICS.built_in.get(str(seen.study.metric))
+        in_logs = metric is not None and metric.never_negative
         yield Notice(
             _(
                 "A few values of the target are far larger than the rest: {count} rows hold "
@@ -65,7 +67,7 @@ def skewed_target(seen: Audited) -> Iterator[Notice]:
             remedy=_(
                 "To weigh each error in proportion to the true value, add `target_transform: log`."
             )
-            + (" " + _("The `metric` that suits it is `rmsle`.")) * (seen.study.metric != "rmsle"),
+            + (" " + _("The `metric` that suits it is `rmsle`.")) * (not in_logs),
         )
 
 

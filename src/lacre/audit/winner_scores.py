@@ -22,7 +22,7 @@ def no_better_than_the_majority(winner: WinnerScores) -> Iterator[Notice]:
     # A study that says what its answers should aim at has already given up on accuracy.
     aimed = study.threshold is not None or study.ranking or winner.metric.uses == "labels"
     if not scored.task.is_among(METRICS["accuracy"].tasks) or (
-        aimed and winner.metric.name != "accuracy"
+        aimed and not winner.metric.favours_commonest
     ):
         return
     majority = np.bincount(scored.truth, scored.weights, scored.classes).argmax()
@@ -42,7 +42,7 @@ def no_better_than_the_majority(winner: WinnerScores) -> Iterator[Notice]:
 def _other_aim(winner: WinnerScores, majority: int) -> str:
     """A threshold is offered only if it really catches more of the rarer class."""
     scored = winner.test
-    if scored.threshold is None or winner.metric.name == "accuracy":
+    if scored.threshold is None or winner.metric.favours_commonest:
         return _(
             "To let a rare class count as much as a common one, use `{line}`.",
             line="metric: balanced_accuracy",

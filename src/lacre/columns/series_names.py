@@ -1,6 +1,8 @@
 """The names of the columns that Lacre builds for a series. Each follows the target's own name."""
 
 AHEAD = "ahead"
+SCALED_METRIC = "mase"
+"""The metric for which each row needs its series' `scale`."""
 RULES = ("persistence", "seasonal_naive")
 IN_UNITS = ("expected", "usual_change", *RULES)
 ESSENTIAL = ("expected", "usual_change", "ets", "theta", "uncertainty")

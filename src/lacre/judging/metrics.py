@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from lacre.columns.series_names import SCALED_METRIC
 from lacre.judging import formulas as f
 from lacre.judging import spells
 from lacre.study.extensions import Catalogue
@@ -53,6 +54,8 @@ class Metric:
     best_at_zero: bool = False
     never_negative: bool = False
     """Whether it needs targets and predictions of 0 or more."""
+    favours_commonest: bool = False
+    """Whether always naming the commonest class can score well."""
     needs_ranking: bool = False
     for_series: bool = False
     """Whether other studies get it only if they name it."""
@@ -128,6 +131,7 @@ METRICS = Catalogue[Metric](
             N_("accuracy"),
             N_("The share of rows that were put in the right class. Higher is better."),
             of_confusion=f.accuracy,
+            favours_commonest=True,
             trials=lambda scored: len(scored.truth),
         ),
         _of_labels(
@@ -344,7 +348,7 @@ METRICS = Catalogue[Metric](
             never_negative=True,
         ),
         _built_in(
-            "mase",
+            SCALED_METRIC,
             VALUES,
             N_("MASE"),
             N_(

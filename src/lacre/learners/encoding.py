@@ -53,7 +53,7 @@ def encode(
     plan = _Plan(rows, inputs, seed, scale and inputs not in ("trees", "native"))
     words, vectors = ([*plan.ngrams()], [*plan.embeddings()]) if ngrams else ([], [])
     chains = [*plan.categories(), *plan.numbers(), *plan.dates()]
-    chains += [*words, *vectors] if ngrams else plan.opinions(deadline.share(0.6))
+    chains += [*words, *vectors] if ngrams else plan.opinions(deadline)
     categories = len(plan.named("category")) if inputs == "native" else 0
     widths = (sum(each.values.shape[1] for each in part) for part in (words, vectors))
     encoder = Encoder(
@@ -171,7 +171,7 @@ class _Plan:
     def opinions(self, deadline: Deadline) -> Iterator[_Chain]:
         asked = [*product(self._texts(), (False, True)[: 1 + bool(self.rows.encoder)])]
         for done, (name, embedded) in enumerate(asked):
-            limit = deadline.share(1 / (len(asked) - done))
+            limit = deadline.share(0.6 / (len(asked) - 0.6 * done))
             transforms, values = fit_opinions(self.rows, name, embedded, limit)
             chain = _Chain(name, values)
             chain.transforms += transforms

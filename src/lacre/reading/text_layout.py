@@ -130,10 +130,11 @@ def _separator(lines: list[str], request: Request) -> str:
     best = max(merits, key=merits.__getitem__)
     first = lines[0].strip() if lines else ""
     # Spaces are write.table's default, but they are in most ordinary text too.
-    if re.fullmatch(r'"[^"]*"(?: "[^"]*")+', first) or (
-        merits[best][:2] == (False, False) and merit(" ")[:3] == (True, True, 1.0)
-    ):
+    if re.fullmatch(r'"[^"]*"(?: "[^"]*")+', first):
         best = " "
+    elif merits[best][:2] == (False, False) and (spaced := merit(" "))[1:3] == (True, 1.0):
+        numbers = all(re.fullmatch(r"[-+\d.eE\s]*", line) for line in lines[1:])
+        best = " " if spaced[0] or (numbers and len(first.split()) > 1) else best
     check_width(first.count(best))
     return best
 

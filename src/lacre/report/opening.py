@@ -130,7 +130,7 @@ def how_good(result: Result) -> str:
             theirs=words.with_interval(result.final_baseline[result.metric]),
         )
     ]
-    if result.metric == "accuracy" and (fair := words.fair_accuracy(result)):
+    if fair := words.fair_baseline(result):
         sentences.append(fair)
     for rule, scores in result.final_rules.items():
         sentences.append(_(_RULES[rule], theirs=words.with_interval(scores[result.metric])))

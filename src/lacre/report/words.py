@@ -134,14 +134,14 @@ def plain_score(result: Result) -> str:
         )
         return beside_persistence(text, result)
     rule, scores = strongest_rule(result)
-    if rule != "baseline" and "mae" in scores:
+    if rule != "baseline" and (missed := scores.get("mae")):
         return _(
             "Over {rows} rows the model missed by {ours} on average; the strongest simple rule, "
             "{rule}, by {theirs}.",
             rows=final.rows,
             ours=final.metrics["mae"].value,
             rule=candidate_title(rule),
-            theirs=scores["mae"].value,
+            theirs=missed.value,
         )
     ours, theirs = (
         {n: each.value for n, each in card.items()} for card in (final.metrics, baseline)
@@ -194,6 +194,12 @@ def fair_accuracy(result: Result) -> str:
         theirs=usual.scores["accuracy"].value,
         ours=result.final.metrics["accuracy"].value,
     )
+
+
+def fair_baseline(result: Result) -> str:
+    """The same, only if the study's own metric would otherwise flatter the model."""
+    metric = METRICS.built_in.get(result.metric)
+    return fair_accuracy(result) if metric and metric.favours_commonest else ""
 
 
 def is_distrusted(result: Result) -> bool:
@@ -263,7 +269,7 @@ def final_score(result: Result) -> str:
         ours=with_interval(result.final.metrics[result.metric]),
         theirs=with_interval(scores[result.metric]),
     )
-    return f"{text} {fair_accuracy(result)}".strip() if result.metric == "accuracy" else text
+    return f"{text} {fair_baseline(result)}".strip()
 
 
 def question(result: Result) -> str:

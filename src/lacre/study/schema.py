@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator, model
 
 from lacre.columns.errors import StudyError, did_you_mean
 from lacre.columns.names import Codes
-from lacre.columns.series_names import AHEAD, SERIES_COLUMNS, series_column
+from lacre.columns.series_names import AHEAD, SCALED_METRIC, SERIES_COLUMNS, series_column
 from lacre.columns.spans import Span, span_of
 from lacre.study.code import Code, set_aside
 from lacre.study.faults import explain
@@ -462,7 +462,11 @@ class Study(Section):
     @property
     def needs_scale(self) -> bool:
         """Whether MASE is wanted."""
-        return self.by_horizon or "mase" in (self.metric, *self.gate.at_least, *self.gate.at_most)
+        return self.by_horizon or SCALED_METRIC in (
+            self.metric,
+            *self.gate.at_least,
+            *self.gate.at_most,
+        )
 
     def listed(self, learner: str) -> Listed | None:
         return next((model for model in self.models or [] if model.learner == learner), None)
