@@ -232,3 +232,9 @@ def test_sparse_counts_do_not_add_up_by_chance():
 def test_a_line_of_units_below_the_header_is_no_row(line, rows):
     header, *body = areas().to_csv(index=False).splitlines()
     assert len(read(saved("\n".join([header, line, *body]))).rows) == rows
+
+
+def test_aligned_numbers_are_columns_and_a_list_of_names_is_not():
+    rows = read(saved(" id  day  paid\n 01 19970101  11.7\n 02 19970112   2.0\n", "t.txt")).rows
+    assert values(rows["paid"]) == [11.7, 2.0]
+    assert list(read(saved("full name\nAna Lima\nRui Melo\n", "t.txt")).rows) == ["full name"]

@@ -37,13 +37,12 @@ def build_pooled(task: str, params: Params, seed: int) -> Any:
         "objective": "huber",
         "alpha": 0.2,
         "boost_from_average": False,
-        "learning_rate": 0.3,
+        "learning_rate": 0.25,
         "n_estimators": None,
-        "num_leaves": 63,
+        "num_leaves": 31,
         "min_child_samples": None,
         "colsample_bytree": 0.4,
         "max_bin": 63,
-        "extra_trees": True,
     }
     return build(task, usual | params, seed)
 

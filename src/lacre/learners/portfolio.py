@@ -25,7 +25,7 @@ _LEARNERS = {
 PORTFOLIO = [Listed(name=name, learner=learner, tune=True) for name, learner in _LEARNERS.items()]
 TEXT_PORTFOLIO = [Listed(learner="text_bayes", tune=True)]
 SERIES_PORTFOLIO = [Listed(learner=name) for name in ("ets", "theta", "pooled")]
-SERIES_PRIOR = {"ets": 2.0, "theta": 1.5, "pooled": 8.0, "chronos": 6.0}
+SERIES_PRIOR = {"ets": 2.0, "theta": 1.0, "pooled": 10.0, "chronos": 7.0}
 """Before any evidence, a blend of series weighs its learners in these proportions, and others as 1."""
 _MANY_CLASSES = 10
 _FOR_LONG_BUDGETS = ("additive", "lightgbm_deep", "mlp_wide", "catboost_deep")
