@@ -62,7 +62,7 @@ def lacre(learn, steps, **keys):
         def command(*words):
             line = [sys.executable, "-m", "lacre", *words]
             done = subprocess.run(line, cwd=folder, env=environment, capture_output=True, text=True)
-            assert done.stdout, done.stderr
+            assert done.returncode in (0, 3), done.stderr
             return done.stdout
 
         start, before = time.perf_counter(), sum(os.times()[2:4])

@@ -76,8 +76,10 @@ class Probe:
         self.weight = (
             np.ones(len(rows)) if rows.weight is None else rows.weight / rows.weight.mean()
         )
-        rarer = np.minimum(self.outcomes, 1 - self.outcomes).mean(axis=0)
+        rarer = np.minimum(shares := self.outcomes.mean(axis=0), 1 - shares)
         evidence = 2 * len(rows) * rarer.max() if self.chances else len(rows)
+        self.room = int(evidence / 20)
+        """How many features these rows can bear: one for every ten rows of the rarer class."""
         self._leaves = int(np.clip(evidence**0.5 / 6, 4, 24))
 
     def losses(self, columns: list[Columns], folds: list[Fold]) -> np.ndarray:

@@ -28,8 +28,8 @@ from lacre.training.task_spec import TaskSpec
 _FOR_SUMMARIES = Bar(counts=(5, 15, 40), errors=2.0, share=0.002, slack=1.5)
 _FOR_MORE_SUMMARIES = Bar(counts=(10, 30), errors=0.0, share=0.0, slack=1.5)
 _FOR_ONE_ROW = Bar(counts=(2, 6), errors=3.0, share=0.01)
-_MOST_NUMBERS, _MOST_PLAIN = 60, 60
-_LEAST_EVIDENCE = 2.5
+_MOST_NUMBERS, _MOST_PLAIN, _FEWEST_MORE = 60, 60, 5
+_LEAST_EVIDENCE, _FEWEST_CLUSTERS = 2.5, 30
 _FEWEST_ROWS, _MOST_ROWS, _MOST_ROWS_FOR_ONE_ROW = 200, 30_000, 8_000
 _ROWS_PER_SECOND = 1_500
 
@@ -81,13 +81,11 @@ class _Search:
             name: own[name].iloc[positions] for name in [*self.kinds, *study.split.column]
         }
         self.time_kind: Kind = "date" if spec.axis and spec.axis.scale.dates else "number"
-        entities = study.entity_columns
-        clusters = (
-            pd.factorize(group_hashes(rows, entities))[0] if entities else np.arange(len(rows))
-        )
         split = split_of(study, spec.axis)
         folds = split.folds(examples, 5 if split.forward else 3, study.seed, 3)
-        self.chooser = Chooser(Probe(examples, study.seed), folds, clusters)
+        self.chooser = Chooser(
+            Probe(examples, study.seed), folds, _clusters(spec, rows, examples.time)
+        )
 
     def in_the_past(self, train: np.ndarray, deadline: Deadline) -> None:
         """The usual summaries stand or fall together, since many of them help a little each."""
@@ -109,9 +107,8 @@ class _Search:
         rest = [each for each in essential + plain if each.feature not in self.kept]
         if deadline.left > 0:
             rest += _computed(rows, proposed[2], deadline.share(0.4))
-        self._add(
-            self._chosen(rest, _FOR_MORE_SUMMARIES if helped else _FOR_SUMMARIES, deadline), rows
-        )
+        chosen = self._chosen(rest, _FOR_MORE_SUMMARIES if helped else _FOR_SUMMARIES, deadline)
+        self._add(chosen[: max(self.chooser.probe.room - len(self.kept), _FEWEST_MORE)], rows)
         if not self.kept and not self.kinds:
             # With no feature there would be no model, and so no verdict to say that nothing helps.
             self._add(usual[:1], rows)
@@ -167,6 +164,14 @@ class _Search:
                 self.kinds[each.name], self.cells[each.name] = "number", cells
         if proposals:
             self.given += _columns(proposals)
+
+
+def _clusters(spec: TaskSpec, rows: pd.DataFrame, time: np.ndarray | None) -> np.ndarray:
+    """An entity's rows err together; without entities, those of one period do."""
+    if entities := spec.study.entity_columns:
+        return pd.factorize(group_hashes(rows, entities))[0]
+    many_periods = time is not None and len(np.unique(time)) >= _FEWEST_CLUSTERS
+    return pd.factorize(time)[0] if many_periods else np.arange(len(rows))
 
 
 def _columns(proposals: list[Proposal]) -> Columns:

@@ -52,6 +52,9 @@ def _blend(
         mixture = series_mixture(predictions, held, usual, spec.metric)
     else:
         mixture = fit_mixture(spec.task, predictions, held.truth, held.weight, spec.metric.power)
+    if held.time is not None:
+        # Part of what calibration finds is the shock of a few periods, which will not come again.
+        mixture = replace(mixture, sharpness=mixture.sharpness**0.5)
     # Taken before the second layer, which has seen these rows.
     out_of_fold, study = mixture.combine(predictions), spec.study
     plain = study.resample or spec.is_series or spec.metric.power != 2
