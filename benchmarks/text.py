@@ -103,6 +103,9 @@ def memory(options):
 
 
 def speed(options):
+    """Neither side is timed while it loads its libraries, or while a project's store is made."""
+    first = lacre.Study(name="first", target="y", models=["logistic"])
+    lacre.run(first, short_texts(options.folder, 200))
     rows = short_texts(options.folder, count := options.rows or 100_000)
     start, cut = time.process_time(), int(0.9 * len(rows))
     ngrams = vectoriser()

@@ -100,12 +100,18 @@ class _TextRegression:
         return [text, found - text]
 
 
-def text_linear(request: FitRequest, penalty: float = 4.0) -> tuple[Linear, Setting]:
-    """With watched rows, it finds the text's penalty and how sharply to trust what it learned."""
+def text_linear(
+    request: FitRequest, penalty: float = 4.0, near: Linear | None = None
+) -> tuple[Linear, Setting]:
+    """With watched rows, it finds the text's penalty and how sharply to trust what it learned.
+
+    Without them, it can start from a model that is `near`.
+    """
     model = _TextRegression(request)
     if request.watch is None:
         setting = _USUAL | request.setting
-        parts = model.parts(model.solve(setting["variance"], penalty, None))
+        found = near and np.vstack([near.coef_.T, near.intercept_ - model.centre], dtype="f4")
+        parts = model.parts(model.solve(setting["variance"], penalty, found))
         return _combined(parts, setting, model.centre), setting
     best: tuple[float, list[np.ndarray], Setting] | None = None
     found = None
@@ -131,11 +137,10 @@ def listed_text_linear(request: FitRequest, penalty: float) -> Linear:
     folds = _folds(len(some), None if groups is None else groups[some], 5)
     for fit, held in list(folds)[: 0 if len(some) < 30 else 3 if len(some) < 3000 else 1]:
         trial = replace(request, train=train.take(some[fit]), watch=train.take(some[held]))
-        found.append(text_linear(trial, penalty)[1])
-    found.sort(key=lambda each: each["variance"] * each["text"] ** 2)
-    return text_linear(replace(request, setting=found[len(found) // 2] if found else {}), penalty)[
-        0
-    ]
+        found.append(text_linear(trial, penalty))
+    found.sort(key=lambda each: each[1]["variance"] * each[1]["text"] ** 2)
+    near, setting = found[len(found) // 2] if found else (None, {})
+    return text_linear(replace(request, setting=setting), penalty, near)[0]
 
 
 def text_bayes(request: FitRequest) -> tuple[Linear, Setting]:

@@ -69,7 +69,7 @@ def matrices(models: list[Smoother], length: int, steps: int) -> tuple[np.ndarra
 
 @lru_cache(maxsize=4)
 def _candidates(length: int, season: int, steps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The matrices of every model that the history is long enough for, and each one's penalty."""
+    """The matrices of every model that the history is long enough for, and their parameters."""
     errors, forecasts, counts = [], [], []
     seasons = [1, season] if season > 1 and length >= 2 * season else [1]
     for period, trended in product(seasons, (False, True)):
@@ -83,8 +83,7 @@ def _candidates(length: int, season: int, steps: int) -> tuple[np.ndarray, np.nd
             errors.append(own_errors)
             forecasts.append(own_forecasts)
             counts += [each.parameters for each in models]
-    size = np.array(counts)
-    return np.concatenate(errors), np.concatenate(forecasts), size * length / (length - size - 1)
+    return np.concatenate(errors), np.concatenate(forecasts), np.array(counts)
 
 
 def ets(histories: np.ndarray, season: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
@@ -96,8 +95,8 @@ def ets(histories: np.ndarray, season: int, steps: int) -> tuple[np.ndarray, np.
     count, length = histories.shape
     if length < 5:
         change = np.abs(np.diff(histories)).sum(axis=1, keepdims=True) / max(length - 1, 1)
-        return histories[:, -1:].repeat(steps, 1), change * np.sqrt(np.arange(1, steps + 1))
-    errors, forecasts, penalty = _candidates(length, season, steps)
+        return histories[:, -1:].repeat(steps, 1), 2 * change * np.sqrt(np.arange(1, steps + 1))
+    errors, forecasts, size = _candidates(length, season, steps)
     positive = histories.min(axis=1, keepdims=True) > 0
     logs = np.log(np.where(positive, histories, 1))
     both = np.concatenate([histories, logs])
@@ -105,7 +104,7 @@ def ets(histories: np.ndarray, season: int, steps: int) -> tuple[np.ndarray, np.
     both = both - last
     squares = np.column_stack([np.einsum("ij,ij->i", e, e) for e in (both @ m.T for m in errors)])
     variance = squares / length + _TINY * both.var(axis=1, keepdims=True) + 1e-300
-    fit = -length / 2 * np.log(variance) - penalty
+    fit = -length / 2 * np.log(variance) - size * length / (length - size - 1)
     fit[count:] = np.where(positive, fit[count:] - logs.sum(axis=1, keepdims=True), -np.inf)
     weights = softmax(np.hstack([fit[:count], fit[count:]]), axis=1)
     weights = np.concatenate(np.hsplit(weights, 2))
@@ -115,7 +114,8 @@ def ets(histories: np.ndarray, season: int, steps: int) -> tuple[np.ndarray, np.
     mean = last + (weights[:, None] @ each)[:, 0]
     # An error stays in later forecasts by as much as the latest value weighs in them.
     kept = np.hstack([np.ones((len(forecasts), 1)), forecasts[:, :-1, -1] ** 2]).cumsum(axis=1)
-    spread = np.sqrt((weights * variance) @ kept)
+    # Akaike's final prediction error: a fit to a short history understates its errors.
+    spread = np.sqrt((weights * variance * (length + size) / (length - size)) @ kept)
     mean[count:] = np.exp(np.minimum(mean[count:], logs.max(axis=1, keepdims=True) + 2))
     spread[count:] *= mean[count:]
     mean, spread = share * mean, share * spread

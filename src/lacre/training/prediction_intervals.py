@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from lacre.columns.series_names import AHEAD
 from lacre.learners.deadline import Deadline
@@ -77,10 +78,13 @@ def series_interval(
         return PredictionInterval(0.0)
     errors = (predicted - held.truth)[rows] / sizes[rows]
     ahead, factors = held.features[AHEAD].to_numpy(float)[rows], []
+    assert held.time is not None
     for horizon in np.unique(ahead):
         apart = np.abs(np.log(ahead / horizon))
         near = apart <= np.sort(apart)[:_ROWS_A_HORIZON][-1]
-        weight = None if held.weight is None else held.weight[rows][near]
+        # The later origins count more: they have as much history behind them as a real forecast.
+        weight = pd.Series(held.time[rows][near]).rank().to_numpy() ** 2
+        weight *= 1 if held.weight is None else held.weight[rows][near]
         factors.append(conformal_radius(errors[near], weight, coverage))
     widths = HorizonWidths(held.own_scale, np.unique(ahead), np.array(factors))
     return PredictionInterval(1.0, ErrorSize(np.zeros(1), np.ones(1), widths))
