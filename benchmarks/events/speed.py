@@ -124,7 +124,7 @@ def by_featuretools(events):
 
 
 def measured(tool, count, giant=0, python=sys.executable):
-    command = [python, __file__, "--one", tool, str(count), str(giant)]
+    command = [python, "-W", "ignore", __file__, "--one", tool, str(count), str(giant)]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout)
 
 

@@ -55,6 +55,19 @@ def test_the_words_are_in_the_result_the_report_and_the_reasons(mlflow_client):
     np.testing.assert_allclose(served["probability_1"], predicted["probability_1"])
 
 
+def test_of_very_many_texts_a_listed_model_is_fitted_twice_and_last_on_all(home, monkeypatch):
+    from lacre.learners import listed
+    from lacre.training import candidates, planning
+
+    sizes, fit = [], listed.listed_text_linear
+    monkeypatch.setattr(listed, "listed_text_linear", lambda *a: sizes.append(a[0].rows) or fit(*a))
+    for module in (candidates, planning):
+        monkeypatch.setattr(module, "MANY_TEXTS", 300)
+    result = lacre.run(study(), comments(500).drop(columns="a"))
+    assert sizes == [280, 450]
+    assert result.validation.metrics["roc_auc"].value > 0.8
+
+
 @pytest.mark.slow
 def test_many_classes_show_their_commonest_confusions(home):
     rows = comments(600).drop(columns="a").assign(y=[f"topic{n % 15}" for n in range(600)])

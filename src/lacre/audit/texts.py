@@ -77,12 +77,13 @@ def copied_texts(seen: Audited, train: np.ndarray, rows: np.ndarray) -> np.ndarr
         # Words that no other text has count little, since a copy often adds a name or a link.
         idf = np.where(holders > 1, np.log(len(texts) / holders) + 0.1, 2).astype(np.float32)
         weights = Vocabulary(counts.hashes, idf).weigh(counts)
-        ours, theirs = weights[: len(rows)], weights[len(rows) :].T.tocsr()
+        ours, theirs = weights[: len(rows)], weights[len(rows) :].tocsc()
         long = np.diff(ours.indptr) >= 2 * _FEWEST_WORDS - 1
         for part in np.array_split(
             np.flatnonzero(long), len(rows) * len(train) // _CELLS_AT_ONCE + 1
         ):
-            likeness = (ours[part] @ theirs).toarray()
+            used = np.unique(ours[part].indices)
+            likeness = (theirs[:, used] @ ours[part][:, used].T.toarray()).T
             # Texts that fill in one form are all alike, and none is a copy.
             apart = (likeness > _UNLIKE).sum(axis=1) < max(_NEIGHBOURS, len(train) / 20)
             copied[part] |= (likeness.max(axis=1, initial=0) >= _ALIKE) & apart

@@ -19,7 +19,7 @@ from lacre.samples.training_rows import TrainingRows
 from lacre.study.sections.models import Listed
 from lacre.training.cross_validation import for_folds, predict_fold, predict_folds, tune
 from lacre.training.lineup import fitted_models, is_tuned
-from lacre.training.planning import Plan
+from lacre.training.planning import MANY_TEXTS, Plan
 from lacre.training.search import search
 from lacre.training.selection import ChosenColumns
 from lacre.training.subprocess_fit import timed, within
@@ -131,19 +131,24 @@ def _plain(
 ) -> TrainedCandidate:
     train, folds, seed = data.train, data.folds, data.spec.study.seed
     recipes, seconds = for_folds(recipe, train, folds, by_fold), 0.0
+    # Very many texts get a single fold. Its fit will do until the winner's refit, as in the portfolio.
+    many_texts = len(train) >= MANY_TEXTS and "text" in train.kinds.values() and len(folds) == 1
+    once = many_texts and bool(data.spec.study.refit) and train.time is None and by_fold is None
 
     def one(place: int | None, deadline: Deadline) -> Any:
         nonlocal seconds
         if place is not None:
             return predict_fold(recipes[place], train, folds[place], seed, deadline)
         start = deadline.now()
-        predictor = recipe.fit(train, seed, deadline)
+        predictor = recipe.fit(train.take(folds[0].fit) if once else train, seed, deadline)
         seconds = deadline.now() - start if deadline.limited else 0.0
         return predictor
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
-        predictor, *predicted = side_by_side(one, [None, *range(len(folds))], deadline)
+        predictor, *predicted = side_by_side(one, [None, *range(len(folds) - once)], deadline)
+    if once:
+        predicted = [predictor.predict(train.features.iloc[folds[0].held])]
     return TrainedCandidate(
         _family(recipe),
         replace(recipe, seconds=seconds),

@@ -9,7 +9,7 @@ from lacre.training.lineup import blends, fitted_models, is_tuned, own_models, p
 from lacre.training.task_spec import TaskSpec
 
 _COLUMNS_A_TEXT = 50
-_MANY_TEXTS = 40_000
+MANY_TEXTS = 40_000
 
 
 class Plan(Record):
@@ -25,7 +25,7 @@ def make_plan(spec: TaskSpec, rows: int) -> Plan:
     shares = {model.name: _share(model) for model in own_models(study)}
     parts, folds = (5, 5) if rows < 100_000 else (rows // 25_000 + 1, 2)
     kinds = set(spec.features.kinds.values())
-    if "text" in kinds and rows >= _MANY_TEXTS:
+    if "text" in kinds and rows >= MANY_TEXTS:
         parts, folds = max(5, rows // 15_000), 1
     portfolio = portfolio_models(study)
     if spec.is_series:
