@@ -49,14 +49,14 @@ def test_a_kill_at_any_step_leaves_the_champion_and_the_stored_runs_whole(
     assert history.champion == history.moves[-1].version == history.versions[-1].version
 
 
-@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
-def test_the_next_embedded_run_works_after_one_was_stopped(home, mlflow_client, write_study, sent):
+def test_the_next_embedded_run_works_after_one_was_stopped(home, mlflow_client, write_study):
     give_airflow(home)
     slow = {"learner": "random_forest", "params": {"n_estimators": 3000}}
-    path = write_study(table(1000), models=[slow])
-    with subprocess.Popen([BIN / "lacre", "run", path], stderr=subprocess.PIPE, text=True) as run:
-        next(line for line in run.stderr if "train random_forest" in line)
-        run.send_signal(sent)
-        assert run.wait(60) == (-sent if sent == signal.SIGKILL else 130)
+    command = [BIN / "lacre", "run", write_study(table(1000), models=[slow])]
+    for sent, status in ((signal.SIGTERM, 130), (signal.SIGINT, 130), (signal.SIGKILL, -9)):
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+            next(line for line in run.stderr if "train random_forest" in line)
+            run.send_signal(sent)
+            assert run.wait(60) == status
     assert lacre("run", write_study(models=["logistic"])).returncode == 0
     assert not running(mlflow_client)

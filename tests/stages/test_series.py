@@ -10,6 +10,8 @@ from support.series import shop_study, shops
 from support.tables import codes
 
 import lacre
+from lacre.orchestration.connections import resolve
+from lacre.serving.endpoint import Endpoint
 
 FORECAST = ["prediction", "prediction_low", "prediction_high"]
 
@@ -60,6 +62,8 @@ def test_series_are_judged_forecast_and_monitored(home, mlflow_client):
         text in report for text in ("Among the largest: s29", "Among the worst", "MASE by horizon")
     )
 
+    assert "rests most on the past of each series." in report and "is not shuffled" in report
+
     scoring, made = lacre.score(study), scored(study)
     assert "s3" in scoring.remarks[0] and not scoring.drifted and made["problem"].isna().all()
     truth = made.merge(whole.rename(columns={"month": "target_time"}))
@@ -87,6 +91,11 @@ def test_series_are_judged_forecast_and_monitored(home, mlflow_client):
     looked_up = lacre.predict(study, ready[["shop", "month", "ahead"]])
     assert served[FORECAST].to_numpy() == pytest.approx(looked_up[FORECAST].to_numpy())
     assert served["target_time"].tolist() == ready["target_time"].tolist()
+
+    answers = Endpoint(study, None, resolve).answer([{"shop": "s7"}])
+    assert [each["prediction"] for each in answers] == pytest.approx(
+        [*by_name.loc[4, "prediction"]]
+    )
 
     newer = whole[(whole["shop"] == "s7") & (whole["month"] == "2021-01-01")]
     brought = lacre.predict(study, newer)

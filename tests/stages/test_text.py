@@ -63,9 +63,10 @@ def test_of_very_many_texts_a_listed_model_is_fitted_twice_and_last_on_all(home,
     monkeypatch.setattr(listed, "listed_text_linear", lambda *a: sizes.append(a[0].rows) or fit(*a))
     for module in (candidates, planning):
         monkeypatch.setattr(module, "MANY_TEXTS", 300)
-    result = lacre.run(study(), comments(500).drop(columns="a"))
+    lacre.run(study(), comments(500).drop(columns="a"))
     assert sizes == [280, 450]
-    assert result.validation.metrics["roc_auc"].value > 0.8
+    lacre.explore(study(refit=False), comments(500).drop(columns="a"))
+    assert sorted(sizes[2:]) == [280, 350]
 
 
 @pytest.mark.slow

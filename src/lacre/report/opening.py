@@ -72,7 +72,7 @@ def asked_of_series(result: Result) -> str:
         "Each row is one forecast: from one period, which is called its origin, to one horizon. Its "
         "features use only what was known at the origin."
     )
-    if series_column(result.target, "expected") not in result.features:
+    if not words.forecasts_series(result):
         return rows
     built = _(
         "Those whose names begin with `{prefix}` describe the series' own past. Of a large table, "

@@ -9,6 +9,7 @@ import numpy as np
 from babel.lists import format_list
 
 from lacre.audit.sample_sizes import ROLES
+from lacre.columns.series_names import AHEAD, SERIES_COLUMNS, series_column
 from lacre.columns.text import cell_text
 from lacre.judging.metrics import METRICS, RANKING_METRICS
 from lacre.judging.result import Estimate, Result
@@ -228,12 +229,24 @@ def quoting(result: Result) -> str:
 def what_mattered(result: Result) -> str:
     if (found := result.leading_features) is None or len(result.features) < 2:
         return ""
+    if forecasts_series(result):
+        built = {series_column(result.target, what) for what in SERIES_COLUMNS} | {AHEAD}
+        others = [n for n, each in found.items() if n not in built and (each.low or 0) > 0]
+        also = _("It also needs {columns}.", columns=_quoted(others)) if others else ""
+        return f"{_('The model rests most on the past of each series.')} {also}".strip()
     if not found:
         return _("These rows do not show that any one column matters to the model.")
     text = _("The model rests most on {columns}.", columns=_quoted(found))
-    if unsure := [name for name, each in found.items() if (each.low or 0) <= 0]:
+    unsure = [name for name, each in found.items() if (each.low or 0) <= 0]
+    if len(unsure) == len(found):
+        return f"{text} {_('That may be chance.')}"
+    if unsure:
         text += " " + _("For {columns}, that may be chance.", columns=_quoted(unsure))
     return text
+
+
+def forecasts_series(result: Result) -> bool:
+    return series_column(result.target, "expected") in result.features
 
 
 def _quoted(names: Iterable[str]) -> str:
