@@ -108,13 +108,14 @@ def text_linear(
     Without them, it can start from a model that is `near`.
     """
     model = _TextRegression(request)
+    found = None
     if request.watch is None:
         setting = _USUAL | request.setting
-        found = near and np.vstack([near.coef_.T, near.intercept_ - model.centre], dtype="f4")
+        if near is not None:
+            found = np.vstack([near.coef_.T, near.intercept_ - model.centre], dtype="f4")
         parts = model.parts(model.solve(setting["variance"], penalty, found))
         return _combined(parts, setting, model.centre), setting
     best: tuple[float, list[np.ndarray], Setting] | None = None
-    found = None
     for variance in _VARIANCES[0 if model.first else 3 if request.classes > 2 else 2 :]:
         start = request.deadline.now()
         parts = model.parts(found := model.solve(variance, penalty, found))
