@@ -122,7 +122,7 @@ class _Writer:
     def _array(self, array: np.ndarray) -> list[Any]:
         if array.dtype.kind in "OVT":
             raise TypeError(f"a model cannot hold an array of {array.dtype}")
-        order, content = "F" if np.isfortran(array) else "C", array.tobytes("A")
+        order, content = "F" if array.flags.fnc else "C", array.tobytes("A")
         # The members of a blend repeat large arrays, such as a text's vocabulary.
         if (start := self.starts.get(key := hashlib.sha256(content).digest())) is None:
             self.arrays += bytes(-len(self.arrays) % _ALIGNMENT)
