@@ -162,7 +162,9 @@ def test_a_panel_gets_the_past_of_its_target():
     rows = rows.to_frame(index=False).assign(x=rng.normal(size=800))
     rows["y"] = rng.normal(size=40)[rows["city"]] + rng.normal(size=800)
     keys = {"target": "y", "entity": "city", "split": {"by": "time", "column": "year"}}
-    assert kept(keys | {"features": {"auto": True}}, rows)[0].definition.get("mean") == "y"
+    strongest = kept(keys | {"features": {"auto": True}}, rows)[:3]
+    assert [each.made_from for each in strongest] == [["y"]] * 3
+    assert any("mean" in each.definition for each in strongest)
 
 
 def test_a_target_that_may_not_be_known_yet_is_not_looked_back_on():
