@@ -151,6 +151,13 @@ def test_an_empty_sample_is_refused_with_the_span_of_the_data():
         History(split=split).run(panel())
 
 
+def test_a_table_that_has_lost_its_later_rows_is_told_why_a_sample_is_empty():
+    history = History(name="whole", split={"by": "time", "column": "year"})
+    history.run(rows := panel())
+    with pytest.raises(StudyError, match=r"test sample is empty.*when 'whole' ran on more rows"):
+        history.run(rows.query("year < 2006"))
+
+
 @pytest.mark.parametrize("few_values", [False, True])
 @pytest.mark.parametrize(
     "respell",

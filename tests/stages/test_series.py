@@ -206,7 +206,8 @@ def test_chronos_gives_its_own_forecast_from_the_hub_and_from_a_folder(home):
     assert "revision" in Path(result.run_dir, "work/study.yaml").read_text()
     pipeline.save_pretrained("copy")
     copied = from_file(
-        rows[:20],
+        shops(1, 20, seed=1),
+        name="copied",
         models=[{"learner": "chronos", "params": {"model": "./copy"}}],
         forecast={"steps": 1},
     )

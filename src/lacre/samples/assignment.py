@@ -96,7 +96,10 @@ def assign(
     earlier = ledger.entries[(ledger.entries["sample"] != UNDEALT) & (not resplit)]
     dealt = split.deal(RowsToDeal(table, entries, terms, edited, earlier)).astype(np.int8)
     sample = split.set_borders_aside(table, dealt)
-    _require_samples(split, table, sample, bool(edited.any()))
+    shrunk = (entries["sample"] != UNDEALT).all() and len(entries) < len(earlier)
+    left_to_lacre = split.by_chance or (split.forward and not study.split.stated)
+    dealer = (giver or study.name) if shrunk and left_to_lacre else None
+    _require_samples(split, table, sample, bool(edited.any()), dealer)
 
     learned = entries["learned"].to_numpy()
     entries = entries.assign(sample=dealt, learned=learned | (dealt != VALIDATION))
@@ -166,8 +169,9 @@ def _terms(
 
 
 def _require_samples(
-    split: SplitKind, table: pd.DataFrame, sample: np.ndarray, edited: bool
+    split: SplitKind, table: pd.DataFrame, sample: np.ndarray, edited: bool, dealer: str | None
 ) -> None:
+    """`dealer` is the study whose earlier run decided every row's sample, if one did."""
     for code in split.required_samples():
         if (sample == code).any():
             continue
@@ -177,5 +181,11 @@ def _require_samples(
                 "the rows are not those of the last run, so they may be edits of rows already "
                 "learned from. Put back the columns or values that changed and run once with an "
                 "id; or give the study a new name, to start afresh"
+            )
+        elif dealer:
+            why = (
+                f"each row keeps the sample that it had when '{dealer}' ran on more rows, and "
+                f"those of {SAMPLES[code]} are gone. Put them back, or set LACRE_HOME to another "
+                "folder to start afresh"
             )
         raise StudyError(f"the {SAMPLES[code]} sample is empty: {why}.")
