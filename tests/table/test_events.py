@@ -285,6 +285,37 @@ def test_check_counts_the_events_that_take_no_part(write_study):
     assert "events_begin_late" not in codes(found)
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"outcome": {"sum": "purchases.amount", "within": "30 days"}, "models": "linear"},
+        {"outcome": {"any": "purchases", "within": "30 days", "where": "amount > 0"}},
+    ],
+)
+def test_a_word_among_the_amounts_of_events_is_not_lost_in_silence(write_study, keys):
+    events = purchases(0).astype({"amount": object})
+    events.loc[[3, 9], "amount"] = "about 12"
+    lost = finding(lacre.check(write_shop(write_study, events, **keys)), "words_in_numbers")
+    assert lost.columns == ["purchases.amount"]
+    assert "'about 12' (2 in all)" in lost.message
+    assert "events.purchases.missing" in lost.remedy
+    listed = {"purchases": PURCHASES["purchases"] | {"missing": ["about 12"]}}
+    study = write_shop(write_study, events, events=listed, **keys)
+    assert "words_in_numbers" not in codes(lacre.check(study))
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ({"at": 44566}, "'at' in events.purchases holds plain numbers, such as '44566'"),
+        ({"customer": None}, "no event has both a time and 'customer'"),
+    ],
+)
+def test_events_that_cannot_give_snapshots_are_refused_with_the_cause(write_study, cells, cause):
+    with pytest.raises(lacre.StudyError, match=cause):
+        lacre.check(write_shop(write_study, purchases(0).assign(**cells)))
+
+
 def test_rows_from_before_the_list_begins_are_pointed_out(write_study):
     rows = pd.MultiIndex.from_product(
         [range(12), pd.date_range("2019-01-01", "2020-12-01", freq="MS")], names=["customer", "t"]

@@ -12,7 +12,7 @@ from lacre.columns.errors import listing
 from lacre.columns.target import Label, Target, classes_in
 from lacre.study.language import N_, _, percent
 from lacre.table.cleaning import Cleaned
-from lacre.table.features import FeatureChoice, LostWords
+from lacre.table.features import FeatureChoice
 from lacre.table.filters import looks_like_a_comparison
 from lacre.table.remarks import (
     AssumedKnown,
@@ -20,6 +20,7 @@ from lacre.table.remarks import (
     DelayedHistory,
     FailedExpression,
     LateEvents,
+    LostWords,
     UnmatchedEvents,
     UnmatchedRows,
     UnmatchedValues,
@@ -281,14 +282,18 @@ def parts_of_the_target(choice: FeatureChoice) -> Iterator[Notice]:
 
 
 def _lost(words: LostWords) -> Notice:
+    column = ".".join(filter(None, [words.table, words.column]))
     message = _(
         "In '{column}', cells that cannot be read like the rest count as blank: {words} "
         "({count} in all).",
-        column=words.column,
+        column=column,
         count=words.count,
         words=listing(words.words),
     )
-    return Notice(message, [words.column])
+    remedy = words.table and _(
+        "Correct them, or list them under {key}.", key=f"events.{words.table}.missing"
+    )
+    return Notice(message, [column], remedy)
 
 
 @check("words_in_numbers", about=LostWords, remedy=_WORDS)

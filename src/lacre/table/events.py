@@ -12,9 +12,10 @@ import pandas as pd
 from lacre.columns.errors import StudyError, did_you_mean, listing
 from lacre.columns.keys import group_hashes
 from lacre.columns.names import match_names
-from lacre.columns.text import as_text, cell_text
+from lacre.columns.text import as_text, cell_text, is_date, is_number
 from lacre.columns.time_axis import JUST_BEFORE, Times, TimeScale
-from lacre.table.remarks import LateEvents, Remark, UnmatchedEvents, UntimedEvents
+from lacre.columns.types import decide_type
+from lacre.table.remarks import LateEvents, LostWords, Remark, UnmatchedEvents, UntimedEvents
 from lacre.table.summaries import Past
 from lacre.table.windows import Records
 
@@ -174,8 +175,18 @@ class EventTable(Past):
         found = records.last(window, np.lexsort((values, since)))
         return rows.frame(names).reindex(found).reset_index(drop=True)
 
+    def _lost_words(self) -> Iterator[LostWords]:
+        for name in self.rows.asked_for:
+            cells = self.rows.present(name)
+            if name in (self.time, *self.by.values()) or is_number(cells) or is_date(cells):
+                continue
+            decided = decide_type(cells := cells[self.kept])
+            if decided.kind in ("number", "date") and (typed := decided.apply(cells)).strange:
+                yield LostWords.of(name, decided.kind, typed.strange_cells, self.name)
+
     def remarks(self) -> Iterator[Remark]:
         own, ours = self.own, [*self.by]
+        yield from self._lost_words()
         if untimed := int((self.rows.wanted & ~self.kept).sum()):
             yield UntimedEvents(self.name, self.time, untimed)
         events, (rows, named) = (

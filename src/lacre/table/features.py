@@ -15,18 +15,9 @@ from lacre.columns.types import UNIQUE_SHARE, ColumnType, decide_type, words_in
 from lacre.columns.values import blank_out
 from lacre.study.schema import Study
 from lacre.table.building import Built
+from lacre.table.remarks import LostWords
 from lacre.table.steps import built_columns, built_features
 from lacre.table.steps.series import essential_columns, series_features, yardsticks
-
-
-@dataclass(frozen=True)
-class LostWords:
-    """Cells of train and test that read as blank in a column of numbers or dates."""
-
-    column: str
-    dates: bool
-    count: int
-    words: list[str]
 
 
 @dataclass(frozen=True)
@@ -36,6 +27,7 @@ class TypedTable:
     """Of every column but the target."""
     missing: Missing
     lost: list[LostWords]
+    """In train and test."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +72,7 @@ def type_table(
         columns[name] = cells_of(typed.values)
         unread = typed.strange and types[name].kind != "category"
         if unread and len(words := words_in(cells[seen], typed.values[seen])):
-            commonest = words.value_counts().index.tolist()
-            lost.append(LostWords(name, types[name].kind == "date", len(words), commonest))
+            lost.append(LostWords.of(name, types[name].kind, words))
     missing = (
         {n: study.missing_in(n) for n in types} if built_columns(study) else study.data.missing
     )

@@ -1,6 +1,9 @@
 """What building a table has to tell the audit."""
 
 from dataclasses import dataclass
+from typing import Self
+
+import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,22 @@ class LateEvents:
     count: int
 
 
+@dataclass(frozen=True)
+class LostWords:
+    """Cells that read as blank in a column of numbers or dates."""
+
+    column: str
+    dates: bool
+    count: int
+    words: list[str]
+    table: str | None = None
+    """The table of events that has the column, if the study's own rows do not."""
+
+    @classmethod
+    def of(cls, column: str, kind: str, cells: pd.Series, table: str | None = None) -> Self:
+        return cls(column, kind == "date", len(cells), cells.value_counts().index.tolist(), table)
+
+
 Remark = (
     UnmatchedRows
     | UnmatchedValues
@@ -93,4 +112,5 @@ Remark = (
     | UnmatchedEvents
     | UntimedEvents
     | LateEvents
+    | LostWords
 )

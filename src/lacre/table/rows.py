@@ -102,6 +102,11 @@ class Rows:
             self._raw[name] = cells
         return self._raw[name]
 
+    @property
+    def asked_for(self) -> list[str]:
+        """The columns that something has read so far."""
+        return list(self._raw)
+
     def _place_of(self, name: str) -> int | None:
         own = name if name in self._places else match_names([name], self._places).get(name)
         return None if own is None else self._places[own]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lacre.columns.calendar import shifted
-from lacre.columns.errors import StudyError
+from lacre.columns.errors import StudyError, listing
 from lacre.columns.keys import group_hashes
 from lacre.columns.names import fold
 from lacre.columns.spans import DAY, Duration
@@ -56,8 +56,10 @@ def tables_of_entities(own: "StudyRows") -> list[EventTable]:
     tables = [table for table in own.events.values() if set(table.by) >= set(own.study.entity)]
     for table in tables:
         if not table.scale.dated:
+            found = listing(as_text(table.rows[table.time].dropna().head(99)).unique(), 2)
             raise StudyError(
-                f"snapshots need dates, but '{table.time}' in events.{table.name} only counts."
+                f"snapshots need dates, but '{table.time}' in events.{table.name} holds plain numbers, "
+                f"such as {found}. If a spreadsheet wrote them for dates, save them as dates."
             )
     return tables
 
@@ -108,6 +110,8 @@ def snapshot_rows(own: "StudyRows", at: float | None = None) -> pd.DataFrame:
             f"snapshots would make {total:,} rows, and the limit is {limits.SNAPSHOTS:,}. Take a "
             f"longer step than {every} under `every`, a later `from`, or a shorter `active`."
         )
+    if not len(known) and at is None:
+        raise StudyError(f"snapshots: no event has both a time and {listing(study.entity)}.")
     if not total and at is None:
         raise StudyError(
             "snapshots would make no row: no entity has an event before any step. Check from, to and active."
