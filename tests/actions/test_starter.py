@@ -127,3 +127,12 @@ def test_real_files_are_taken_for_what_they_are(real, home):
     for file in [*tables, *(f"small/{each['file']}" for each in suite)]:
         with pytest.raises(lacre.StudyError, match="--target"):
             kind_of(file, None)
+
+
+def test_free_text_is_a_feature_and_not_the_id():
+    rng = np.random.default_rng(0)
+    words = ["the", "vote", "was", "a", "shame", "and", "disgrace", "for", "all", "of", "us"]
+    said = [" ".join(rng.choice(words, 9)) for _ in range(80)]
+    rows = pd.DataFrame({"comment": said, "post": [f"p{n}" for n in range(80)]})
+    study = started(rows.assign(angry=rng.integers(0, 2, 80)), "angry")[1]
+    assert (study.id, study.features.include) == (["post"], ["comment"])

@@ -7,6 +7,8 @@ import pandas as pd
 
 from lacre.actions.starter.draft import Draft, quoted
 from lacre.audit.column_roles import looks_like_id, looks_like_time
+from lacre.columns.prose import is_prose
+from lacre.columns.text import as_text
 from lacre.runs.preparing import prepare
 from lacre.samples.ledger import Ledger
 from lacre.study.schema import Study
@@ -32,7 +34,8 @@ def _roles(rows: pd.DataFrame) -> _Roles:
         for n in rows
         if rows[n].notna().all() and not (rows[n].dtype.kind == "f" and (rows[n] % 1).any())
     ]
-    ids = [[name] for name in whole if looks_like_id(name, rows[name]) and rows[name].is_unique]
+    unique = [name for name in whole if looks_like_id(name, rows[name]) and rows[name].is_unique]
+    ids = [[name] for name in unique if not is_prose(as_text(rows[name].head(2000)).dropna(), name)]
     repeated = [n for n in whole if n not in times and 20 <= rows[n].nunique() < len(rows)]
     panels = [
         [name, time]
