@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 from support.fits import typed_task
-from support.tables import table
+from support.tables import study, table
 
-from lacre.learners.deadline import Deadline, side_by_side
+from lacre.learners.deadline import Deadline, OutOfTime, side_by_side
 from lacre.learners.portfolio import PORTFOLIO
 from lacre.learners.recipes import Recipe
 from lacre.samples.folds import forward, held_rows, stratified
 from lacre.training.candidates import TrainingData, fit_model
 from lacre.training.cross_validation import tune
+from lacre.training.planning import allowance, waiting_time
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 ENDLESS = {
@@ -80,6 +81,26 @@ def test_a_member_whose_folds_used_up_its_time_still_gets_its_last_fit(monkeypat
     monkeypatch.setattr("lacre.training.candidates.tune", overrun)
     trained = fit_model(data, PORTFOLIO[0], Deadline.after(100, clock))
     assert roc_auc_score(rows.truth, trained.predictor.predict(rows.features)[:, 1]) > 0.8
+
+
+def test_a_member_with_no_time_for_its_last_fit_keeps_that_of_its_latest_fold(monkeypatch):
+    years = table(600).assign(year=np.repeat(np.arange(2001, 2007), 100))
+    spec, typed = typed_task(years, "binary", split={"by": "time", "column": "year"})
+    rows = spec.examples(typed)
+    folds = forward(rows, 4, 2)
+
+    def too_late(*arguments):
+        raise OutOfTime
+
+    monkeypatch.setattr(Recipe, "fit", too_late)
+    trained = fit_model(TrainingData(spec, rows, folds), PORTFOLIO[0], Deadline.after(100, Ticks()))
+    latest = rows.features.iloc[folds[-1].held]
+    assert trained.predictor.predict(latest) == pytest.approx(trained.out_of_fold[-len(latest) :])
+
+
+def test_a_search_for_features_that_ran_over_leaves_time_for_the_fits():
+    plan = study(budget=10)
+    assert allowance(plan, "train", waiting_time(plan, overhead=5, features=60)) > 1
 
 
 def test_time_that_one_piece_leaves_goes_to_the_next(monkeypatch):

@@ -152,7 +152,7 @@ class Context:
         done = sum(each.overhead for each in [self.split, *self.trained()])
         search = self.split.search_seconds
         gain = (self.study.budget or 0) * SHARE_OF_BUDGET * bool(self.dataset.auto_features)
-        return waiting_time(self.study, max(done + own - search, 0)) + search + gain
+        return waiting_time(self.study, max(done + own - search, 0), search + gain)
 
     def start_child(self, name: str, since: float = 0) -> str:
         names = list(self.split.plan.candidates)

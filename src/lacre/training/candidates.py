@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from lacre.learners.baseline import Baseline
 from lacre.learners.catalogue import LEARNERS
-from lacre.learners.deadline import Deadline, side_by_side
+from lacre.learners.deadline import Deadline, OutOfTime, side_by_side
 from lacre.learners.recipes import Recipe, Refittable
 from lacre.model.predictors import Average, Predictor
 from lacre.samples.folds import Fold, held_rows
@@ -120,7 +120,12 @@ def _tuned(
     predictor: Predictor = Average(fits)
     if again:
         last = deadline.share(0.15 if data.both is not None else 1).at_least(least)
-        predictor = side_by_side(partial(recipe.fit, data.train), [seed], last)[0]
+        try:
+            predictor = side_by_side(partial(recipe.fit, data.train), [seed], last)[0]
+        except OutOfTime:
+            if by_fold is not None or not split.forward:
+                raise
+            predictor = fits[-1]  # it misses the fewest rows, and is better than no model
     return TrainedCandidate(
         _family(recipe), recipe, predictor, out_of_fold, recipe.setting, recipe.features
     )

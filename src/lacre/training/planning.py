@@ -66,9 +66,13 @@ def _folds(rows: int, columns: int, budget: float | None) -> tuple[int, int]:
     return (8, 8) if rows < 2_000 else (6, 6) if rows < 6_000 else (4, 4)
 
 
-def waiting_time(study: Study, overhead: float) -> float:
-    """What the budget is charged for the work around the fits, of which about half is to come."""
-    return min(2 * overhead, (study.budget or 0) / 3)
+def waiting_time(study: Study, overhead: float, features: float = 0.0) -> float:
+    """What the budget is charged for the work around the fits, of which about half is to come.
+
+    The seconds for automatic `features` come on top, but some time is always left for the fits.
+    """
+    budget = study.budget or 0
+    return min(min(2 * overhead, budget / 3) + features, 0.7 * budget)
 
 
 def allowance(study: Study, step: str, spent: float) -> float | None:
