@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.hidden_signals import SHOP, loans, purchases
-from support.tables import codes
+from support.tables import codes, finding
 
 from lacre import Study, StudyError
 from lacre.actions.starter.writing import write_study
@@ -106,6 +106,13 @@ def shop():
 def test_features_that_grow_with_time_raise_no_alarm(shop):
     assert "purchases_since_first" in shop.dataset.features
     assert not {"train_test_shift", "duplicates_across_samples"} & set(codes(shop.dataset))
+
+
+def test_a_shift_in_automatic_features_is_not_blamed_on_a_renamed_category():
+    bought = purchases()
+    later = bought[bought["day"] > "2020-08-01"]
+    busier = prepared(SHOP, purchases=pd.concat([bought, *[later] * 4])).dataset
+    assert finding(busier, "train_test_shift").remedy.startswith("Lacre made these features")
 
 
 def test_pasted_definitions_build_the_same_columns(shop):

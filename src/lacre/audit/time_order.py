@@ -152,7 +152,12 @@ def shift(seen: Audited) -> Iterator[Notice]:
             "the model learns from.",
             columns=listing(moved),
         )
-        yield Notice(message, moved)
+        own_work = all(seen.study.as_written([name]) != [name] for name in moved)
+        remedy = _(
+            "Lacre made these features itself. Unless a unit changed in what they are made from, "
+            "your subject is changing with time, so run the study again as new rows arrive."
+        )
+        yield Notice(message, moved, remedy if own_work and seen.study.time_column else None)
 
 
 @dataclass(frozen=True)

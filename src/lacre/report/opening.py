@@ -211,12 +211,12 @@ def next_step(result: Result, study: Study) -> str:
         )
     if result.verdict.outcome == "promoted" and (result.horizons or study.snapshots):
         return _(
-            "Read the findings below, and check that every feature was really known before the "
+            "Read any findings below, and check that every feature was really known before the "
             "outcome. Then ask about what comes next with `lacre score`."
         )
     if result.verdict.outcome == "promoted":
         return _(
-            "Read the findings below, and check that every feature was really known before the "
+            "Read any findings below, and check that every feature was really known before the "
             "outcome. Then apply the model to new rows with `lacre predict`."
         )
     if result.selection == "in_sample":
