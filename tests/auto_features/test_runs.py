@@ -24,6 +24,9 @@ def test_a_list_of_events_becomes_a_model_that_builds_its_own_features(home):
     assert result.verdict.outcome == "promoted"
     assert {each.name for each in result.auto_features} == set(result.features)
     assert result.auto_gain.difference.high < 0
+    assert [result.auto_gain.score, result.auto_gain.score_without] == pytest.approx(
+        [result.entry(name).metrics["log_loss"].value for name in ("logistic", "baseline")]
+    )
     report = (Path(result.run_dir) / "report.html").read_text()
     assert "Nas linhas de teste" in report
     assert all(name in report for name in result.features)
@@ -56,6 +59,7 @@ def test_features_of_one_row_travel_inside_the_model(home, write_study, mlflow_c
     study = write_study(loans(), models=["logistic"], features={"auto": True}, budget=60)
     result = lacre.run(study)
     assert "days_from_lent_to_due" in result.features
+    assert result.auto_gain.score < result.auto_gain.score_without / 1.5
     new = pd.DataFrame({"lent": "2010-01-01", "due": ["2010-01-15", "2010-02-27"], "amount": 90.0})
     predicted = lacre.predict(study, new, version=1)
     assert predicted["prediction"].tolist() == [0, 1]

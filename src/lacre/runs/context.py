@@ -151,7 +151,9 @@ class Context:
         """The seconds that the budget is charged outside fits. `own` is this task's overhead so far."""
         done = sum(each.overhead for each in [self.split, *self.trained()])
         search = self.split.search_seconds
-        gain = (self.study.budget or 0) * SHARE_OF_BUDGET * bool(self.dataset.auto_features)
+        made = {each.name for each in self.dataset.auto_features}
+        fits_for_gain = bool(made) and not made >= set(self.dataset.features)
+        gain = (self.study.budget or 0) * SHARE_OF_BUDGET * fits_for_gain
         return waiting_time(self.study, max(done + own - search, 0), search + gain)
 
     def start_child(self, name: str, since: float = 0) -> str:
