@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 from support.hidden_signals import SHOP, loans, purchases
 from support.tables import codes, finding
 
@@ -59,6 +60,20 @@ def test_the_days_behind_a_target_are_found_and_audited():
     assert any(days.name in each.columns for each in found.dataset.findings)
     assert days.name not in found.dataset.never_failed
     assert excluding(found.built.own.study, [days.name]) == "features: {exclude: [lent, due]}"
+
+
+def test_a_study_that_includes_its_columns_can_still_exclude_those_of_events():
+    rows = pd.DataFrame({"customer": range(150), "age": np.arange(150) % 37})
+    keys = SHOP | {"data": {"source": "customers.csv"}, "features": {"include": ["age"]}}
+    found = prepared(keys, rows, purchases=purchases())
+    spent = next(f.name for f in found.dataset.auto_features if f.made_from == ["purchases.amount"])
+    line = excluding(found.built.own.study, [spent])
+    assert line == "features: {include: [age], exclude: [purchases.amount]}"
+    after = kept(keys | YAML(typ="safe").load(line), rows, purchases=purchases())
+    assert after
+    assert not any("purchases.amount" in each.made_from for each in after)
+    with pytest.raises(ValueError, match="include or exclude, not both"):
+        Study(**keys | {"features": {"include": ["age"], "exclude": ["town"]}})
 
 
 def test_a_check_does_not_search():

@@ -54,3 +54,4 @@ def test_the_page_on_events(real, home):
         for t in rows["asked"]
     ]
     np.testing.assert_allclose(rows["airport_delay"], expected)
+    assert not rows.filter(regex="departures_(arr|air)_").columns.tolist()

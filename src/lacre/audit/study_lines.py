@@ -19,14 +19,14 @@ def yaml_list(names: Iterable[str]) -> str:
 
 
 def excluding(study: Study, columns: list[str]) -> str:
-    """A study may give `include` or `exclude` but not both, so the line follows the one it has."""
-    columns = study.as_written(columns)
-    if (included := study.features.include) is not None:
-        kept = (
-            name for name in included if name not in columns and study.as_written([name]) == [name]
-        )
-        return f"features: {{include: {yaml_list(kept)}}}"
-    return f"features: {{exclude: {yaml_list([*study.features.exclude, *columns])}}}"
+    """Beside `include`, `exclude` may name only events, so the line follows what the study has."""
+    columns = [*study.features.exclude, *study.as_written(columns)]
+    if (included := study.features.include) is None:
+        return f"features: {{exclude: {yaml_list(columns)}}}"
+    kept = (name for name in included if name not in columns and study.as_written([name]) == [name])
+    events = [*filter(study.is_of_events, columns)]
+    also = f", exclude: {yaml_list(events)}" * bool(events)
+    return f"features: {{include: {yaml_list(kept)}{also}}}"
 
 
 def trusting(study: Study, columns: list[str]) -> str:

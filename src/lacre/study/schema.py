@@ -202,6 +202,10 @@ class Study(Section):
         return self
 
     def _faults(self) -> Iterator[str]:
+        if self.features.include is not None and not all(
+            map(self.is_of_events, self.features.exclude)
+        ):
+            yield "features: give include or exclude, not both"
         if not self.target:
             yield "target is required: name the column to predict"
         yield from deciding_faults(self.ranking, self.effects, self.target)
@@ -316,6 +320,9 @@ class Study(Section):
         """The event table and the column in `purchases.amount`, `purchases` or a plain `amount`."""
         table, _, column = written.partition(".")
         return (table, column or None) if table in self.events else (None, written)
+
+    def is_of_events(self, written: str) -> bool:
+        return self.summed_up(written)[0] is not None
 
     def of_events(self, name: str) -> "Study":
         """An event table as a study of its own, which reads, joins, derives and filters it."""

@@ -70,6 +70,7 @@ class Events:
         else:
             yield f"target: {quoted(self.target or 'another_event')}"
             yield f"outcome: {{any: events, within: {within}}}  # or count; `where` picks some events"
+        yield "# features: {exclude: [events.refunded]}  # any column that was filled in after `time`"
         yield "ranking: {top: 0.1}  # selects the highest tenth"
         yield "score: {output: ranked.csv}  # written by `lacre score`"
 

@@ -211,8 +211,6 @@ class Features(Section):
 
     @model_validator(mode="after")
     def _one_list(self) -> Self:
-        if self.include is not None and self.exclude:
-            raise ValueError("give include or exclude, not both")
         if both := sorted({*self.text} & {*self.categorical}):
             raise ValueError(f"'{both[0]}' is listed under both text and categorical")
         return self
