@@ -74,6 +74,19 @@ def test_every_member_of_the_portfolio_learns_out_of_fold_and_again_on_all_rows(
         tune(Recipe(name, tuned=True), train, folds, 0, Deadline.after(0))
 
 
+@pytest.mark.parametrize("name", ["lightgbm", "catboost", "mlp"])
+def test_for_the_absolute_error_a_tuned_learner_predicts_the_median(name):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"keen": rng.integers(0, 2, 3000).astype(float)})
+    # The idle spend 100 three times in ten, and the keen seven times: the means are 30 and 70.
+    rows["y"] = 100.0 * (rng.random(3000) < 0.3 + 0.4 * rows["keen"])
+    for metric, expected in (("mae", [0, 100]), ("rmse", [30, 70])):
+        (train,) = examples(rows, "regression", metric=metric)
+        fits = tune(Recipe(name, tuned=True), train, stratified(train, 4, 0)[:1], 0, Deadline())[1]
+        found = pd.Series(fits[0].predict(train.features)).groupby(rows["keen"]).mean()
+        assert found.tolist() == pytest.approx(expected, abs=6)
+
+
 @pytest.mark.parametrize(
     ("learner", "task"), [("logistic", "binary"), ("lda", "binary"), ("ridge", "regression")]
 )

@@ -56,6 +56,7 @@ def tuned(request: FitRequest, **own: Any) -> tuple[CatBoostFile, Setting]:
         "border_count": 254 if request.rows > 10_000 else 64,
         "leaf_estimation_iterations": 1,
         "rsm": min(1.0, (12 / request.train.matrix.shape[1]) ** 0.7),
+        **({"loss_function": "MAE"} if request.for_median else {}),
         **own,
     }
     deadline = request.deadline

@@ -128,7 +128,7 @@ def _tuned(request: FitRequest, **own: Any) -> tuple[LightGBMFile, Setting]:
     slowest = 0.03 if request.rows < 100_000 else 0.1
     rate = slowest if request.deadline.limited or request.rows < 5000 else max(slowest, 0.05)
     params = {
-        "objective": request.task,
+        "objective": "l1" if request.for_median else request.task,
         "num_class": request.classes if request.classes > 2 else 1,
         "learning_rate": rate,
         "bagging_freq": 1,

@@ -22,6 +22,8 @@ _MOST_LEGS = 250
 _ROWS_A_BIN = 250
 _SLIGHT = 1e-4
 _MOST_RAMPS = 200
+# An absolute error is rounded off this near zero, as in Huber's loss.
+_BEND = 0.01
 
 
 def _ramps(matrix: np.ndarray) -> PiecewiseLinearEncoder:
@@ -48,6 +50,7 @@ class Descent:
 
     def __init__(self, request: FitRequest, widths: tuple[int, ...] = _WIDTHS) -> None:
         self.rng, self.classes, self.steps = np.random.default_rng(request.seed), request.classes, 0
+        self.for_median = request.for_median
         # Few rows are soon told apart by their classes, and the weights then grow without limit.
         wanted = 400 / request.rows if request.classes else 0
         self.decay = min(max(wanted, _LEAST_DECAY), _MOST_DECAY)
@@ -65,7 +68,7 @@ class Descent:
         self._move()
 
     def find_gradient(self, rows: EncodedRows) -> None:
-        """Of the summed log loss, or of half the summed squared error."""
+        """Of the summed log loss, of half the summed squared error, or of the absolute error."""
         inputs, bends, count = [self.network.ramps.add_to(rows.matrix)], [], len(rows.truth)
         for layer in self.layers[:-1]:
             sums = inputs[-1] @ layer[:-1] + layer[-1]
@@ -79,6 +82,7 @@ class Descent:
             error[np.arange(count), rows.truth] -= 1
         else:
             error[:, 0] -= rows.truth
+            error = error.clip(-_BEND, _BEND) / _BEND if self.for_median else error
         if rows.weight is not None:
             error *= rows.weight[:, None]
         for depth in reversed(range(len(self.layers))):

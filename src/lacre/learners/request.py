@@ -41,6 +41,8 @@ class FitRequest:
     embedded: int = 0
     """Of a sparse matrix: how many columns are n-grams, and how many after those are embeddings."""
     groups: np.ndarray | None = None
+    power: int = 2
+    """See `TrainingRows.power`."""
 
     @property
     def rows(self) -> int:
@@ -49,6 +51,10 @@ class FitRequest:
     @property
     def task(self) -> str:
         return task_with(self.classes)
+
+    @property
+    def for_median(self) -> bool:
+        return self.power == 1 and not self.classes
 
     def loss(self, estimator: Any) -> float:
         assert self.watch is not None
@@ -61,5 +67,5 @@ class FitRequest:
         if self.classes:
             each = -np.log(np.maximum(predicted[np.arange(len(truth)), truth], 1e-7))
         else:
-            each = (predicted.ravel() - truth) ** 2
+            each = np.abs(predicted.ravel() - truth) ** self.power
         return float(np.average(each, weights=self.watch.weight))

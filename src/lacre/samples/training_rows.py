@@ -42,6 +42,8 @@ class TrainingRows:
     """Set for series, which are learned `in_usual_changes`."""
     scale: np.ndarray | None = None
     """See `Scored.scale`."""
+    power: int = 2
+    """For values: the power of the errors whose sum a tuned learner makes least, if it can choose."""
 
     def __len__(self) -> int:
         return len(self.truth)

@@ -99,6 +99,7 @@ class TaskSpec:
             encoder=self.encoder,
             own_scale=OwnScale(study.target) if self.is_series else None,
             scale=self._mase_scale(rows),
+            power=self.metric.power,
         )
 
     def scored(self, rows: pd.DataFrame, predicted: np.ndarray, threshold: float | None) -> Scored:
