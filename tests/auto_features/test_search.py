@@ -11,6 +11,7 @@ from lacre import Study, StudyError
 from lacre.actions.starter.writing import write_study
 from lacre.actions.studies import opened
 from lacre.audit.study_lines import excluding
+from lacre.auto_features.history import history_proposals
 from lacre.auto_features.one_row import OneRow
 from lacre.auto_features.proposal import Names, study_with
 from lacre.reading.provenance import Provenance
@@ -187,6 +188,24 @@ def test_a_panel_gets_the_past_of_its_target():
     strongest = kept(keys | {"features": {"auto": True}}, rows)[:3]
     assert [each.made_from for each in strongest] == [["y"]] * 3
     assert any("mean" in each.definition for each in strongest)
+
+
+def test_fixed_facts_mostly_blank_groups_and_coded_years_are_not_summed_up():
+    rng = np.random.default_rng(0)
+    rows = pd.MultiIndex.from_product([range(60), range(2000, 2012)], names=["player", "year"])
+    rows = rows.to_frame(index=False).assign(form=rng.normal(size=720), y=rng.normal(size=720))
+    rows["height"] = rng.normal(size=60)[rows["player"]]
+    rows["club"] = "c" + (rows["player"] % 12).astype(str)
+    rows["died_in"] = ("d" + rows["player"].astype(str)).where(rows["player"] < 15)
+    games = rows[["player", "year"]].assign(yearID=rows["year"], runs=rng.poisson(9, 720))
+    keys = {"target": "y", "entity": "player", "split": {"by": "time", "column": "year"}}
+    keys["events"] = {"games": {"source": "games.csv", "time": "year"}}
+    own = prepared(keys, rows, search=False, games=games).built.own
+    kinds = {"form": "number", "height": "number", "died_in": "category", "club": "category"}
+    proposed = history_proposals(own, np.arange(720), kinds, Names([]))
+    names = " ".join(each.name for part in proposed for each in part)
+    assert all(word in names for word in ("form_mean", "per_club", "games_runs_sum"))
+    assert not any(word in names for word in ("height", "died_in", "yearID"))
 
 
 def test_a_target_that_may_not_be_known_yet_is_not_looked_back_on():

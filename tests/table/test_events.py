@@ -229,6 +229,41 @@ def test_a_time_in_the_entitys_table_is_blank_until_it_has_passed():
     assert cells(lookups.fill(sent, ["left"])[0]["left"]) == [None, pd.Timestamp("2020-06-01")]
 
 
+@pytest.mark.parametrize("trusted", [[], ["left"]])
+def test_so_it_is_in_a_table_of_entities_that_is_joined_to_the_users_own_rows(trusted):
+    asked = pd.DataFrame({"customer": 1, "t": pd.date_range("2020-04-01", periods=4, freq="MS")})
+    facts = customers().assign(left=pd.Timestamp("2020-05-15"), ended=pd.Timestamp("2020-05-15"))
+    study = lacre.Study(
+        entity="customer",
+        events=PURCHASES,
+        target="y",
+        derive={"y": "ended < t + interval 1 month"},
+        data={"join": [{"source": "customers.csv", "by": ["customer"]}]},
+        split={"by": "time", "column": "t"},
+        features={"trusted": trusted},
+    )
+    rows = build(study, Sources(asked, [facts], {"purchases": Sources(purchases(0))})).rows
+    assert rows["left"].notna().tolist() == [bool(trusted)] * 2 + [True] * 2
+    assert rows["y"].tolist() == [False, True, True, True]
+
+
+def test_another_name_for_each_entity_is_no_feature_but_its_description_is(write_study):
+    rng, people = np.random.default_rng(0), np.arange(300)
+    words = ["likes", "old", "new", "jazz", "and", "rock", "buys", "often", "for", "friends"]
+    about = [" ".join(rng.choice(words, 8)) for _ in people]
+    facts = {"customer": people, "login": [f"u{n}x" for n in people], "about": about}
+    pd.DataFrame(facts).assign(region=list("NS") * 150, left="2030-01-01").to_csv(
+        "study.csv", index=False
+    )
+    events = purchases(0, 3000)
+    events["customer"] = rng.choice(people, len(events))
+    found = lacre.check(write_shop(write_study, events, data={}))
+    assert (set(found.features), finding(found, "unique_text").columns) == (
+        {"about", "region"},
+        ["login"],
+    )
+
+
 def test_events_join_a_panel_and_take_the_region_that_their_entity_had_by_then():
     panel = pd.DataFrame(
         {"country": list("AAABBB"), "year": [2000, 2001, 2002] * 2, "region": list("NNNSNN")}

@@ -37,7 +37,7 @@ _LADDER = [
     for count in counts
 ]
 _CODE = re.compile(r"(?i:(^|[\W_])(id|key|code|cod|c[oó]digo|cd|sku|zip|cep)([\W_]|$))|[a-z]I[dD]$")
-_MOST_PROPOSALS = 400
+_MOST_PROPOSALS, _MOSTLY_FILLED = 400, 0.9
 _MOST_EVENTS, _MOST_LEVELS, _MOST_GROUPS, _MANY_PERIODS = 50_000, 6, 3, 50
 
 
@@ -264,6 +264,7 @@ def _groups(own: StudyRows, train: np.ndarray, kinds: Mapping[str, Kind]) -> lis
         and not own.lineage.looks_at_other_periods([name])
         and not own.lineage.tells_target(name)
         and own[name].iloc[train].nunique() >= (3 if many else 10)
+        and own.groups([name])[1][train].mean() > _MOSTLY_FILLED
     ]
     return groups[:_MOST_GROUPS] + [[]] * (many and bool(entity))
 
@@ -308,7 +309,8 @@ def _of_events(table: EventTable, train: np.ndarray, groups: list[list[str]]) ->
         decided = decide_type(cells)
         kind = "category" if coded and decided.kind == "number" else decided.kind
         # A column such as the number of the week only repeats the time.
-        if kind != "number" or not decided.apply(cells).values.rank().corr(order) > 0.98:
+        counts = kind == "number" or (decided.kind == "number" and cells.nunique() < _MANY_PERIODS)
+        if not (counts and decided.apply(cells).values.rank().corr(order) > 0.98):
             past.add(table.rows.study, column, cells, kind)
     return past
 
@@ -370,5 +372,8 @@ def _of_own_rows(
     for name, kind in kinds.items():
         of_the_row = name != study.now_column and not own.lineage.looks_at_other_periods([name])
         if study.entity and of_the_row and kind in ("number", "category"):
-            past.add(study, name, own.present(name).iloc[train], kind)
+            cells = own.present(name).iloc[train]
+            # What never changes for an entity, such as its place of birth, has no past to sum up.
+            if cells.groupby(own.groups(study.entity)[0][train]).nunique().max() > 1:
+                past.add(study, name, cells, kind)
     return past

@@ -98,7 +98,11 @@ def fit(
     classes = len(outputs.present)
     request = FitRequest(train, held, policy.setting, classes, encoder.categories, seed, deadline)
     request = replace(
-        request, ngrams=encoder.ngrams, embedded=encoder.embedded, groups=targets.group, power=table.power
+        request,
+        ngrams=encoder.ngrams,
+        embedded=encoder.embedded,
+        groups=targets.group,
+        power=table.power,
     )
     try:
         made = policy.estimate(request)

@@ -19,6 +19,8 @@ from lacre.table.remarks import LostWords
 from lacre.table.steps import built_columns, built_features
 from lacre.table.steps.series import essential_columns, series_features, yardsticks
 
+_MANY_ENTITIES = 250
+
 
 @dataclass(frozen=True)
 class TypedTable:
@@ -112,6 +114,8 @@ def choose_features(
     by_default = [] if include is not None else [n for n in types if n not in roles | named]
     if built.own.is_series:
         by_default = [name for name in by_default if not _names_series(study, seen, name)]
+    if study.events:  # a date that no row could know yet, such as that of a death
+        by_default = [n for n in by_default if n not in built.own.dated_facts or seen[n].count()]
     near = {*built.own.lineage.from_target, *built.own.lineage.beside_target} - set(include or [])
     near_target = [name for name in types if name in near and name in {*named, *by_default}]
     by_default = [name for name in by_default if name not in near]
@@ -119,7 +123,11 @@ def choose_features(
     unique = [
         n
         for n in by_default
-        if n not in absent and types[n].kind == "text" and _names_rows(study, seen[n])
+        if n not in absent
+        and (
+            (types[n].kind == "text" and _names_rows(study, seen[n]))
+            or (types[n].kind in ("text", "category") and _names_entities(study, seen, n))
+        )
     ]
     shared = {*named, *by_default} - {*lacking, *unique, *near_target}
     if not shared | by_models and not study.proposes_history:
@@ -138,6 +146,14 @@ def _names_rows(study: Study, column: pd.Series) -> bool:
     text, name = as_text(column).dropna(), str(column.name)
     unique = text.nunique() >= UNIQUE_SHARE * len(text)
     return unique and name not in study.features.text and not is_prose(text, name)
+
+
+def _names_entities(study: Study, seen: pd.DataFrame, name: str) -> bool:
+    """Whether it does so among the many entities of a study of events, whose rows repeat it."""
+    if not (study.events and study.entity):
+        return False
+    once = seen[name][~seen.duplicated(study.entity)]
+    return once.count() > _MANY_ENTITIES and _names_rows(study, once)
 
 
 def _names_series(study: Study, seen: pd.DataFrame, name: str) -> bool:

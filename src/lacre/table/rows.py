@@ -94,7 +94,7 @@ class Rows:
             else:
                 cells = self.given.iloc[:, place]
             cells = in_zone(cells, self.study.split.zone).set_axis(self.given.index).rename(name)
-            dated = self.study.snapshots and name not in self.study.id and self.brings(AS_OF)
+            dated = self.brings(AS_OF) if self.study.snapshots else self.study.events
             if dated and (scale := self.own.dated_facts.get(name)):
                 cells = as_known(
                     cells, scale, self.line.times, self.spelling if place is not None else PLAIN
@@ -221,12 +221,20 @@ class StudyRows(Rows):
 
     @cached_property
     def dated_facts(self) -> dict[str, TimeScale]:
-        """The columns of times that are joined to snapshots, with how each writes them."""
-        joins = {step for step in self.lineage.steps.values() if isinstance(step, JoinedTable)}
+        """The times in tables that describe the entities as they are today, with how each is written."""
+        study, lineage = self.study, self.lineage
+        joins = {step for step in lineage.steps.values() if isinstance(step, JoinedTable)}
+        whole = {*study.id, *study.features.trusted}
+        if not study.snapshots:
+            joins = {
+                j for j in joins if study.events and not j.as_of and {*j.by} <= {*study.entity}
+            }
+            whole |= lineage.behind(filter(None, [study.target, study.time_column, study.known_at]))
         scales = {
-            ours: scale_of_fact(ours, join.table[theirs], self.study.split.zone)
+            ours: scale_of_fact(ours, join.table[theirs], study.split.zone)
             for join in joins
             for ours, theirs in join.columns.items()
+            if ours not in whole
         }
         return {name: scale for name, scale in scales.items() if scale}
 
