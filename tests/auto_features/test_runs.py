@@ -8,6 +8,7 @@ import pytest
 from support.hidden_signals import SHOP, loans, purchases
 
 import lacre
+from lacre.runs.context import Context
 
 pytestmark = pytest.mark.slow
 
@@ -59,6 +60,9 @@ def test_features_of_one_row_travel_inside_the_model(home, write_study, mlflow_c
     study = write_study(loans(), models=["logistic"], features={"auto": True}, budget=60)
     result = lacre.run(study)
     assert "days_from_lent_to_due" in result.features
+    context = Context(result.study, Path(result.run_dir).name, None)
+    assert context.split.search_seconds > 0
+    assert context.allowance("refit", 10) == pytest.approx(50 - context.split.search_seconds)
     assert result.auto_gain.score < result.auto_gain.score_without / 1.5
     new = pd.DataFrame({"lent": "2010-01-01", "due": ["2010-01-15", "2010-02-27"], "amount": 90.0})
     predicted = lacre.predict(study, new, version=1)

@@ -23,7 +23,7 @@ from lacre.records.tracking import Tracker
 from lacre.runs import manifests
 from lacre.runs.preparing import Dataset
 from lacre.study.schema import Study
-from lacre.training.planning import waiting_time
+from lacre.training.planning import allowance, waiting_time
 from lacre.training.task_spec import TaskSpec
 
 FROZEN_STUDY, INTENT = "work/study.yaml", "work/intent.json"
@@ -155,6 +155,11 @@ class Context:
         fits_for_gain = bool(made) and not made >= set(self.dataset.features)
         gain = (self.study.budget or 0) * SHARE_OF_BUDGET * fits_for_gain
         return waiting_time(self.study, max(done + own - search, 0), search + gain)
+
+    def allowance(self, step: str, fitting: float) -> float | None:
+        """The seconds for a step after the refit, once so many have gone on `fitting`."""
+        search = waiting_time(self.study, 0, self.split.search_seconds)
+        return allowance(self.study, step, fitting + search)
 
     def start_child(self, name: str, since: float = 0) -> str:
         names = list(self.split.plan.candidates)

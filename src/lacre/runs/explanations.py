@@ -19,7 +19,6 @@ from lacre.runs.context import Context
 from lacre.samples.splits import split_of
 from lacre.samples.training_rows import TrainingRows
 from lacre.training.choosing import ScoredCandidate
-from lacre.training.planning import allowance
 
 _GUESSES = ("baseline", *RULES)
 
@@ -77,7 +76,7 @@ def _learning_curve(
     context: Context, name: str, candidate: ScoredCandidate, spent: float
 ) -> tuple[LearningCurve, float]:
     study, spec, rows = context.study, context.spec, context.rows("train")
-    train, seconds = spec.examples(rows), allowance(study, "learning_curve", spent)
+    train, seconds = spec.examples(rows), context.allowance("learning_curve", spent)
     if study.split.in_sample:
         fold = split_of(study).folds(train, 4, study.seed, 1)[0]
         train, held = train.take(fold.fit), rows.iloc[fold.held]

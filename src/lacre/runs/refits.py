@@ -19,7 +19,6 @@ from lacre.runs.prediction_files import beside
 from lacre.samples.training_rows import TrainingRows
 from lacre.table.spells import in_full
 from lacre.training.backtesting import backtest
-from lacre.training.planning import allowance
 from lacre.training.prediction_intervals import series_interval
 from lacre.training.refitting import dropped_members, refit
 from lacre.training.task_spec import TaskSpec, competition_of
@@ -53,7 +52,7 @@ def after_verdict(
 def _backtest(
     context: Context, spec: TaskSpec, model: Model, rows: pd.DataFrame, outcome: Refits
 ) -> None:
-    seconds = allowance(context.study, "backtest", outcome.seconds)
+    seconds = context.allowance("backtest", outcome.seconds)
     try:
         done, spent = backtest(spec, context.folder.unpickle("work/recipe.pkl"), rows, seconds)
     except Unsuitable as error:
@@ -100,7 +99,7 @@ def _refit_on_all(
     never_negative = spec.never_negative and bool(spec.task.truth(rows).min() >= 0)
     spec = replace(spec, features=spec.features.relearned(rows), never_negative=never_negative)
     examples = replace(spec.examples(in_full(study, rows)), starts=None)
-    seconds = allowance(study, "refit_all", outcome.seconds)
+    seconds = context.allowance("refit_all", outcome.seconds)
     try:
         # An earlier fit cannot stand in, because it knows the categories by other codes.
         predictor, spent = refit(
