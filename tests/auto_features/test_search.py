@@ -14,6 +14,7 @@ from lacre.audit.study_lines import excluding
 from lacre.auto_features.history import history_proposals
 from lacre.auto_features.one_row import OneRow
 from lacre.auto_features.proposal import Names, study_with
+from lacre.judging.result import AutoFeature
 from lacre.reading.provenance import Provenance
 from lacre.runs.preparing import prepare
 from lacre.samples.ledger import Ledger
@@ -122,6 +123,17 @@ def shop():
 def test_features_that_grow_with_time_raise_no_alarm(shop):
     assert "purchases_since_first" in shop.dataset.features
     assert not {"train_test_shift", "duplicates_across_samples"} & set(codes(shop.dataset))
+
+
+def test_a_summary_of_a_group_is_not_watched_for_drift():
+    made = [
+        AutoFeature(
+            name=name, definition=entry, section="features.history", made_from=["purchases"]
+        )
+        for own in [{"count": "purchases", "over": "30 days"}]
+        for name, entry in {"own": own, "of_region": own | {"per": ["region"]}}.items()
+    ]
+    assert study_with(Study(**SHOP), made).moving_features == ["of_region"]
 
 
 def test_a_shift_in_automatic_features_is_not_blamed_on_a_renamed_category():

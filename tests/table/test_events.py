@@ -351,6 +351,16 @@ def test_events_that_cannot_give_snapshots_are_refused_with_the_cause(write_stud
         lacre.check(write_shop(write_study, purchases(0).assign(**cells)))
 
 
+def test_a_finding_about_the_events_own_join_names_that_join(write_study):
+    pd.DataFrame({"kind": list("abc"), "rate": [1, 2, 3]}).to_csv("kinds.csv", index=False)
+    joined = PURCHASES["purchases"] | {"join": [{"source": "kinds.csv", "by": ["kind"]}]}
+    history = {"history": {"rates": {"sum": "purchases.rate"}}}
+    study = write_shop(
+        write_study, purchases(0, 90), events={"purchases": joined}, features=history
+    )
+    assert "In events.purchases.join[1]," in finding(lacre.check(study), "join_unmatched").message
+
+
 def test_rows_from_before_the_list_begins_are_pointed_out(write_study):
     rows = pd.MultiIndex.from_product(
         [range(12), pd.date_range("2019-01-01", "2020-12-01", freq="MS")], names=["customer", "t"]

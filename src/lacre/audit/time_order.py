@@ -141,7 +141,7 @@ def _explained(column: pd.Series, seen: Audited) -> float:
 def shift(seen: Audited) -> Iterator[Notice]:
     if seen.in_train.all():
         return
-    moving = {seen.study.time_column, *seen.study.growing_features}
+    moving = {seen.study.time_column, *seen.study.moving_features}
     names = [name for name in seen.features if name not in moving]
     train, test = (np.flatnonzero(rows) for rows in (seen.in_train, ~seen.in_train))
     train, test = (seen.rows[names].iloc[r[:: len(r) // 50_000 + 1]] for r in (train, test))

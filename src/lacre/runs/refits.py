@@ -135,5 +135,5 @@ def _recalibrated(context: Context, whole: Model, every: TrainingRows, final: np
 
 def watched_profile(spec: TaskSpec, typed: pd.DataFrame) -> dict[str, Histogram]:
     """Without the features that move with the season or with time, as they should."""
-    moving = [*spec.series_features, *spec.study.growing_features]
+    moving = [*spec.series_features, *spec.study.moving_features]
     return profile(typed.drop(columns=moving, errors="ignore"))

@@ -534,12 +534,15 @@ class Study(Section):
         return [source for name in columns for source in self._made_from.get(name, [name])]
 
     @property
-    def growing_features(self) -> list[str]:
-        """The automatic features that sum up all of the past, and so move with time by their nature."""
+    def moving_features(self) -> list[str]:
+        """The automatic features that move with time by their nature.
+
+        They sum up all of the past, or a group, which at any one time has a single value.
+        """
         return [
             name
             for name, entry in self.features.history.items()
-            if name in self._made_from and entry.accumulates
+            if name in self._made_from and (entry.accumulates or entry.per is not None)
         ]
 
     @property

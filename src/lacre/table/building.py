@@ -98,9 +98,7 @@ class Built:
             *self.idle_filters,
             *(remark for step in self._made for remark in step.remarks()),
         ]
-        for table in own.events.values():
-            remarks += table.remarks()
-            remarks += (r for step in list(table.rows.made) for r in step.remarks())
+        remarks += (remark for table in own.events.values() for remark in table.remarks())
         delayed = [n for each in remarks if isinstance(each, DelayedHistory) for n in each.columns]
         others: list[Remark] = [each for each in remarks if not isinstance(each, DelayedHistory)]
         return [*others, DelayedHistory(delayed)] if delayed else others

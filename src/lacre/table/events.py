@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,17 @@ from lacre.columns.names import match_names
 from lacre.columns.text import as_text, cell_text, is_date, is_number
 from lacre.columns.time_axis import JUST_BEFORE, Times, TimeScale
 from lacre.columns.types import decide_type
-from lacre.table.remarks import LateEvents, LostWords, Remark, UnmatchedEvents, UntimedEvents
+from lacre.table.remarks import (
+    AssumedZone,
+    FailedExpression,
+    LateEvents,
+    LostWords,
+    Remark,
+    UnmatchedEvents,
+    UnmatchedRows,
+    UnmatchedValues,
+    UntimedEvents,
+)
 from lacre.table.summaries import Past
 from lacre.table.windows import Records
 
@@ -186,7 +197,6 @@ class EventTable(Past):
 
     def remarks(self) -> Iterator[Remark]:
         own, ours = self.own, [*self.by]
-        yield from self._lost_words()
         if untimed := int((self.rows.wanted & ~self.kept).sum()):
             yield UntimedEvents(self.name, self.time, untimed)
         events, (rows, named) = (
@@ -212,3 +222,8 @@ class EventTable(Past):
                 yield LateEvents(
                     self.name, str(first), str(line.label(own.counted)), int(early.sum())
                 )
+        yield from self._lost_words()
+        for remark in (each for step in list(self.rows.made) for each in step.remarks()):
+            if isinstance(remark, UnmatchedRows | UnmatchedValues | FailedExpression | AssumedZone):
+                key = remark.key.removeprefix("data.").removeprefix("clean.")
+                yield replace(remark, key=f"events.{self.name}.{key}")
