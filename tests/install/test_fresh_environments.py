@@ -63,7 +63,9 @@ def test_an_installed_lacre_runs_its_example_and_opens_what_releases_stored(
     assert result["versions"]["python"].startswith(f"{python}.")
     if origin == "wheel":  # the newest Python, with the newest libraries that are allowed
         pass_in(
-            tmp_path / "env", "stored", "-k", "predicts_what_it_did or compared or half_finished"
+            tmp_path / "env",
+            *("stored", "learners/test_learners.py", "-k"),
+            "predicts_what_it_did or compared or half_finished or c_means or out_of_fold and ridge",
         )
 
 

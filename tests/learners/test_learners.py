@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,6 +74,23 @@ def test_every_member_of_the_portfolio_learns_out_of_fold_and_again_on_all_rows(
     assert skill(held, recipe.fit(train, 0, Deadline()).predict(held.features)) > 0.64
     with pytest.raises(OutOfTime):
         tune(Recipe(name, tuned=True), train, folds, 0, Deadline.after(0))
+
+
+@pytest.mark.parametrize("learner", ["logistic", "elastic_net"])
+def test_c_means_the_same_under_every_version_of_scikit_learn(learner):
+    (train,) = examples(table(60).assign(w=1.0), "binary", weight="w")
+    usual, stated, weaker, heavier = (
+        Recipe(learner, {"tol": 1e-8, **params}).fit(rows, 0, Deadline()).predict(train.features)
+        for rows, params in [
+            (train, {}),
+            (train, {"C": 1}),
+            (train, {"C": 3}),
+            (replace(train, weight=3 * train.weight), {}),
+        ]
+    )
+    assert stated == pytest.approx(usual)
+    assert weaker == pytest.approx(heavier, abs=1e-4)
+    assert weaker != pytest.approx(usual, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["lightgbm", "catboost", "mlp"])

@@ -39,7 +39,7 @@ def test_the_sparse_fit_is_that_of_scikit_learn(classes):
     solver = SparseRegression(EncodedRows(matrix, truth, weight), classes)
     ours = scores_of(matrix, solver.solve(np.full((60, 1), 0.5), Deadline(), tolerance=1e-9))
     if classes:
-        theirs = LogisticRegression(C=2, tol=1e-8).fit(matrix, truth, weight).predict_proba(matrix)
+        theirs = LogisticRegression(tol=1e-8).fit(matrix, truth, 2 * weight).predict_proba(matrix)
         ours = softmax(ours, axis=1) if classes > 2 else expit(np.hstack([-ours, ours]))
     else:
         theirs = Ridge(0.5, tol=1e-8).fit(matrix, truth, weight).predict(matrix)[:, None]

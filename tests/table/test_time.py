@@ -376,7 +376,7 @@ def test_a_file_with_a_column_a_year_is_held_until_it_is_unpivoted(write_study, 
     )
     wide.insert(0, "Country Code", list("ABCDEFGH"))
     title = '"Data Source","World Development Indicators",\n\n"Last Updated Date","2024-06-28",\n\n'
-    (tmp_path / "bank.csv").write_text(title + wide.to_csv(index=False, lineterminator=",\n"))
+    (tmp_path / "bank.csv").write_text(title + wide.to_csv(index=False).replace("\n", ",\n"))
     rows = wide.melt("Country Code", var_name="t", value_name="deaths")
     ours = rows[["Country Code", "t"]].assign(y=rng.normal(size=96))
     join = {"source": "bank.csv", "by": ["Country Code"]}

@@ -34,9 +34,23 @@ def build(
     name = names[0] if FEWEST_CLASSES[task] else names[1]
     estimator = getattr(importlib.import_module(f"sklearn.{module}"), name)
     known = inspect.signature(estimator).parameters
-    refuse_unknown(params, known, name)
     offered = {"random_state": seed, **defaults}
+    if name == "LogisticRegression":
+        offered.pop("alpha", None)  # that of the regressor, which is on another scale
+        params = logistic_params(params)
+    refuse_unknown(params, known, name)
     return estimator(**{key: offered[key] for key in offered if key in known} | params)
+
+
+def logistic_params(params: Params) -> Params:
+    """From version 1.10 on, scikit-learn wants `alpha`, which is one over `C`."""
+    from sklearn.linear_model import LogisticRegression
+
+    inverse = params.get("C")
+    renamed = "alpha" in inspect.signature(LogisticRegression).parameters and "alpha" not in params
+    if not (renamed and isinstance(inverse, int | float) and inverse > 0):
+        return params
+    return {key: params[key] for key in params if key != "C"} | {"alpha": 1 / inverse}
 
 
 def build_svm(task: str, params: Params, seed: int) -> Any:
@@ -103,7 +117,8 @@ def tuned_linear(request: FitRequest) -> tuple[Any, Setting]:
     best: tuple[float, Any, float] = (np.inf, None, 0.0)
     for penalty in _PENALTIES if request.watch else [request.setting.get("penalty", 4.0)]:
         start = request.deadline.now()
-        model.set_params(**({"C": 1 / penalty} if request.classes else {"alpha": 5 * penalty}))
+        params = logistic_params({"C": 1 / penalty}) if request.classes else {"alpha": 5 * penalty}
+        model.set_params(**params)
         model.fit(request.train.matrix, request.train.truth, request.train.weight)
         loss = request.loss(model) if request.watch else 0.0
         if best[1] is not None and not loss < best[0]:

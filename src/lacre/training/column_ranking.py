@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 from lacre.learners.encoding import encode, sources
 from lacre.learners.outputs import tuned_outputs
+from lacre.learners.scikit_learn import logistic_params
 from lacre.model.encoder import squash
 from lacre.samples.training_rows import TrainingRows
 from lacre.tasks import task_with
@@ -88,7 +89,8 @@ def by_forward_steps(trial: Trial, counts: list[int]) -> ColumnOrder:
     losses = []
     for count in counts if trial.held is not None else []:
         used = trial.used_by(columns[:count])
-        model = LogisticRegression(C=0.3, tol=1e-3) if trial.classes else Ridge(alpha=3)
+        params = logistic_params({"C": 0.3, "tol": 1e-3})
+        model = LogisticRegression(**params) if trial.classes else Ridge(alpha=3)
         model.fit(trial.matrix[:, used], trial.truth, trial.weight)
         losses.append(trial.losses(model.predict_proba if trial.classes else model.predict, used))
     return trial.order(columns, losses)
