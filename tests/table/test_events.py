@@ -242,9 +242,15 @@ def test_so_it_is_in_a_table_of_entities_that_is_joined_to_the_users_own_rows(tr
         split={"by": "time", "column": "t"},
         features={"trusted": trusted},
     )
-    rows = build(study, Sources(asked, [facts], {"purchases": Sources(purchases(0))})).rows
-    assert rows["left"].notna().tolist() == [bool(trusted)] * 2 + [True] * 2
-    assert rows["y"].tolist() == [False, True, True, True]
+    sources = Sources(asked, [facts], {"purchases": Sources(purchases(0))})
+    made, known = build(study, sources), [bool(trusted)] * 2 + [True] * 2
+    assert made.rows["left"].notna().tolist() == known
+    assert made.rows["y"].tolist() == [False, True, True, True]
+    decided = Decided(Target("y", "binary", [False, True]), made.line.axis)
+    lookups = Lookups(study, lambda: sources, decided)
+    for sent in (asked, asked.merge(facts)):
+        assert lookups.fill(sent, ["left"])[0]["left"].notna().tolist() == known
+    assert lookups.fill(asked[["customer"]], ["left"])[0]["left"].notna().all()
 
 
 def test_another_name_for_each_entity_is_no_feature_but_its_description_is(write_study):

@@ -50,7 +50,7 @@ class Lookups:
         """The rows with each `needed` column that they lack and Lacre can make, and what failed."""
         rows, needed = Rows(self.own, given := self.asked_now(given), spelling), list(needed)
         lacking = [name for name in needed if not rows.brings(name) and self._step(name)]
-        if self.study.snapshots:
+        if self.study.snapshots or (self.study.events and self.study.data.join):
             dated = match_names(set(needed) & set(self.own.dated_facts), map(str, given.columns))
             given = given.assign(**{own: rows.raw(name).array for name, own in dated.items()})
         for name in lacking:

@@ -94,13 +94,20 @@ class Rows:
             else:
                 cells = self.given.iloc[:, place]
             cells = in_zone(cells, self.study.split.zone).set_axis(self.given.index).rename(name)
-            dated = self.brings(AS_OF) if self.study.snapshots else self.study.events
-            if dated and (scale := self.own.dated_facts.get(name)):
+            if self.study.events and self._has_time and (scale := self.own.dated_facts.get(name)):
                 cells = as_known(
                     cells, scale, self.line.times, self.spelling if place is not None else PLAIN
                 )
             self._raw[name] = cells
         return self._raw[name]
+
+    @cached_property
+    def _has_time(self) -> bool:
+        if self.study.snapshots:
+            return self.brings(AS_OF)
+        lineage = self.own.lineage
+        needed = lineage.behind(self.study.split.column) - {*lineage.steps}
+        return all(map(self.brings, self.study.split.column)) or all(map(self.brings, needed))
 
     @property
     def asked_for(self) -> list[str]:
