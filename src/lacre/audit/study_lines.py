@@ -23,7 +23,7 @@ def excluding(study: Study, columns: list[str]) -> str:
     columns = [*study.features.exclude, *study.as_written(columns)]
     if (included := study.features.include) is None:
         return f"features: {{exclude: {yaml_list(columns)}}}"
-    kept = (name for name in included if name not in columns and study.as_written([name]) == [name])
+    kept = (name for name in included if name not in columns and not study.is_automatic(name))
     events = [*filter(study.is_of_events, columns)]
     also = f", exclude: {yaml_list(events)}" * bool(events)
     return f"features: {{include: {yaml_list(kept)}{also}}}"

@@ -152,7 +152,7 @@ def shift(seen: Audited) -> Iterator[Notice]:
             "the model learns from.",
             columns=listing(moved),
         )
-        own_work = all(seen.study.as_written([name]) != [name] for name in moved)
+        own_work = all(map(seen.study.is_automatic, moved))
         remedy = _(
             "Lacre made these features itself. Unless a unit changed in what they are made from, "
             "your subject is changing with time, so run the study again as new rows arrive."

@@ -1,5 +1,6 @@
 """How much the kept features add on the test rows."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,11 @@ from lacre.training.refitting import on_the_clock
 from lacre.training.task_spec import TaskSpec
 
 SHARE_OF_BUDGET = 0.08
+
+
+def needs_fits(made: set[str], features: Iterable[str]) -> bool:
+    """Where Lacre `made` every feature, the leaderboard already has both scores."""
+    return bool(made) and not made.issuperset(features)
 
 
 def gain_on_test(
@@ -40,7 +46,7 @@ def gain_on_test(
     }
     if not recipes:
         return None, 0.0
-    if made >= set(train.kinds):
+    if not needs_fits(made, train.kinds):
         name = next(iter(recipes))
         return _gain(spec, name, candidates[name].scored, candidates["baseline"].scored), 0.0
     features, budget = spec.examples(test).features, spec.study.budget

@@ -46,7 +46,7 @@ class DesignMatrix:
 def stated_regression(spec: TaskSpec, rows: pd.DataFrame) -> Regression:
     study, task, rows = spec.study, spec.task, in_full(spec.study, rows)
     assert study.effects is not None
-    written = [name for name in spec.features.types if study.as_written([name]) == [name]]
+    written = [name for name in spec.features.types if not study.is_automatic(name)]
     columns = formula_columns(study.effects, written)
     complete = rows[rows[columns].notna().all(axis=1)]
     found = Regression(

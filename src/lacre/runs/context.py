@@ -12,7 +12,7 @@ import pandas as pd
 from filelock import FileLock
 from ruamel.yaml import YAML
 
-from lacre.auto_features.gain import SHARE_OF_BUDGET
+from lacre.auto_features.gain import SHARE_OF_BUDGET, needs_fits
 from lacre.auto_features.proposal import keys_with, study_with
 from lacre.judging.scored import Scored
 from lacre.learners.memory import return_memory
@@ -152,8 +152,7 @@ class Context:
         done = sum(each.overhead for each in [self.split, *self.trained()])
         search = self.split.search_seconds
         made = {each.name for each in self.dataset.auto_features}
-        fits_for_gain = bool(made) and not made >= set(self.dataset.features)
-        gain = (self.study.budget or 0) * SHARE_OF_BUDGET * fits_for_gain
+        gain = (self.study.budget or 0) * SHARE_OF_BUDGET * needs_fits(made, self.dataset.features)
         return waiting_time(self.study, max(done + own - search, 0), search + gain)
 
     def allowance(self, step: str, fitting: float) -> float | None:

@@ -529,6 +529,9 @@ class Study(Section):
             left_to_lacre and not (self.resample or self.split.in_sample)
         )
 
+    def is_automatic(self, name: str) -> bool:
+        return name in self._made_from
+
     def as_written(self, columns: Iterable[str]) -> list[str]:
         """These columns, with each automatic feature replaced by what it is made from."""
         return [source for name in columns for source in self._made_from.get(name, [name])]
@@ -542,7 +545,7 @@ class Study(Section):
         return [
             name
             for name, entry in self.features.history.items()
-            if name in self._made_from and (entry.accumulates or entry.per is not None)
+            if self.is_automatic(name) and (entry.accumulates or entry.per is not None)
         ]
 
     @property

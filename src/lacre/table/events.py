@@ -36,6 +36,12 @@ if TYPE_CHECKING:
 _THEIR_KEYS = {"target": "time", "entity": "by", "clean.where": "where", "data.": ""}
 
 
+def _in_their_keys(text: str) -> str:
+    """A text that begins with a key of a study, with the event table's own key in its place."""
+    keys = "|".join(map(re.escape, _THEIR_KEYS))
+    return re.sub(rf"^(?:{keys})", lambda key: _THEIR_KEYS[key[0]], text)
+
+
 @contextmanager
 def about_events(name: str) -> Iterator[None]:
     """An event table is read as a small study of its own, whose messages name other keys."""
@@ -44,8 +50,7 @@ def about_events(name: str) -> Iterator[None]:
     except StudyError as error:
         if str(error).startswith("events."):
             raise
-        keys = "|".join(map(re.escape, _THEIR_KEYS))
-        message = re.sub(rf"^(?:{keys})", lambda key: _THEIR_KEYS[key[0]], str(error))
+        message = _in_their_keys(str(error))
         message = re.sub(r"(?:(?<=[Ss]et )|(?<=as in ))data\.", f"events.{name}.", message)
         raise StudyError(f"events.{name}: {message}") from None
 
@@ -123,14 +128,18 @@ class EventTable(Past):
                 "events. Correct it, or say under `until` up to when the list is complete."
             )
 
+    @property
+    def some_times(self) -> str:
+        """For a message about how they are written."""
+        return listing(as_text(self.rows[self.time].dropna().head(99)).dropna().unique(), 2)
+
     @cached_property
     def _beside_rows(self) -> Times:
         line = self.own.line
         if self.scale.dated != line.axis.scale.dated:
-            found = listing(as_text(self.rows[self.time].head(99)).dropna().unique(), 2)
             raise StudyError(
-                f"events.{self.name}: time '{self.time}' holds {found}, which cannot be compared "
-                f"with the rows' times; {line.span}."
+                f"events.{self.name}: time '{self.time}' holds {self.some_times}, which cannot be "
+                f"compared with the rows' times; {line.span}."
             )
         return self.times.beside(line.times)
 
@@ -188,8 +197,9 @@ class EventTable(Past):
 
     def _lost_words(self) -> Iterator[LostWords]:
         for name in self.rows.asked_for:
-            cells = self.rows.present(name)
-            if name in (self.time, *self.by.values()) or is_number(cells) or is_date(cells):
+            if name in (self.time, *self.by.values()):
+                continue
+            if is_number(cells := self.rows.present(name)) or is_date(cells):
                 continue
             decided = decide_type(cells := cells[self.kept])
             if decided.kind in ("number", "date") and (typed := decided.apply(cells)).strange:
@@ -225,5 +235,4 @@ class EventTable(Past):
         yield from self._lost_words()
         for remark in (each for step in list(self.rows.made) for each in step.remarks()):
             if isinstance(remark, UnmatchedRows | UnmatchedValues | FailedExpression | AssumedZone):
-                key = remark.key.removeprefix("data.").removeprefix("clean.")
-                yield replace(remark, key=f"events.{self.name}.{key}")
+                yield replace(remark, key=f"events.{self.name}.{_in_their_keys(remark.key)}")

@@ -120,13 +120,15 @@ def choose_features(
     near_target = [name for name in types if name in near and name in {*named, *by_default}]
     by_default = [name for name in by_default if name not in near]
     lacking = [name for name in by_default if name in absent]
+    # In a study of events, the rows repeat whatever names an entity.
+    firsts = ~seen.duplicated(study.entity) if study.events and study.entity else None
     unique = [
         n
         for n in by_default
         if n not in absent
         and (
             (types[n].kind == "text" and _names_rows(study, seen[n]))
-            or (types[n].kind in ("text", "category") and _names_entities(study, seen, n))
+            or (types[n].kind in ("text", "category") and _names_entities(study, seen[n], firsts))
         )
     ]
     shared = {*named, *by_default} - {*lacking, *unique, *near_target}
@@ -148,11 +150,11 @@ def _names_rows(study: Study, column: pd.Series) -> bool:
     return unique and name not in study.features.text and not is_prose(text, name)
 
 
-def _names_entities(study: Study, seen: pd.DataFrame, name: str) -> bool:
-    """Whether it does so among the many entities of a study of events, whose rows repeat it."""
-    if not (study.events and study.entity):
+def _names_entities(study: Study, column: pd.Series, firsts: pd.Series | None) -> bool:
+    """Whether it does so among many entities. `firsts` marks the first row of each."""
+    if firsts is None:
         return False
-    once = seen[name][~seen.duplicated(study.entity)]
+    once = column[firsts]
     return once.count() > _MANY_ENTITIES and _names_rows(study, once)
 
 

@@ -233,9 +233,7 @@ class StudyRows(Rows):
         joins = {step for step in lineage.steps.values() if isinstance(step, JoinedTable)}
         whole = {*study.id, *study.features.trusted}
         if not study.snapshots:
-            joins = {
-                j for j in joins if study.events and not j.as_of and {*j.by} <= {*study.entity}
-            }
+            joins = {j for j in joins if not j.as_of and {*j.by} <= {*study.entity}}
             whole |= lineage.behind(filter(None, [study.target, study.time_column, study.known_at]))
         scales = {
             ours: scale_of_fact(ours, join.table[theirs], study.split.zone)

@@ -56,10 +56,9 @@ def tables_of_entities(own: "StudyRows") -> list[EventTable]:
     tables = [table for table in own.events.values() if set(table.by) >= set(own.study.entity)]
     for table in tables:
         if not table.scale.dated:
-            found = listing(as_text(table.rows[table.time].dropna().head(99)).unique(), 2)
             raise StudyError(
                 f"snapshots need dates, but '{table.time}' in events.{table.name} holds plain numbers, "
-                f"such as {found}. If a spreadsheet wrote them for dates, save them as dates."
+                f"such as {table.some_times}. If a spreadsheet wrote them for dates, save them as dates."
             )
     return tables
 

@@ -86,10 +86,9 @@ def by_forward_steps(trial: Trial, counts: list[int]) -> ColumnOrder:
         left -= basis @ (basis.T @ left)
         residual -= basis @ (basis.T @ residual)
     columns = np.array([*order, *np.argsort(-merit, kind="stable")[: len(merit) - len(order)]])
-    losses = []
+    losses, params = [], logistic_params({"C": 0.3, "tol": 1e-3})
     for count in counts if trial.held is not None else []:
         used = trial.used_by(columns[:count])
-        params = logistic_params({"C": 0.3, "tol": 1e-3})
         model = LogisticRegression(**params) if trial.classes else Ridge(alpha=3)
         model.fit(trial.matrix[:, used], trial.truth, trial.weight)
         losses.append(trial.losses(model.predict_proba if trial.classes else model.predict, used))

@@ -210,7 +210,7 @@ class Features(Section):
         return {**rest, "select": {"max": given["max"]}}
 
     @model_validator(mode="after")
-    def _one_list(self) -> Self:
+    def _text_or_category(self) -> Self:
         if both := sorted({*self.text} & {*self.categorical}):
             raise ValueError(f"'{both[0]}' is listed under both text and categorical")
         return self
